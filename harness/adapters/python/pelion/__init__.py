@@ -1,0 +1,1 @@
+"""Pelion: schemas, canonical bytes, commitments and admissibility."""

@@ -1,0 +1,1 @@
+"""The Bittensor envelope: body hashes, signatures and the two transports."""
