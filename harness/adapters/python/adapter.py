@@ -1,5 +1,6 @@
 """The adapter protocol: one JSON request a line in, one JSON reply a line out."""
 
+import gc
 import json
 import sys
 import traceback
@@ -33,6 +34,7 @@ def answer(op: str, request: JsonObject) -> JsonObject:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # at the default, a large reply spends most of its time in the collector
     # What a library prints must not land in the middle of a reply.
     replies, sys.stdout = sys.stdout, sys.stderr
     for number, line in enumerate(sys.stdin.buffer, start=1):

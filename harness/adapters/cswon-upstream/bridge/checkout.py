@@ -52,7 +52,7 @@ def load(checkout: Path) -> None:
     check_prerequisites(checkout)
     os.environ.update(ENVIRONMENT)
     del sys.argv[1:]  # the SDK reads the command line as it is imported
-    gc.disable()  # a quarter of the start-up time, and a fuzzer restarts us after every hang
+    gc.disable()  # for a quicker start, since a fuzzer restarts us after every hang
     try:
         quieten_sdk()
         sys.dont_write_bytecode = True

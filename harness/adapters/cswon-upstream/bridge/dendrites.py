@@ -31,6 +31,9 @@ class SessionDendrite(bittensor.Dendrite):
     async def session(self) -> Any:
         return self.http
 
+    def _log_outgoing_request(self, synapse: Any) -> None:
+        """Only measures our own request for a log line. The incoming one stays: a reply can crash it."""
+
 
 class CannedReply:
     """An aiohttp session and its response: these bytes, in time, with status 200 and the right hotkey."""

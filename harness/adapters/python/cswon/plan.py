@@ -38,8 +38,9 @@ class ErrorHandling(Strict):
 
 class Plan(Strict):
     nodes: list[Node] = Field(min_length=1, max_length=10)
+    # Without fail_fast, pydantic reports every bad item, and a miner can send a million.
     edges: list[Edge] = Field(fail_fast=True)
-    error_handling: dict[str, ErrorHandling] = {}
+    error_handling: dict[str, ErrorHandling] = Field(default={}, fail_fast=True)
 
 
 def tiers(plan: Plan) -> list[list[Node]]:

@@ -1,9 +1,13 @@
 """Pelion's schemas, version 0.1. Fields are declared in canonical order."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
+
+Item = TypeVar("Item")
+# Left to itself, pydantic reports every bad item, which takes many seconds on a list of a million.
+ListOf = Annotated[list[Item], Field(fail_fast=True)]
 
 QuestionId = Annotated[str, Field(pattern=r"^0x[0-9a-fA-F]{64}$")]
 Address = Annotated[str, Field(pattern=r"^0x[0-9a-fA-F]{40}$")]
@@ -21,8 +25,8 @@ class Schema(BaseModel):
 
 
 class EvidencePolicy(Schema):
-    allowed_source_categories: list[str]
-    allowed_domains: list[str]
+    allowed_source_categories: ListOf[str]
+    allowed_domains: ListOf[str]
     max_age_hours: int = Field(ge=0)
     min_source_count: int = Field(ge=1)
 
@@ -36,7 +40,7 @@ class Question(Schema):
     resolution_time: int
     expiration_time: int
     evidence_policy: EvidencePolicy
-    subnet_routing: list[Netuid]
+    subnet_routing: ListOf[Netuid]
     reward: Amount
     bond_amount: Amount
     submitted_at: int
@@ -56,7 +60,7 @@ class EvidenceSource(Schema):
 
 
 class Evidence(Schema):
-    sources: list[EvidenceSource]
+    sources: ListOf[EvidenceSource]
 
 
 class MinerProvenance(Schema):
@@ -67,7 +71,7 @@ class MinerProvenance(Schema):
 
 
 class Reasoning(Schema):
-    miner_provenance: list[MinerProvenance]
+    miner_provenance: ListOf[MinerProvenance]
     consensus_rationale: str
 
 
