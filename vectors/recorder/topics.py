@@ -1,0 +1,67 @@
+"""The files that the recorder writes: name, description, and the cases."""
+
+from collections.abc import Callable, Iterable
+
+from cases import (
+    cswon_canonical,
+    cswon_composite,
+    cswon_data_refs,
+    cswon_fields,
+    cswon_graphs,
+    cswon_quality,
+    cswon_runs,
+    cswon_scores,
+    cswon_selection,
+    cswon_stems,
+    cswon_weights,
+    pelion_bitmap,
+    pelion_evidence,
+    pelion_identifiers,
+    pelion_lists,
+    pelion_numbers,
+    pelion_shapes,
+    pelion_syntax,
+    pelion_text,
+    wire_body_hash,
+    wire_btauth,
+    wire_sdk10,
+)
+from vector import Object
+
+TOPICS: list[tuple[str, str, Callable[[], Iterable[Object]]]] = [
+    ("pelion/types", "Every field absent, null, or of another JSON type.", pelion_shapes.types),
+    ("pelion/keys", "Unknown, misspelt and repeated keys, and the synapse's forms.", pelion_shapes.keys),
+    ("pelion/numbers", "Bounds, integer widths, the order of times, and amounts.", pelion_numbers.numbers),
+    ("pelion/identifiers", "Versions, hex, hashes, labels and addresses.", pelion_identifiers.identifiers),
+    ("pelion/text", "Escaping, Unicode and length in free text.", pelion_text.text),
+    ("pelion/lists", "Length, order, repeats and faulty items in lists.", pelion_lists.lists),
+    ("pelion/syntax", "Layouts of valid JSON, and text that is not JSON.", pelion_syntax.syntax),
+    ("pelion/bitmap", "The routing bitmap, both ways.", pelion_bitmap.bitmap),
+    ("pelion/evidence", "Admissibility of evidence, and our own score.", pelion_evidence.evidence),
+    (
+        "cswon/admission-types",
+        "Every key of a reply absent, null, misspelt or of another type.",
+        cswon_fields.types,
+    ),
+    ("cswon/admission-bounds", "Versions, ranges, text and nesting in a reply.", cswon_fields.bounds),
+    (
+        "cswon/admission-syntax",
+        "Layouts of a reply, extra fields, and text that is not JSON.",
+        cswon_fields.whole_reply,
+    ),
+    ("cswon/admission-graphs", "Plan sizes, shapes, cycles, ids and subnets.", cswon_graphs.graphs),
+    ("cswon/execution-order", "Tiers, id order and the final output.", cswon_runs.order),
+    ("cswon/execution-limits", "The ceiling, retries, time-outs and output sizes.", cswon_runs.limits),
+    ("cswon/data-refs", "What a DataRef matches, inserts and fails on.", cswon_data_refs.data_refs),
+    ("cswon/stems", "Each rule of the stemmer, shown by a score.", cswon_stems.stems),
+    ("cswon/rouge-l", "ROUGE-L and its tokens.", cswon_quality.rouge),
+    ("cswon/quality", "Quality of code, agent and data_transform tasks.", cswon_quality.quality),
+    ("cswon/composite", "The gate, clamps and penalties of the composite score.", cswon_composite.composite),
+    ("cswon/scores", "Replies scored from their bytes.", cswon_scores.scores),
+    ("cswon/weights", "Windows, warm-up, the floor, ties, the cap and u16 weights.", cswon_weights.weights),
+    ("cswon/task-selection", "The pool of tasks and the index into it.", cswon_selection.selection),
+    ("cswon/canonical", "A WorkflowSynapse as pydantic writes it.", cswon_canonical.canonical),
+    ("wire/body-hash", "The SDK's body hash for both synapses.", wire_body_hash.body_hashes),
+    ("wire/sdk10", "Signing and verifying SDK 10's headers.", wire_sdk10.sdk10),
+    ("wire/btauth", "Signing and verifying btauth/1 requests.", wire_btauth.btauth),
+]
