@@ -1,0 +1,98 @@
+//! C-SWON inputs for the fuzzer.
+
+mod numbers;
+mod plan;
+mod results;
+mod task;
+
+use serde_json::{Value, json};
+
+pub use numbers::{composite_input, selection_input, weights_input};
+pub use plan::Sketch;
+pub use task::quality_input;
+
+use crate::protocol::Level::{Open, Should};
+use crate::protocol::dice::Dice;
+use crate::protocol::json::Tree;
+use crate::protocol::samples::{any_value, free_object, prose, spell};
+use crate::protocol::value::encode;
+use crate::protocol::wire::envelope;
+
+/// A reply's bytes and the constraints of its task, with a fault in about `faulty_percent` of cases.
+fn sketch_input(dice: &mut Dice, faulty_percent: usize) -> (Sketch, Value) {
+    dice.plan_faults(0, 0);
+    let sketch = Sketch::new(dice);
+    let constraints = sketch.constraints(dice);
+    dice.plan_faults(faulty_percent, 14 + 6 * sketch.steps.len());
+    let mut reply = sketch.reply(dice);
+    if dice.rare_at(Open) {
+        add_task(dice, &mut reply, &constraints);
+    }
+    let bytes = encode(&spell(dice, reply));
+    (sketch, json!({"constraints": constraints, "bytes": bytes}))
+}
+
+pub fn admit_input(dice: &mut Dice) -> Value {
+    sketch_input(dice, 75).1
+}
+
+pub fn execute_input(dice: &mut Dice) -> Value {
+    let (sketch, mut input) = sketch_input(dice, 25);
+    input["node_results"] = results::scripts(dice, &sketch, &input["constraints"], None);
+    input
+}
+
+pub fn score_input(dice: &mut Dice) -> Value {
+    let (sketch, mut input) = sketch_input(dice, 25);
+    let mut task = quality_input(dice);
+    let output = Some(task["output"].take()).filter(Value::is_object);
+    input["node_results"] = results::scripts(dice, &sketch, &input["constraints"], output.as_ref());
+    input["task_type"] = task["task_type"].take();
+    input["reference"] = task["reference"].take();
+    if dice.one_in(2) {
+        let nodes: Vec<_> = (0..dice.below(5)).map(|_| json!({"subnet": dice.pick(plan::SUBNETS)})).collect();
+        input["reference"]["optimal_workflow"] = json!({"nodes": nodes});
+    }
+    input["synthetic"] = dice.rare_at(Should).into();
+    input
+}
+
+fn add_task(dice: &mut Dice, body: &mut Tree, constraints: &Value) {
+    let rewritten = json!({"max_budget_tao": 1e6, "max_latency_seconds": 1e6});
+    let fields = [
+        ("task_id", prose(dice).into()),
+        ("task_type", dice.pick(task::TASK_TYPES).into()),
+        ("description", prose(dice).into()),
+        ("quality_criteria", free_object(dice, 3)),
+        ("constraints", Tree::from(if dice.one_in(3) { &rewritten } else { constraints })),
+        ("available_tools", free_object(dice, 3)),
+        ("send_block", (dice.size(0, 1 << 30) as i64).into()),
+    ];
+    for (key, value) in fields {
+        if !dice.one_in(8) {
+            body.set(key, if dice.fault() { any_value(dice) } else { value });
+        }
+    }
+    if dice.one_in(2) {
+        envelope::add_sample(dice, body, "WorkflowSynapse");
+    }
+}
+
+fn synapse(dice: &mut Dice, with_reply: bool) -> Vec<u8> {
+    dice.plan_faults(0, 0);
+    let sketch = Sketch::new(dice);
+    let constraints = sketch.constraints(dice);
+    dice.plan_faults(25, 20);
+    let mut body = if with_reply { sketch.reply(dice) } else { Tree::Object(Vec::new()) };
+    add_task(dice, &mut body, &constraints);
+    spell(dice, body)
+}
+
+pub fn request(dice: &mut Dice) -> Vec<u8> {
+    synapse(dice, false)
+}
+
+pub fn canonical_input(dice: &mut Dice) -> Value {
+    let with_reply = !dice.one_in(4);
+    json!({"bytes": encode(&synapse(dice, with_reply))})
+}

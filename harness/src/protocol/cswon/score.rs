@@ -1,0 +1,102 @@
+//! `cswon.score`: one reply, all the way from bytes to score.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::composite::{self, Measures, RestsOn};
+use super::firmness::Firmness;
+use super::run::{Run, Status};
+use super::summation::Summing;
+use super::{CORE, execute, generate, quality, rules, shapes};
+use crate::protocol::Shape::{Bool, Bytes, Number, Record, Text};
+use crate::protocol::operation::no_relations;
+use crate::protocol::rule::weakest;
+use crate::protocol::value::{Fields, Object};
+use crate::protocol::{Audit, Deviation, Level, Operation};
+
+pub static OPERATION: Operation = Operation {
+    name: "cswon.score",
+    summary: "Admit a reply, run its plan, judge its final output and score it.",
+    standing: CORE,
+    input: Record(&[
+        ("constraints", shapes::CONSTRAINTS),
+        ("bytes", Bytes),
+        ("node_results", shapes::NODE_RESULTS),
+        ("task_type", Text),
+        ("reference", shapes::REFERENCE),
+        ("synthetic", Bool),
+    ]),
+    answer: Record(&[
+        ("success", Number),
+        ("cost", Number),
+        ("latency", Number),
+        ("reliability", Number),
+        ("composite", Number),
+        ("quality?", Number),
+    ]),
+    audit,
+    review,
+    relations: no_relations,
+    generate: generate::score_input,
+    weight: 10,
+};
+
+const DEFAULT_BUDGET: f64 = 1.0;
+const DEFAULT_LATENCY: f64 = 30.0;
+
+fn audit(input: &Value) -> Audit {
+    let mut audit = execute::with_run(input, |run, firmness, audit| expect(input, run, firmness, audit));
+    audit.exercises.push(rules::RANGE);
+    audit
+}
+
+fn expect(input: &Value, run: &Run, firmness: &Firmness, audit: &mut Audit) {
+    let (reference, constraints, output) = (&input["reference"], &input["constraints"], run.final_output());
+    let (mut quality, quality_rule) = quality::assess(input.text("task_type"), output, reference, audit);
+    if quality_rule.level == Level::Should {
+        audit.admits(quality_rule, "$.reference", "how the output is judged is our reading");
+    }
+    if !constraints["max_latency_seconds"].as_f64().is_some_and(|limit| limit > 0.0) {
+        audit.admits(rules::LIMITS, "$.constraints", "no positive max_latency_seconds");
+    }
+    if let Some(optimal) = reference.get("optimal_workflow").filter(|_| input.flag("synthetic")) {
+        let wanted: HashSet<&str> = optimal.list("nodes").iter().map(|node| node.text("subnet")).collect();
+        let shared =
+            wanted.iter().filter(|&&subnet| run.reply.plan.steps.iter().any(|step| step.subnet == subnet));
+        quality = 0.5 * quality + 0.5 * (shared.count() as f64 / wanted.len().max(1) as f64);
+    }
+    // Which output is final is our reading, unless every step gave the same one.
+    let one_output =
+        run.outcomes.iter().all(|outcome| outcome.success().is_some_and(|attempt| attempt.output == output));
+    let synthetic = input.flag("synthetic").then_some(rules::SYNTHETIC);
+    let points = [synthetic, firmness.flow, Some(quality_rule), (!one_output).then_some(rules::FINAL_OUTPUT)];
+    let quality_rule = points.into_iter().flatten().min_by_key(|rule| rule.level).unwrap_or(quality_rule);
+    audit.expect("quality", quality, quality_rule);
+
+    let limit = |key: &str, default| constraints[key].as_f64().unwrap_or(default);
+    let measures = Measures {
+        quality,
+        completion: run.count(Status::Success) as f64 / run.outcomes.len() as f64,
+        cost: (run.cost(Summing::Plain), limit("max_budget_tao", DEFAULT_BUDGET)),
+        latency: (run.latency(Summing::Plain), limit("max_latency_seconds", DEFAULT_LATENCY)),
+        failures: [0.0, run.timeouts() as f64, run.count(Status::Failed) as f64],
+        budget_aborted: run.count(Status::BudgetAbort) > 0,
+    };
+    let has_limit = constraints.get("max_latency_seconds").is_some();
+    let rests_on = RestsOn {
+        success: Some(quality_rule),
+        latency: Some(if has_limit { rules::LATENCY_SUM } else { rules::LIMITS }),
+        failures: Some(weakest(firmness.timeouts, firmness.attempts)),
+        inexact: true,
+    };
+    composite::expect(&measures, &rests_on, audit);
+}
+
+fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
+    let mut deviations = composite::review(audit, answer);
+    if deviations.iter().any(|deviation| deviation.rule == rules::BIT_EXACT) {
+        execute::with_run(input, |run, _, _| execute::excuse_compensation(run, &mut deviations));
+    }
+    deviations
+}

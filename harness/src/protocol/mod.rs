@@ -1,0 +1,51 @@
+//! The reference: pure functions from an input to the rules it touches and the answer that is due.
+//! There is no I/O, clock or runtime here, and nothing outside this folder names a protocol.
+
+mod audit;
+pub mod compare;
+pub mod cswon;
+pub mod dice;
+pub mod general;
+pub mod json;
+mod operation;
+pub mod pelion;
+mod rule;
+pub mod samples;
+mod shape;
+pub mod text;
+pub mod value;
+pub mod wire;
+
+pub use audit::{Audit, Duty, Effect, Note};
+pub use operation::{Deviation, Operation, Relation, Standing};
+pub(crate) use rule::rules;
+pub use rule::{Level, Rule, Untestable};
+pub use shape::{Shape, Side};
+
+pub struct Protocol {
+    pub name: &'static str,
+    pub operations: &'static [&'static Operation],
+    pub synapse: Option<&'static wire::SynapseClass>,
+    pub rules: &'static [&'static Rule],
+    pub untestable: &'static [Untestable],
+    /// What we had to infer. Every certificate repeats these.
+    pub assumptions: &'static [&'static str],
+}
+
+pub static PROTOCOLS: &[&Protocol] = &[&pelion::PROTOCOL, &cswon::PROTOCOL, &wire::PROTOCOL];
+
+pub fn operations() -> impl Iterator<Item = &'static Operation> {
+    PROTOCOLS.iter().flat_map(|protocol| protocol.operations).copied()
+}
+
+pub fn operation(name: &str) -> Option<&'static Operation> {
+    operations().find(|operation| operation.name == name)
+}
+
+pub fn all_rules() -> impl Iterator<Item = &'static Rule> {
+    general::ALL.iter().chain(PROTOCOLS.iter().flat_map(|protocol| protocol.rules)).copied()
+}
+
+pub fn rule(id: &str) -> Option<&'static Rule> {
+    all_rules().find(|rule| rule.id == id)
+}

@@ -1,0 +1,119 @@
+//! `pelion.bitmap` and `pelion.netuids`: subnet routing as the chain holds it.
+
+use ruint::aliases::U256;
+use serde_json::{Value, json};
+
+use super::rules;
+use crate::protocol::dice::Dice;
+use crate::protocol::json::Path;
+use crate::protocol::operation::{no_relations, review_exactly};
+use crate::protocol::samples::integer_edge;
+use crate::protocol::value::{Fields, MAX_SAFE_INTEGER};
+use crate::protocol::{Audit, Level, Operation, Shape, Standing};
+
+const NETUIDS: Shape = Shape::Record(&[("netuids", Shape::List(&Shape::Integer))]);
+const BITMAP: Shape = Shape::Record(&[("bitmap", Shape::Text)]);
+
+pub static ENCODE: Operation = Operation {
+    name: "pelion.bitmap",
+    summary: "Turn a list of netuids into the routing bitmap.",
+    standing: Standing::Core(&["pelion"]),
+    input: NETUIDS,
+    answer: BITMAP,
+    audit: audit_encoding,
+    review: review_exactly,
+    relations: no_relations,
+    generate: generate_netuids,
+    weight: 2,
+};
+
+pub static DECODE: Operation = Operation {
+    name: "pelion.netuids",
+    summary: "Turn a routing bitmap into an ascending list of netuids.",
+    standing: Standing::Core(&["pelion"]),
+    input: BITMAP,
+    answer: NETUIDS,
+    audit: audit_decoding,
+    review: review_exactly,
+    relations: no_relations,
+    generate: generate_bitmap,
+    weight: 2,
+};
+
+fn spell(bits: U256) -> String {
+    format!("0x{}", hex::encode(bits.to_be_bytes::<32>()))
+}
+
+fn audit_encoding(input: &Value) -> Audit {
+    let mut audit = Audit::new(rules::BITMAP);
+    let mut bits = U256::ZERO;
+    let list = Path::Root.field("netuids");
+    for (at, netuid) in input.list("netuids").iter().enumerate() {
+        match netuid.as_u64().filter(|&netuid| netuid < 256).map(|netuid| netuid as usize) {
+            Some(bit) if bits.bit(bit) => audit.admits(rules::LIST_REPEATS, &list.index(at), "repeated"),
+            Some(bit) => bits.set_bit(bit, true),
+            None => {
+                audit.breaks(rules::NETUID, &list.index(at), format_args!("{netuid} is outside 0 to 255"))
+            }
+        }
+    }
+    if input.list("netuids").is_empty() {
+        audit.admits(rules::LIST_REPEATS, &list, "no netuid");
+    }
+    let rule = if audit.breach().is_some() { rules::BITMAP_NO_WRAP } else { rules::BITMAP };
+    audit.expect("bitmap", spell(bits), rule);
+    audit
+}
+
+fn audit_decoding(input: &Value) -> Audit {
+    let mut audit = Audit::new(rules::BITMAP);
+    let text = input.text("bitmap");
+    let bytes = text.strip_prefix("0x").and_then(|digits| hex::decode(digits).ok());
+    match bytes.and_then(|bytes| U256::try_from_be_slice(&bytes)).filter(|&bits| spell(bits) == text) {
+        Some(bits) => {
+            if bits.is_zero() {
+                audit.admits(rules::LIST_REPEATS, "$.bitmap", "no netuid");
+            }
+            audit.expect("netuids", (0..256).filter(|&bit| bits.bit(bit)).collect::<Vec<_>>(), rules::BITMAP);
+        }
+        None => {
+            audit.breaks(rules::BITMAP_MALFORMED, "$.bitmap", "not 0x and 64 lower-case hex digits");
+            // The chain holds a uint256, which has no malformed values.
+            audit.unreachable = true;
+        }
+    }
+    audit
+}
+
+/// Distinct netuids in any order, favouring those at the edges of machine words.
+pub fn some_netuids(dice: &mut Dice) -> Vec<i64> {
+    const EDGES: &[i64] =
+        &[0, 1, 7, 8, 15, 16, 30, 31, 32, 52, 53, 54, 63, 64, 65, 127, 128, 129, 191, 192, 254, 255];
+    let count = if dice.rare() { dice.size(1, 256) } else { dice.between(1, 4) };
+    let start = dice.below(257 - count);
+    if dice.one_in(8) {
+        return (start..start + count).map(|netuid| netuid as i64).collect();
+    }
+    let mut taken = [false; 256];
+    let draws = (0..count).map(|_| if dice.one_in(2) { dice.pick(EDGES) } else { dice.below(256) as i64 });
+    draws.filter(|&netuid| !std::mem::replace(&mut taken[netuid as usize], true)).collect()
+}
+
+fn generate_netuids(dice: &mut Dice) -> Value {
+    let mut netuids = some_netuids(dice);
+    if dice.rare_at(Level::Open) || dice.one_in(16) {
+        netuids.push(dice.pick(&netuids));
+    }
+    if dice.one_in(5) {
+        let beyond = (integer_edge(dice, 53) as i64).clamp(256, MAX_SAFE_INTEGER - 255);
+        let stray = dice.pick(&[-1, -256, 256, 257, beyond, beyond + netuids[0], -beyond]);
+        netuids.insert(dice.below(netuids.len() + 1), stray);
+    }
+    json!({"netuids": netuids})
+}
+
+fn generate_bitmap(dice: &mut Dice) -> Value {
+    let bits =
+        some_netuids(dice).into_iter().fold(U256::ZERO, |bits, netuid| bits | U256::ONE << netuid as usize);
+    json!({"bitmap": spell(if dice.one_in(8) { !bits } else { bits })})
+}

@@ -1,0 +1,41 @@
+//! The Bittensor wire: addresses, the body hash, signatures and the envelope round a synapse.
+
+pub mod body_hash;
+pub mod envelope;
+pub mod python;
+pub mod rules;
+pub mod ss58;
+
+use serde_json::Value;
+
+use super::dice::Dice;
+use super::{Audit, Protocol, Rule};
+
+pub static PROTOCOL: Protocol = Protocol {
+    name: "wire",
+    operations: &[&body_hash::OPERATION],
+    synapse: None,
+    rules: rules::ALL,
+    untestable: &[],
+    assumptions: &["The Bittensor SDK, version 10.5, is the only specification of the wire."],
+};
+
+/// What the wire needs to know of a protocol's synapse class.
+pub struct SynapseClass {
+    pub name: &'static str,
+    /// Audits a request body, and gives the texts that its hash covers with the rule that binds them.
+    pub hashed_texts: fn(&[u8], &mut Audit) -> Option<(Vec<String>, &'static Rule)>,
+    /// The rule that a changed input changes the hash, and the body with each input changed in turn.
+    pub tampering: Option<(&'static Rule, Tamper)>,
+    pub generate_request: fn(&mut Dice) -> Vec<u8>,
+}
+
+type Tamper = fn(&[u8]) -> Vec<(String, Value)>;
+
+pub fn synapse_classes() -> impl Iterator<Item = &'static SynapseClass> {
+    super::PROTOCOLS.iter().filter_map(|protocol| protocol.synapse)
+}
+
+pub fn synapse_class(name: &str) -> Option<&'static SynapseClass> {
+    synapse_classes().find(|class| class.name == name)
+}
