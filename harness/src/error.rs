@@ -1,0 +1,22 @@
+//! Why there is no verdict. Every such error ends the command with exit code 2.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0}")]
+    Usage(String),
+    #[error("{}{}: {cause}", path.display(), place.map(|(line, column)| format!(":{line}:{column}")).unwrap_or_default())]
+    File { path: PathBuf, place: Option<(usize, usize)>, cause: String },
+    #[error("{target} {problem}{}", if log.is_empty() { String::new() } else { format!("; its last output:\n{log}") })]
+    Target { target: String, problem: String, log: String },
+}
+
+impl Error {
+    pub fn file(path: &Path, cause: impl Display) -> Error {
+        Error::File { path: path.into(), place: None, cause: cause.to_string() }
+    }
+}

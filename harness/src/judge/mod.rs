@@ -1,0 +1,143 @@
+//! The one judge: a request, its audit and a reply go in; faults come out.
+
+mod agreement;
+mod exchange;
+mod fault;
+
+pub use agreement::{broken_relation, disagreement, instability, pinned};
+pub use exchange::{Reply, Request};
+pub use fault::{Cause, Fault, FaultKind};
+
+use serde_json::Value;
+
+use crate::protocol::json::generalise;
+use crate::protocol::text::excerpt;
+use crate::protocol::value::{Object, same};
+use crate::protocol::{Audit, Deviation, Duty, Level, Operation, Side, general};
+
+#[derive(Clone, Debug, Default)]
+pub struct Verdict {
+    /// Broken MUST and SHOULD rules.
+    pub faults: Vec<Fault>,
+    /// Every departure from the reference's answer, permitted ones included.
+    pub deviations: Vec<Deviation>,
+}
+
+impl Verdict {
+    pub fn of(faults: impl IntoIterator<Item = Fault>) -> Verdict {
+        Verdict { faults: faults.into_iter().collect(), deviations: Vec::new() }
+    }
+
+    pub fn worst(&self) -> Option<Level> {
+        self.faults.iter().map(|fault| fault.level).max()
+    }
+}
+
+pub fn judge(operation: &Operation, input: &Value, audit: &Audit, reply: &Reply) -> Verdict {
+    match reply {
+        Reply::Ok(answer) => judge_answer(operation, input, audit, answer),
+        Reply::Reject(reason) => Verdict::of(judge_refusal(audit, reason)),
+        Reply::Hang(_) if audit.heavy => Verdict::of(no_answer(reply, true)),
+        _ => Verdict::of(no_answer(reply, audit.unreachable)),
+    }
+}
+
+/// The fault in a reply that is neither an answer nor a refusal, whatever was asked.
+pub fn no_answer(reply: &Reply, unreachable: bool) -> Option<Fault> {
+    let rule = |firm| if unreachable { general::SURVIVES_ANYTHING } else { firm };
+    match reply {
+        Reply::Crash { message, site } => {
+            let fault = Fault::new(
+                FaultKind::Crash,
+                rule(general::NO_CRASH),
+                "$",
+                format!("crashed: {}", excerpt(message, 300)),
+            );
+            Some(Fault { site: site.clone(), ..fault })
+        }
+        Reply::Hang(seconds) => Some(Fault::new(
+            FaultKind::Hang,
+            rule(general::NO_HANG),
+            "$",
+            format!("gave no answer in {seconds} s"),
+        )),
+        Reply::Malformed(problem) => {
+            Some(Fault::new(FaultKind::Mismatch, general::ANSWER_SHAPE, "$", problem.clone()))
+        }
+        Reply::Ok(_) | Reply::Reject(_) | Reply::Skip(_) => None,
+    }
+}
+
+fn judge_refusal(audit: &Audit, reason: &str) -> Option<Fault> {
+    let Duty::Accept(rests_on) = audit.duty() else { return None };
+    let reason = excerpt(reason, 200);
+    Some(match rests_on {
+        Some(note) => {
+            let message = format!("refused a valid input ({}: {}), saying: {reason}", note.path, note.detail);
+            Fault::new(FaultKind::Overstrict, note.rule, &generalise(&note.path), message)
+        }
+        None => Fault::new(
+            FaultKind::Overstrict,
+            audit.accept_rule,
+            "$",
+            format!("refused a valid input, saying: {reason}"),
+        ),
+    })
+}
+
+fn judge_answer(operation: &Operation, input: &Value, audit: &Audit, answer: &Object) -> Verdict {
+    let mut verdict = Verdict::default();
+    if let Duty::Refuse(note) = audit.duty() {
+        let message = format!("accepted what it should refuse: {}: {}", note.path, note.detail);
+        let fault = Fault::new(FaultKind::Lenient, note.rule, &generalise(&note.path), message);
+        verdict.faults.push(Fault { level: note.level, ..fault });
+        if note.level == Level::Must {
+            return verdict;
+        }
+    }
+    if audit.breach().is_none() && is_exactly_due(operation, audit, answer) {
+        return verdict;
+    }
+    let answer = Value::Object(without_unset_keys(operation, answer));
+    match (operation.answer.check(&answer, Side::Answer), &answer) {
+        (Ok(()), Value::Object(answer)) => verdict.deviations = (operation.review)(input, audit, answer),
+        (Err(problem), _) if !audit.terms.is_empty() => {
+            verdict.faults.push(Fault::new(
+                FaultKind::Mismatch,
+                general::ANSWER_SHAPE,
+                "$",
+                format!("in the answer, {problem}"),
+            ));
+        }
+        _ => {}
+    }
+    // Later terms follow from earlier ones, so the first of the firmest is the one to fix.
+    let firmest = verdict.deviations.iter().rev().max_by_key(|deviation| deviation.level);
+    if let Some(Deviation { rule, level, path, message, .. }) =
+        firmest.filter(|deviation| deviation.level > Level::Open)
+    {
+        verdict.faults.push(Fault {
+            level: *level,
+            ..Fault::new(FaultKind::Mismatch, rule, &generalise(path), message.clone())
+        });
+    }
+    verdict
+}
+
+fn is_exactly_due(operation: &Operation, audit: &Audit, answer: &Object) -> bool {
+    let is_optional = |key| operation.answer.child(key).1;
+    audit.terms.iter().all(|term| {
+        answer.get(term.key).map_or_else(|| is_optional(term.key), |given| same(given, &term.value))
+    })
+}
+
+/// Typed languages write an optional key that they have not set as null.
+fn without_unset_keys(operation: &Operation, answer: &Object) -> Object {
+    let given = operation.answer.fields().filter_map(|(key, optional, _)| {
+        answer
+            .get(key)
+            .filter(|value| !(optional && value.is_null()))
+            .map(|value| (key.to_owned(), value.clone()))
+    });
+    given.collect()
+}

@@ -1,0 +1,133 @@
+//! Makes sure that a witness shows its fault on a fresh process, so that `repro` will too.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::tally::Witness;
+use super::{Prepared, Trial, examine};
+use crate::interrupt::interrupted;
+use crate::judge::{Fault, FaultKind, Reply, Request};
+use crate::protocol::{Level, general};
+use crate::suite::Case;
+use crate::target::Target;
+
+/// How often a request is repeated to draw out an answer that changes at random.
+pub const REPEATS: usize = 24;
+
+/// The witness as it can be repeated: alone, after the fewest earlier requests, or as an unstable answer.
+/// Preludes are shortened until `deadline`.
+pub fn confirm(witness: Witness, target: &mut Target, deadline: Instant) -> Witness {
+    if witness.fault.kind == FaultKind::Disagreement {
+        return witness;
+    }
+    let history = &witness.history;
+    let after = |prelude: &[Arc<Request>], target: &mut Target| {
+        let prelude = prelude.iter().chain(&witness.case.prelude).cloned().collect();
+        shows(&witness, Case { prelude, ..witness.case.clone() }, target)
+    };
+    if let Some(alone) = after(&[], target) {
+        return alone;
+    }
+    if let Some(mut best) =
+        Some(history).filter(|history| !history.is_empty()).and_then(|history| after(history, target))
+    {
+        shorten(history.clone(), deadline, |prelude| {
+            after(prelude, target).map(|shorter| best = shorter).is_some()
+        });
+        return with_state(best, target);
+    }
+    if interrupted() { witness } else { unstable(witness, target) }
+}
+
+/// Puts `case` to a fresh process, and gives a new witness if it has the same cause as `witness`.
+fn shows(witness: &Witness, case: Case, target: &mut Target) -> Option<Witness> {
+    target.restart();
+    let prepared = Prepared::new(case);
+    let trial = if witness.fault.kind == FaultKind::Unstable {
+        examine_repeatedly(&prepared, target)
+    } else {
+        examine(&prepared, target)
+    };
+    let fault = trial
+        .verdict
+        .faults
+        .iter()
+        .find(|fault| fault.cause(&prepared.case.request.op) == witness.cause())?;
+    Some(Witness { log: target.log(), ..Witness::new(&prepared.case, fault.clone(), &trial.reply) })
+}
+
+/// Examines a case on a fresh process, then asks again: on that process, and on another without the prelude.
+pub fn examine_repeatedly(prepared: &Prepared, target: &mut Target) -> Trial {
+    let mut trial = examine(prepared, target);
+    for attempt in 0..=REPEATS {
+        if !trial.reply.is_decision() {
+            break;
+        } else if attempt == REPEATS {
+            target.restart();
+        }
+        let again = target.ask(&prepared.case.request);
+        if let Some(fault) = prepared.instability(&trial.reply, &again) {
+            trial.verdict.faults.push(fault);
+            break;
+        } else if !again.is_decision() {
+            return prepared.judge(again);
+        }
+    }
+    trial
+}
+
+/// Delta debugging: drops ever smaller runs of requests while `still_shows` holds.
+fn shorten(
+    mut prelude: Vec<Arc<Request>>,
+    deadline: Instant,
+    mut still_shows: impl FnMut(&[Arc<Request>]) -> bool,
+) {
+    let mut run = prelude.len().div_ceil(2);
+    while run > 0 {
+        let mut start = 0;
+        while start < prelude.len() && run < prelude.len() && Instant::now() < deadline && !interrupted() {
+            let shorter = [&prelude[..start], &prelude[(start + run).min(prelude.len())..]].concat();
+            if still_shows(&shorter) {
+                prelude = shorter;
+            } else {
+                start += run;
+            }
+        }
+        run = if run == 1 { 0 } else { run.div_ceil(2) };
+    }
+}
+
+/// An answer that depends on earlier requests breaks a MUST, however loosely the answer itself is bound.
+fn with_state(mut witness: Witness, target: &mut Target) -> Witness {
+    if witness.fault.level < Level::Must {
+        target.restart();
+        let fresh = target.ask(&witness.case.request);
+        witness.fault =
+            Prepared::new(witness.case.clone()).instability(&fresh, &witness.reply).unwrap_or(witness.fault);
+    }
+    witness
+}
+
+fn unstable(mut witness: Witness, target: &mut Target) -> Witness {
+    target.restart();
+    let again = target.ask(&witness.case.request);
+    let once = || {
+        Fault::new(
+            FaultKind::Unstable,
+            general::STABLE,
+            "$",
+            format!("once, and not when asked again, it {}", witness.fault.message),
+        )
+    };
+    let differs = Prepared::new(witness.case.clone()).instability(&witness.reply, &again);
+    witness.fault = match (&witness.reply, differs) {
+        (_, Some(fault)) => fault,
+        // The two answers differ only in what may vary, such as a measured time.
+        (Reply::Ok(_) | Reply::Reject(_), None) => return witness,
+        // A slip on values that nobody can produce is no worse for being rare.
+        _ if witness.fault.level < Level::Must => return witness,
+        _ => once(),
+    };
+    witness.history.clear();
+    witness
+}

@@ -1,0 +1,295 @@
+//! Counts cases and groups their faults by cause.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use super::{Prepared, Trial};
+use crate::judge::{Cause, Fault, FaultKind, Reply, Request};
+use crate::protocol::{Level, Rule};
+use crate::report::{Agreement, Counts, Finding, Implementation, OtherAnswer, RuleCounts};
+use crate::suite::Case;
+use crate::target::{Identity, Target};
+
+/// A target that names a new crash site every time would otherwise fill memory and the report.
+const MAX_CAUSES: usize = 2000;
+/// Each history can hold megabytes, and a fault that needs one is rare.
+const MAX_HISTORIES: usize = 32;
+
+/// A case that shows a fault.
+#[derive(Clone)]
+pub struct Witness {
+    pub case: Case,
+    pub fault: Fault,
+    pub reply: Reply,
+    pub log: String,
+    /// What the process had been asked before.
+    pub history: Vec<Arc<Request>>,
+    /// For a disagreement: the other target, by position and name, and its reply.
+    pub other: Option<(usize, OtherAnswer)>,
+}
+
+impl Witness {
+    pub fn new(case: &Case, fault: Fault, reply: &Reply) -> Witness {
+        Witness {
+            case: case.clone(),
+            fault,
+            reply: reply.clone(),
+            log: String::new(),
+            history: Vec::new(),
+            other: None,
+        }
+    }
+
+    pub fn cause(&self) -> Cause {
+        self.fault.cause(&self.case.request.op)
+    }
+
+    /// The firmest and then the smallest is best. The order does not depend on which came first.
+    pub fn is_better_than(&self, other: &Witness) -> bool {
+        outranks(&self.case, self.fault.level, other)
+    }
+
+    pub fn into_finding(self, implementation: &str, cases: u64) -> Finding {
+        let cause = self.cause();
+        let Witness { case, fault, reply, log, other, .. } = self;
+        Finding {
+            format: crate::suite::file::FORMAT,
+            implementation: implementation.into(),
+            cause,
+            level: fault.level,
+            message: fault.message,
+            cases,
+            case: Some(case.id.clone()).filter(|id| !id.is_empty()),
+            input: case.request.input.clone(),
+            prelude: case.prelude.iter().map(|request| Request::clone(request)).collect(),
+            pinned: case.pinned.is_some(),
+            expected: Prepared::new(case).expected(),
+            actual: reply,
+            other: other.map(|(_, answer)| answer),
+            log,
+        }
+    }
+}
+
+fn outranks(case: &Case, level: Level, other: &Witness) -> bool {
+    let rank = |case: &Case, level| (std::cmp::Reverse(level), case.prelude.len(), case.request.size());
+    let spelling = |case: &Case| (case.id.clone(), case.request.input.to_string());
+    rank(case, level)
+        .cmp(&rank(&other.case, other.fault.level))
+        .then_with(|| spelling(case).cmp(&spelling(&other.case)))
+        .is_lt()
+}
+
+pub struct Group {
+    pub cases: u64,
+    pub witness: Witness,
+}
+
+/// One target's results.
+#[derive(Default)]
+pub struct Score {
+    pub operations: BTreeMap<String, Counts>,
+    rules: HashMap<&'static str, RuleCounts>,
+    pub causes: BTreeMap<Cause, Group>,
+    /// Why cases were skipped, with how many.
+    skips: BTreeMap<String, u64>,
+    histories: usize,
+}
+
+impl Score {
+    fn counts(&mut self, op: &str) -> &mut Counts {
+        if !self.operations.contains_key(op) {
+            self.operations.insert(op.into(), Counts::default());
+        }
+        self.operations.get_mut(op).expect("just inserted")
+    }
+
+    /// Counts one case. `rules` are those that it tests, each once.
+    pub fn count(&mut self, op: &str, rules: &[&'static Rule], trial: &Trial) {
+        if let Reply::Skip(reason) = &trial.reply {
+            self.counts(op).skipped += 1;
+            let reason = if self.skips.len() < 20 {
+                crate::protocol::text::excerpt(reason, 200)
+            } else {
+                "other reasons".into()
+            };
+            return *self.skips.entry(reason).or_default() += 1;
+        }
+        let counts = self.counts(op);
+        match trial.verdict.worst() {
+            Some(Level::Must) => counts.failed += 1,
+            Some(_) => counts.warned += 1,
+            None => counts.passed += 1,
+        }
+        rules.iter().for_each(|rule| self.rules.entry(rule.id).or_default().cases += 1);
+        for fault in &trial.verdict.faults {
+            let counts = self.rules.entry(fault.rule.id).or_default();
+            counts.cases += u64::from(!rules.contains(&fault.rule));
+            counts.broken += 1;
+        }
+    }
+
+    /// Files each fault under its cause. `target` has just given this reply.
+    pub fn note_faults(&mut self, case: &Case, trial: &Trial, target: &Target) {
+        for fault in &trial.verdict.faults {
+            let is_new = !self.causes.contains_key(&fault.cause(&case.request.op));
+            let keep_history = !is_new || self.histories < MAX_HISTORIES || fault.level == Level::Must;
+            self.histories += usize::from(is_new);
+            self.note(case, fault, || {
+                let history = if keep_history { target.history() } else { Vec::new() };
+                Witness { log: target.log(), history, ..Witness::new(case, fault.clone(), &trial.reply) }
+            });
+        }
+    }
+
+    fn note(&mut self, case: &Case, fault: &Fault, witness: impl FnOnce() -> Witness) {
+        let mut cause = fault.cause(&case.request.op);
+        if self.causes.len() >= MAX_CAUSES && !self.causes.contains_key(&cause) {
+            (cause.site, cause.path) = (None, "$".into());
+        }
+        match self.causes.get_mut(&cause) {
+            None => drop(self.causes.insert(cause, Group { cases: 1, witness: witness() })),
+            Some(group) => {
+                group.cases += 1;
+                if outranks(case, fault.level, &group.witness) {
+                    group.witness = witness();
+                }
+            }
+        }
+    }
+
+    pub fn add(&mut self, group: Group) {
+        match self.causes.get_mut(&group.witness.cause()) {
+            None => drop(self.causes.insert(group.witness.cause(), group)),
+            Some(known) => {
+                known.cases += group.cases;
+                if group.witness.is_better_than(&known.witness) {
+                    known.witness = group.witness;
+                }
+            }
+        }
+    }
+
+    /// Moves cases to the failed ones, when a fault turns out to be firmer than it first seemed.
+    pub fn escalate(&mut self, op: &str, from: Option<Level>) {
+        let counts = self.counts(op);
+        let source = if from == Some(Level::Should) { &mut counts.warned } else { &mut counts.passed };
+        if from != Some(Level::Must) && *source > 0 {
+            *source -= 1;
+            counts.failed += 1;
+        }
+        self.rules.entry(crate::protocol::general::STABLE.id).or_default().broken += 1;
+    }
+
+    fn merge(&mut self, other: Score) {
+        other.operations.into_iter().for_each(|(op, counts)| *self.counts(&op) += counts);
+        other.rules.into_iter().for_each(|(rule, counts)| *self.rules.entry(rule).or_default() += counts);
+        other.skips.into_iter().for_each(|(reason, count)| *self.skips.entry(reason).or_default() += count);
+        other.causes.into_values().for_each(|group| self.add(group));
+    }
+}
+
+/// The results of all the targets of a run, by position.
+pub struct Tally {
+    pub scores: Vec<Score>,
+    names: Vec<String>,
+    pairs: BTreeMap<(usize, usize), Agreement>,
+    equivalent: bool,
+}
+
+impl Tally {
+    pub fn new(targets: &[Target], equivalent: bool) -> Tally {
+        let names = targets.iter().map(|target| target.identity.name.clone()).collect();
+        Tally {
+            scores: targets.iter().map(|_| Score::default()).collect(),
+            names,
+            pairs: BTreeMap::new(),
+            equivalent,
+        }
+    }
+
+    /// Counts one case for each target that had it, and compares their replies.
+    pub fn count(&mut self, prepared: &Prepared, trials: &[Option<Trial>]) {
+        let mut rules: Vec<&'static Rule> = prepared.rules().collect();
+        rules.sort_unstable_by_key(|rule| std::ptr::from_ref(*rule));
+        rules.dedup();
+        let given = || trials.iter().enumerate().filter_map(|(at, trial)| Some((at, trial.as_ref()?)));
+        given().for_each(|(at, trial)| self.scores[at].count(&prepared.case.request.op, &rules, trial));
+        for (first, earlier) in given().filter(|(_, trial)| trial.reply.is_decision()) {
+            for (second, later) in given().filter(|(at, trial)| *at > first && trial.reply.is_decision()) {
+                self.compare(prepared, [(first, earlier), (second, later)]);
+            }
+        }
+    }
+
+    fn compare(&mut self, prepared: &Prepared, mut pair: [(usize, &Trial); 2]) {
+        let positions = (pair[0].0, pair[1].0);
+        // The finding goes to whichever is further from the reference.
+        let distance = |trial: &Trial| {
+            let decides_otherwise = matches!(trial.reply, Reply::Ok(_)) != prepared.audit.breach().is_none();
+            (trial.verdict.worst(), decides_otherwise, trial.verdict.deviations.len())
+        };
+        pair.sort_by_key(|(_, trial)| distance(trial));
+        let [(other, theirs), (blamed, ours)] = pair;
+        let fault = prepared.disagreement(ours, (&self.names[other], theirs), self.equivalent);
+        let between = [positions.0, positions.1].map(|at| &self.names[at]);
+        let agreement = self
+            .pairs
+            .entry(positions)
+            .or_insert_with(|| Agreement { between: between.map(String::clone), ..Agreement::default() });
+        agreement.compared += 1;
+        let Some(fault) = fault else { return };
+        *if fault.level == Level::Open { &mut agreement.open } else { &mut agreement.differing } += 1;
+        self.scores[blamed].note(&prepared.case, &fault, || {
+            let answer =
+                OtherAnswer { implementation: self.names[other].clone(), reply: theirs.reply.clone() };
+            Witness {
+                other: Some((other, answer)),
+                ..Witness::new(&prepared.case, fault.clone(), &ours.reply)
+            }
+        });
+    }
+
+    pub fn merge(&mut self, other: Tally) {
+        self.scores.iter_mut().zip(other.scores).for_each(|(score, other)| score.merge(other));
+        for (positions, more) in other.pairs {
+            self.pairs.entry(positions).and_modify(|agreement| *agreement += &more).or_insert(more);
+        }
+    }
+
+    /// How many causes there are that break a rule or set targets apart.
+    pub fn causes(&self) -> usize {
+        let groups = self.scores.iter().flat_map(|score| score.causes.values());
+        groups
+            .filter(|group| {
+                group.witness.fault.kind != FaultKind::Disagreement || group.witness.fault.level > Level::Open
+            })
+            .count()
+    }
+
+    /// `wanted` are the operations that the run had cases for.
+    pub fn finish(
+        self,
+        targets: &[Target],
+        wanted: &[&str],
+    ) -> (Vec<Implementation>, Vec<Finding>, Vec<Agreement>) {
+        let (mut implementations, mut findings) = (Vec::new(), Vec::new());
+        for (score, target) in self.scores.into_iter().zip(targets) {
+            let Identity { name, version, .. } = target.identity.clone();
+            findings.extend(
+                score.causes.into_values().map(|group| group.witness.into_finding(&name, group.cases)),
+            );
+            implementations.push(Implementation {
+                name,
+                version,
+                arguments: target.spec.arguments(),
+                counts: score.operations.values().copied().sum(),
+                not_covered: wanted.iter().filter(|op| !target.offers(op)).map(|&op| op.into()).collect(),
+                skips: score.skips,
+                operations: score.operations,
+                rules: score.rules.into_iter().map(|(id, counts)| (id.into(), counts)).collect(),
+            });
+        }
+        (implementations, findings, self.pairs.into_values().collect())
+    }
+}

@@ -1,0 +1,31 @@
+//! Cases, and the files that hold them.
+
+mod case;
+pub mod file;
+mod selection;
+pub mod vectors;
+
+pub use case::{Case, check_request};
+pub use selection::Selection;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+
+/// The cases in the files and folders named, or the embedded ones if none is.
+pub fn load(vector_paths: &[PathBuf]) -> Result<Vec<Case>> {
+    if vector_paths.is_empty() {
+        return vectors::embedded();
+    }
+    let (mut cases, mut ids) = (Vec::new(), HashSet::new());
+    for path in file::expand(vector_paths, "json")? {
+        for case in vectors::parse(&path, &file::read_text(&path)?)? {
+            if !ids.insert(case.id.clone()) {
+                return Err(Error::file(&path, format_args!("the id `{}` is used twice", case.id)));
+            }
+            cases.push(case);
+        }
+    }
+    Ok(cases)
+}

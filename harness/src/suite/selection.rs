@@ -1,0 +1,64 @@
+//! `--op` and `--only`.
+
+use globset::{GlobBuilder, GlobMatcher};
+
+use super::Case;
+use crate::error::{Error, Result};
+use crate::protocol::text::suggestion;
+
+#[derive(Default)]
+pub struct Selection {
+    ops: Vec<GlobMatcher>,
+    ids: Vec<GlobMatcher>,
+}
+
+impl Selection {
+    /// `*` crosses `/` and `.`, so that `pelion/*` is everything under it.
+    pub fn new(ops: &[String], ids: &[String]) -> Result<Selection> {
+        let compile = |pattern: &String| match GlobBuilder::new(pattern).literal_separator(false).build() {
+            Ok(glob) => Ok(glob.compile_matcher()),
+            Err(error) => Err(Error::Usage(error.to_string())),
+        };
+        Ok(Selection {
+            ops: ops.iter().map(compile).collect::<Result<_>>()?,
+            ids: ids.iter().map(compile).collect::<Result<_>>()?,
+        })
+    }
+
+    pub fn takes_op(&self, op: &str) -> bool {
+        self.ops.is_empty() || self.ops.iter().any(|glob| glob.is_match(op))
+    }
+
+    /// Refuses an `--op` that matches none of `known`: a slip there would silently test less.
+    pub fn check_ops<'a>(&self, known: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+        require_matches("--op", &self.ops, "operation", known)
+    }
+
+    pub fn apply(&self, mut cases: Vec<Case>) -> Result<Vec<Case>> {
+        self.check_ops(cases.iter().map(|case| &*case.request.op))?;
+        require_matches("--only", &self.ids, "case id", cases.iter().map(|case| &*case.id))?;
+        cases.retain(|case| {
+            self.takes_op(&case.request.op)
+                && (self.ids.is_empty() || self.ids.iter().any(|glob| glob.is_match(&case.id)))
+        });
+        if cases.is_empty() { Err(Error::Usage("no case is selected".into())) } else { Ok(cases) }
+    }
+}
+
+fn require_matches<'a>(
+    flag: &str,
+    globs: &[GlobMatcher],
+    what: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> Result<()> {
+    match globs
+        .iter()
+        .find(|glob| !known.clone().any(|name| glob.is_match(name)))
+        .map(|glob| glob.glob().glob())
+    {
+        Some(idle) => {
+            Err(Error::Usage(format!("{flag} `{idle}` matches no {what}{}", suggestion(idle, known))))
+        }
+        None => Ok(()),
+    }
+}

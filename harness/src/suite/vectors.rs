@@ -1,0 +1,147 @@
+//! Vector files: one JSON object, with one vector a line.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use include_dir::{Dir, include_dir};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::{Case, check_request, file};
+use crate::error::Result;
+use crate::judge::{Reply, Request, judge};
+use crate::protocol::value::write_ascii;
+use crate::protocol::{self, Level};
+
+static FOLDERS: [(&str, Dir); 3] = [
+    ("pelion", include_dir!("$CARGO_MANIFEST_DIR/vectors/pelion")),
+    ("cswon", include_dir!("$CARGO_MANIFEST_DIR/vectors/cswon")),
+    ("wire", include_dir!("$CARGO_MANIFEST_DIR/vectors/wire")),
+];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct VectorFile<'a> {
+    #[serde(rename = "format")]
+    _format: u32,
+    #[serde(default, rename = "about")]
+    _about: String,
+    #[serde(borrow)]
+    vectors: Vec<&'a RawValue>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Vector {
+    pub id: String,
+    pub op: String,
+    #[serde(default)]
+    pub why: String,
+    #[serde(default)]
+    pub source: String,
+    /// For those who use the files without our runner; the judge takes levels from the audit.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub level: Option<Level>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub levels: BTreeMap<String, Level>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pinned: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prelude: Vec<Request>,
+    pub input: Value,
+    pub expect: Reply,
+}
+
+impl From<Vector> for Case {
+    fn from(vector: Vector) -> Case {
+        Case {
+            id: vector.id,
+            request: Arc::new(Request { op: vector.op, input: vector.input }),
+            why: vector.why,
+            prelude: vector.prelude.into_iter().map(Arc::new).collect(),
+            pinned: vector.pinned.then_some(vector.expect),
+        }
+    }
+}
+
+/// Each embedded file's name and text, in order.
+pub fn embedded_files() -> impl Iterator<Item = (String, &'static str)> {
+    FOLDERS.iter().flat_map(|(folder, dir)| {
+        dir.files().map(move |file| {
+            (format!("vectors/{folder}/{}", file.path().display()), file.contents_utf8().unwrap_or_default())
+        })
+    })
+}
+
+/// Our own vectors are checked against the reference by the tests, not on every run.
+pub fn embedded() -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for (name, text) in embedded_files() {
+        cases.extend(read(Path::new(&name), text, |_| Ok(()))?.into_iter().map(Case::from));
+    }
+    Ok(cases)
+}
+
+pub fn parse(path: &Path, text: &str) -> Result<Vec<Case>> {
+    Ok(read(path, text, validate)?.into_iter().map(Case::from).collect())
+}
+
+pub fn read(
+    path: &Path,
+    text: &str,
+    validate: fn(&Vector) -> std::result::Result<(), String>,
+) -> Result<Vec<Vector>> {
+    let read_one = |raw: &RawValue| {
+        let vector: Vector = file::parse_json_part(path, text, raw.get())?;
+        match validate(&vector) {
+            Ok(()) => Ok(vector),
+            Err(problem) => Err(file::error_at(
+                path,
+                text,
+                file::offset_in(text, raw.get()),
+                &format!("vector `{}`: {problem}", vector.id),
+            )),
+        }
+    };
+    file::parse_json::<VectorFile>(path, text)?.vectors.into_iter().map(read_one).collect()
+}
+
+/// A vector that is not pinned is judged by the rules, so its own expectation has to keep them.
+pub fn validate(vector: &Vector) -> std::result::Result<(), String> {
+    if vector.id.is_empty() || vector.id.len() > 300 {
+        return Err("an id has 1 to 300 bytes".into());
+    }
+    let request = Request::new(&vector.op, vector.input.clone());
+    vector.prelude.iter().chain([&request]).try_for_each(check_request)?;
+    let Some(operation) = protocol::operation(&vector.op).filter(|_| !vector.pinned) else { return Ok(()) };
+    let audit = (operation.audit)(&vector.input);
+    let mut expected = vector.expect.clone();
+    if let Reply::Ok(answer) = &mut expected {
+        // A vector may leave out what it does not speak of, such as a randomised signature.
+        audit
+            .terms
+            .iter()
+            .for_each(|term| drop(answer.entry(term.key).or_insert_with(|| term.value.clone())));
+    }
+    match judge(operation, &vector.input, &audit, &expected).faults.first() {
+        None => Ok(()),
+        Some(fault) => Err(format!(
+            "its `expect` breaks {} ({}); set \"pinned\":true to hold targets to it all the same",
+            fault.rule.id, fault.message
+        )),
+    }
+}
+
+pub fn render(about: &str, vectors: &[Vector]) -> Vec<u8> {
+    let mut out = format!("{{\"format\":{},\"about\":", file::FORMAT).into_bytes();
+    write_ascii(&mut out, &about);
+    out.extend_from_slice(b",\"vectors\":[");
+    for (at, vector) in vectors.iter().enumerate() {
+        out.extend_from_slice(if at == 0 { b"\n" } else { b",\n" });
+        write_ascii(&mut out, vector);
+    }
+    out.extend_from_slice(b"\n]}\n");
+    out
+}

@@ -1,0 +1,62 @@
+//! The reference implementation, as a target and as an adapter.
+
+use std::io::{self, BufRead, Read, Write};
+
+use serde_json::{Value, json};
+
+use super::Identity;
+use super::process::MAX_LINE_BYTES;
+use crate::judge::{Reply, Request};
+use crate::protocol;
+use crate::protocol::value::{Fields, Object, write_ascii};
+
+pub fn identity() -> Identity {
+    let ops = protocol::operations().map(|operation| operation.name.into()).collect();
+    Identity { name: "synaptest-reference".into(), version: env!("CARGO_PKG_VERSION").into(), ops }
+}
+
+pub fn answer(request: &Request) -> Reply {
+    match &*request.op {
+        "hello" => Reply::Ok(json!(identity()).as_object().cloned().unwrap_or_default()),
+        _ => Reply::of_reference(request),
+    }
+}
+
+/// Serves the adapter protocol until the input ends. A line that is no request is reported on `log`.
+pub fn serve(
+    mut input: impl BufRead,
+    mut output: impl Write,
+    mut log: impl Write,
+    answer: &mut dyn FnMut(&Request) -> Reply,
+) -> io::Result<()> {
+    let (mut line, mut out) = (Vec::new(), Vec::new());
+    loop {
+        line.clear();
+        if input.by_ref().take(MAX_LINE_BYTES as u64).read_until(b'\n', &mut line)? == 0 {
+            return Ok(());
+        } else if line.len() == MAX_LINE_BYTES {
+            return Err(io::Error::other(format!(
+                "a request is longer than the limit of {} MiB",
+                MAX_LINE_BYTES >> 20
+            )));
+        }
+        let text = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&line).trim_ascii();
+        match serde_json::from_slice::<Object>(text).map(Value::Object) {
+            Ok(mut request) => {
+                let id = request["id"].take();
+                let input = request["input"].take();
+                let mut reply = Object::from_iter([("id".into(), id)]);
+                if let Value::Object(outcome) = answer(&Request::new(request.text("op"), input)).into() {
+                    reply.extend(outcome);
+                }
+                out.clear();
+                write_ascii(&mut out, &reply);
+                out.push(b'\n');
+                output.write_all(&out)?;
+                output.flush()?;
+            }
+            Err(_) if text.is_empty() => {}
+            Err(error) => writeln!(log, "not a request: {error}")?,
+        }
+    }
+}
