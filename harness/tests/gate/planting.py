@@ -1,0 +1,81 @@
+"""Planted faults: reading them from `faults/*.toml`, and making a copy of an adapter that has one.
+
+    [bitmap-wraps-netuids]        # the name says the one flaw
+    adapter = "python"            # or "typescript", whose files are those of its dist/
+    op = "pelion.bitmap"
+    rule = "pelion.bitmap.no-wrap"
+    edits = [["pelion/bitmap.py", "old text, which occurs exactly once", "new text"]]
+
+Optional: `arguments`, more for `synaptest check`, and `cause`, words that the finding's message must hold.
+"""
+
+import shlex
+import shutil
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[3]
+FAULTS = Path(__file__).with_name("faults")
+PYTHON = ROOT / ".venv/main/bin/python"
+PYTHON_ADAPTER = ROOT / "harness/adapters/python"
+TYPESCRIPT_ADAPTER = ROOT / "harness/adapters/typescript"
+
+
+@dataclass
+class Fault:
+    name: str
+    adapter: str
+    op: str
+    rule: str
+    edits: list[list[str]]
+    arguments: list[str] = field(default_factory=list)
+    cause: str = ""
+
+
+def read_faults(path):
+    tables = tomllib.loads(path.read_text(encoding="utf-8"))
+    try:
+        return [Fault(name=f"{path.stem}/{name}", **table) for name, table in tables.items()]
+    except TypeError as error:
+        raise ValueError(f"{path}: {error}") from None
+
+
+def all_faults():
+    return [fault for path in sorted(FAULTS.glob("*.toml")) for fault in read_faults(path)]
+
+
+def require(path):
+    if not path.exists():
+        raise FileNotFoundError(f"{path} is missing: run ci/setup")
+    return path
+
+
+def copy_python(folder):
+    shutil.copytree(PYTHON_ADAPTER, folder, ignore=shutil.ignore_patterns(".*"))
+    return folder, [require(PYTHON), folder / "adapter.py"]
+
+
+def copy_typescript(folder):
+    shutil.copytree(require(TYPESCRIPT_ADAPTER / "dist"), folder / "dist")
+    shutil.copy(TYPESCRIPT_ADAPTER / "package.json", folder)
+    (folder / "node_modules").symlink_to(require(TYPESCRIPT_ADAPTER / "node_modules"))
+    return folder / "dist", ["node", folder / "dist/main.js"]
+
+
+COPIERS = {"python": copy_python, "typescript": copy_typescript}
+
+
+def replace_once(path, old, new):
+    text = path.read_text(encoding="utf-8")
+    if text.count(old) != 1:
+        raise ValueError(f"{path.name} holds {old!r} {text.count(old)} times, not once")
+    path.write_text(text.replace(old, new), encoding="utf-8")
+
+
+def plant(adapter, edits, folder):
+    """Copies an adapter into `folder`, makes each edit `[file, old, new]`, and gives its command line."""
+    sources, command = COPIERS[adapter](Path(folder) / adapter)
+    for file, old, new in edits:
+        replace_once(sources / file, old, new)
+    return shlex.join(map(str, command))
