@@ -13,7 +13,8 @@ STEP_7 = "al ance ence er ic able ible ant ement ment ent ou ism ate iti ous ive
 BEGINNINGS = ("tr", "damp", "harborp")
 WORDS = {
     "whole word": """skies dying lying tying innings outings cannings news inning outing canning howe
-        proceed exceed succeed vying skis proceeds exceeds succeeding newses outinged idly gently ugly early
+        proceed exceed succeed vying skis proceeds exceeds succeeding
+        proceeding exceeding inninged canninged howed newses outinged idly gently ugly early
         only singly atlas cosmos bias andes herring earring""",
     "short word": "was has its ies eed bed ing say ate all cats abs1 1990s a1ed",
     "plural": "caresses classes sses ponies ties dies aies cries caress pass ssss boss gaps this virus yess",
@@ -28,6 +29,9 @@ WORDS = {
         nation ration ionization ability mobility realization creation fluently geology biology ecology
         analogy trilogy eulogy possibly generally generously generalization communism arsenal oscillators
         hopefully carelessly knightly conditionally sensationally opinion religion adoption decision""",
+    "two suffixes": """dampativeness dampativiti dampicalism dampicaliti dampalizer dampalization dampicator
+        dampication dampicalli dampfulli harborpeement ealli trealli""",
+    "one-letter stem": "eing aing oing",
     "final e": "probate rate cease tree true free ante ache able axe1e bowe boxe baye obe1e above type eyre",
     "final ll": "controll roll install fall skill befell gazelle belle parallell abyll harboss",
     "measure": "yyyyer yaber syber ayber sysyper toyoter oooper a1a1er aeioper yteer x2y2z2er",

@@ -3,9 +3,18 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 
-from oracles.sdk10 import SIGN, VERIFY
+from oracles.sdk10 import SIGN, VERIFY, VERIFY_SAFELY
 from oracles.signing import ALICE, BOB, CHARLIE, Key
-from vector import MUST_ACCEPT, MUST_REFUSE, OPEN_ACCEPT, OPEN_REFUSE, Object, Stance
+from vector import (
+    MUST_ACCEPT,
+    MUST_REFUSE,
+    OPEN_ACCEPT,
+    OPEN_REFUSE,
+    SHOULD_REFUSE,
+    Object,
+    Operation,
+    Stance,
+)
 
 from .wire_keys import NONCES, NOW, SECOND, SEEDS, spoilt
 
@@ -45,10 +54,17 @@ def without(headers: Object, name: str) -> Object:
     return {key: value for key, value in headers.items() if key != name}
 
 
-def case(path: str, headers: Object, stance: Stance, earlier: Sequence[Object] = (), me: Key = BOB) -> Object:
+def case(
+    path: str,
+    headers: Object,
+    stance: Stance,
+    earlier: Sequence[Object] = (),
+    me: Key = BOB,
+    verify: Operation = VERIFY,
+) -> Object:
     group, _, phrase = path.partition("/")
     request = {"self_hotkey": me.address, "now_ns": str(NOW), "headers": headers, "earlier": list(earlier)}
-    return VERIFY.record(f"wire/sdk10/{path}", f"{group.capitalize()}: {phrase}.", request, stance)
+    return verify.record(f"wire/sdk10/{path}", f"{group.capitalize()}: {phrase}.", request, stance)
 
 
 def signatures() -> Iterator[Object]:
@@ -133,7 +149,7 @@ def nonces() -> Iterator[Object]:
         "an hour ahead": signed(NOW + 3600 * SECOND),
         "a nonce of 2^64": signed(2**64),
     }.items():
-        yield case(f"age/{phrase}", headers, OPEN_ACCEPT)
+        yield case(f"age/{phrase}", headers, SHOULD_REFUSE, verify=VERIFY_SAFELY)
 
     first, second = signed(NOW - 2), signed(NOW - 1)
     forged = second | {SIGNATURE: first[SIGNATURE]}
@@ -163,9 +179,10 @@ def nonces() -> Iterator[Object]:
         ("a forgery stores no nonce", [forged], second, MUST_ACCEPT),
         ("a forgery blocks no lower nonce", [forged], first, MUST_ACCEPT),
         ("a lower nonce never used", [second], first, OPEN_REFUSE),
-        ("a known pair's stale nonce", [without(stale, VERSION)], signed(NOW - 60 * SECOND), OPEN_ACCEPT),
     ]:
         yield case(f"replay/{phrase}", headers, stance, earlier)
+    old, known = signed(NOW - 60 * SECOND), [without(stale, VERSION)]
+    yield case("replay/a known pair's stale nonce", old, SHOULD_REFUSE, known, verify=VERIFY_SAFELY)
 
 
 def sdk10() -> Iterator[Object]:

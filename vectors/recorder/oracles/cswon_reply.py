@@ -116,6 +116,7 @@ def admit(request: Object) -> Answer:
 
 
 def canonical(request: Object) -> Answer:
+    parse_json(body(request))  # Left to itself, pydantic reads NaN and Infinity.
     with refusing_invalid():
         synapse = WorkflowSynapse.model_validate_json(body(request))
     return Answer({"bytes": encode(synapse.model_dump_json().encode())})

@@ -14,7 +14,7 @@ from pydantic import ValidationError
 
 from oracles.common import body, release
 from oracles.pelion_models import Evidence, EvidencePolicy
-from vector import Answer, Object, Operation, Refusal
+from vector import Answer, Object, Operation, RecordingError, Refusal
 
 
 class PelionSynapse(Synapse):
@@ -69,10 +69,22 @@ def verify(request: Object) -> Answer:
     return Answer({})
 
 
+def refuse_despite_sdk(request: Object) -> Answer:
+    """For nonces that the SDK lets through and the rules advise refusing."""
+    try:
+        verify(request)
+    except Refusal as refusal:
+        raise RecordingError(f"the SDK was expected to accept, but says: {refusal}") from None
+    raise Refusal("the nonce is far from the clock")
+
+
 def address(request: Object) -> Answer:
     return Answer({"hotkey": Keypair.create_from_seed(request["seed"]).ss58_address})
 
 
 BODY_HASH = Operation("synapse.body_hash", release("bittensor"), body_hash)
 VERIFY = Operation("sdk10.verify", release("bittensor"), verify)
+VERIFY_SAFELY = Operation(
+    "sdk10.verify", f"the wire rules; {release('bittensor')} accepts it", refuse_despite_sdk
+)
 SIGN = Operation("sdk10.sign", release("bittensor-wallet"), address)
