@@ -1,10 +1,19 @@
 //! The Bittensor wire: addresses, the body hash, signatures and the envelope round a synapse.
 
+pub mod auth;
 pub mod body_hash;
+pub mod btauth;
 pub mod envelope;
+mod generate;
+mod headers;
+pub mod keys;
 pub mod python;
 pub mod rules;
+pub mod sdk10;
+pub mod signing;
 pub mod ss58;
+
+pub use headers::Headers;
 
 use serde_json::Value;
 
@@ -13,7 +22,13 @@ use super::{Audit, Protocol, Rule};
 
 pub static PROTOCOL: Protocol = Protocol {
     name: "wire",
-    operations: &[&body_hash::OPERATION],
+    operations: &[
+        &body_hash::OPERATION,
+        &signing::SDK10_SIGN,
+        &signing::SDK10_VERIFY,
+        &signing::BTAUTH_SIGN,
+        &signing::BTAUTH_VERIFY,
+    ],
     synapse: None,
     rules: rules::ALL,
     untestable: &[],
