@@ -1,1 +1,27 @@
-//! The fuzzer.
+//! The fuzzer. Generating, mutating and shrinking are pure; [`campaign`] runs them against targets.
+
+mod in_process;
+mod lane;
+mod mutate_document;
+mod mutate_input;
+mod shrink;
+
+#[cfg(feature = "runner")]
+mod avoid;
+#[cfg(feature = "runner")]
+mod campaign;
+#[cfg(feature = "runner")]
+pub mod corpus;
+#[cfg(feature = "runner")]
+mod hangs;
+#[cfg(feature = "runner")]
+mod triage;
+#[cfg(feature = "runner")]
+mod worker;
+
+#[cfg(feature = "runner")]
+pub use campaign::{Budget, Plan, Status, campaign, operations};
+pub use in_process::{Failure, InProcess};
+pub use lane::{LANES, Lane};
+#[cfg(feature = "internals")]
+pub use shrink::shrink;

@@ -1,0 +1,113 @@
+//! A lane: one stream of inputs, with its own dice and its own corpus. A run is a fixed number of lanes, and
+//! jobs and shards only decide who runs which, so a seed means the same inputs on any machine.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::mutate_input::mutate;
+use crate::judge::{Reply, Request};
+use crate::protocol::dice::Dice;
+use crate::protocol::{Audit, Duty, Operation, Side};
+
+pub const LANES: usize = 32;
+/// For each operation. A full corpus replaces entries at random, so memory does not grow with the run.
+const CORPUS_ENTRIES: usize = 8;
+const MAX_KEPT_SIZE: usize = 6 * 1024;
+const MAX_SENT_SIZE: usize = 512 * 1024;
+const SIGNATURE_BITS: usize = 1 << 16;
+
+pub struct Lane {
+    pub number: usize,
+    dice: Dice<'static>,
+    corpus: Vec<(&'static Operation, Vec<Arc<Request>>)>,
+    /// A position in `corpus` for each unit of an operation's weight.
+    shares: Vec<usize>,
+    seen: Vec<u64>,
+}
+
+impl Lane {
+    pub fn new(seed: u64, number: usize, operations: &[&'static Operation]) -> Lane {
+        Lane {
+            number,
+            dice: Dice::seeded(seed, number as u64),
+            corpus: operations.iter().map(|&operation| (operation, Vec::new())).collect(),
+            shares: operations.iter().enumerate().flat_map(|(at, operation)| std::iter::repeat_n(at, operation.weight)).collect(),
+            seen: vec![0; SIGNATURE_BITS / 64],
+        }
+    }
+
+    pub fn next_input(&mut self) -> (&'static Operation, Value, Audit) {
+        let (operation, kept) = &self.corpus[self.dice.pick(&self.shares)];
+        let (input, audit) = draw(&mut self.dice, operation, kept);
+        (operation, input, audit)
+    }
+
+    /// Keeps the request if it touches a new combination of rules, or a target took it in a new way.
+    pub fn learn<'r>(&mut self, request: &Arc<Request>, audit: &Audit, replies: impl Iterator<Item = &'r Reply>) {
+        let bit = signature(&request.op, audit, replies) as usize % SIGNATURE_BITS;
+        if self.seen[bit / 64] >> (bit % 64) & 1 == 0 {
+            self.seen[bit / 64] |= 1 << (bit % 64);
+            self.keep(request);
+        }
+    }
+
+    pub fn keep(&mut self, request: &Arc<Request>) {
+        let kept = self.corpus.iter_mut().find(|(operation, _)| operation.name == request.op);
+        match kept.filter(|_| request.size() <= MAX_KEPT_SIZE) {
+            Some((_, kept)) if kept.len() < CORPUS_ENTRIES => kept.push(Arc::clone(request)),
+            Some((_, kept)) => kept[self.dice.below(CORPUS_ENTRIES)] = Arc::clone(request),
+            None => {}
+        }
+    }
+
+    pub fn kept(&self) -> impl Iterator<Item = &Request> {
+        self.corpus.iter().flat_map(|(_, kept)| kept).map(|request| &**request)
+    }
+}
+
+/// A fresh input, a fresh one with a few changes, or a kept one with a few changes.
+pub fn draw(dice: &mut Dice, operation: &Operation, kept: &[Arc<Request>]) -> (Value, Audit) {
+    loop {
+        dice.begin_case();
+        let origin = dice.below(10);
+        let mut input = match origin {
+            8.. if !kept.is_empty() => kept[dice.below(kept.len())].input.clone(),
+            _ => (operation.generate)(dice),
+        };
+        for _ in 0..if origin < 6 { 0 } else { dice.pick(&[1, 1, 1, 1, 2, 2, 3]) } {
+            mutate(dice, &operation.input, &mut input);
+        }
+        if let Some(audit) = audit_if_fair(operation, &input) {
+            return (input, audit);
+        }
+    }
+}
+
+/// The audit of an input that we may send: one that keeps to the schema, that an honest implementation
+/// gets through quickly, and that either can really occur or has a rule of its own.
+pub fn audit_if_fair(operation: &Operation, input: &Value) -> Option<Audit> {
+    let fits = crate::protocol::value::size(input) <= MAX_SENT_SIZE && operation.input.check(input, Side::Input).is_ok();
+    let audit = fits.then(|| (operation.audit)(input))?;
+    (!audit.heavy && (!audit.unreachable || matches!(audit.duty(), Duty::Refuse(_)))).then_some(audit)
+}
+
+fn signature<'r>(op: &str, audit: &Audit, replies: impl Iterator<Item = &'r Reply>) -> u64 {
+    let mut rules: Vec<&str> = audit.notes.iter().map(|note| note.rule.id).chain(audit.terms.iter().map(|term| term.rule.id)).collect();
+    rules.sort_unstable();
+    rules.dedup();
+    // `new` takes no random keys, so a signature is the same in every run of one build.
+    let mut hasher = DefaultHasher::new();
+    (op, rules).hash(&mut hasher);
+    for reply in replies {
+        std::mem::discriminant(reply).hash(&mut hasher);
+        match reply {
+            // The first words name the check that refused; later ones tend to quote the input.
+            Reply::Reject(reason) => reason.bytes().filter(u8::is_ascii_alphabetic).take(16).for_each(|byte| hasher.write_u8(byte)),
+            Reply::Crash { site, .. } => site.hash(&mut hasher),
+            _ => {}
+        }
+    }
+    hasher.finish()
+}

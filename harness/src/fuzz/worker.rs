@@ -1,0 +1,232 @@
+//! One job of the search: it keeps its own process of each target busy with batches from its lanes.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::thread::{Scope, ScopedJoinHandle};
+use std::time::Instant;
+
+use super::avoid::Avoider;
+use super::campaign::{Budget, Shared};
+use super::lane::{LANES, Lane};
+use crate::interrupt::interrupted;
+use crate::judge::{FaultKind, Reply, Request};
+use crate::run::tally::{Tally, Witness};
+use crate::run::{Patience, Prepared, Trial};
+use crate::suite::Case;
+use crate::target::Target;
+
+/// A lane learns from one batch before it makes the next, whoever runs it.
+const BATCH: usize = 64;
+/// Batches sent ahead, so that a target has work while we judge and generate.
+const IN_FLIGHT: usize = 4;
+/// Of the answers that depart from the reference's with permission, one in this many is followed up.
+const FOLLOWED_UP: usize = 8;
+/// A young process may still be importing what its first requests need.
+const WARM_AFTER: u64 = 200;
+
+/// A request from the lane's last batch with each target's reply, to be asked again.
+type Memory = (Prepared, Vec<Option<Trial>>);
+
+struct Flight {
+    lane: usize,
+    /// If `earlier` is set, the last case is the one asked again.
+    cases: Vec<Prepared>,
+    earlier: Option<Vec<Option<Trial>>>,
+    /// By target, then by case.
+    sent: Vec<Vec<bool>>,
+}
+
+/// A target, and what this job has learnt of it.
+struct Line {
+    target: Target,
+    avoider: Avoider,
+    patience: Patience,
+    answered: u64,
+}
+
+impl Line {
+    fn send(&mut self, cases: &[Prepared], sent: &mut [bool]) {
+        for (prepared, sent) in cases.iter().zip(sent) {
+            let op = &prepared.case.request.op;
+            *sent = self.target.offers(op) && !self.patience.has_given_up(op) && !self.avoider.holds_back(prepared);
+            if *sent {
+                self.target.send(&prepared.case.request);
+            }
+        }
+    }
+}
+
+pub struct Worker<'s, 'e> {
+    shared: &'e Shared<'e>,
+    scope: &'s Scope<'s, 'e>,
+    lanes: Vec<(Lane, Option<Memory>)>,
+    lines: Vec<Line>,
+    flights: VecDeque<Flight>,
+    tally: Tally,
+    investigations: Vec<(usize, ScopedJoinHandle<'s, Option<Witness>>)>,
+}
+
+/// What a job hands back: its results, its lanes, and the hangs that are still being looked into.
+pub type Outcome<'s> = (Tally, Vec<Lane>, Vec<(usize, ScopedJoinHandle<'s, Option<Witness>>)>);
+
+impl<'s, 'e> Worker<'s, 'e> {
+    pub fn new(shared: &'e Shared<'e>, scope: &'s Scope<'s, 'e>, lanes: Vec<Lane>, targets: Vec<Target>) -> Self {
+        let tally = Tally::new(&targets, shared.plan.equivalent);
+        let line = |target: Target| Line { patience: Patience::new(target.timeout), target, avoider: Avoider::new(), answered: 0 };
+        let (lanes, lines) = (lanes.into_iter().map(|lane| (lane, None)).collect(), targets.into_iter().map(line).collect());
+        Worker { shared, scope, lanes, lines, flights: VecDeque::new(), tally, investigations: Vec::new() }
+    }
+
+    pub fn run(mut self) -> Outcome<'s> {
+        let mut turn = 0;
+        while !self.shared.is_over() && !self.has_given_up() {
+            while self.flights.len() < IN_FLIGHT.min(self.lanes.len()) && self.launch(turn) {
+                turn += 1;
+            }
+            let Some(flight) = self.flights.pop_front() else { break };
+            self.land(flight);
+        }
+        (self.tally, self.lanes.into_iter().map(|(lane, _)| lane).collect(), self.investigations)
+    }
+
+    fn has_given_up(&self) -> bool {
+        let is_idle = |line: &Line, op| !line.target.offers(op) || line.patience.has_given_up(op);
+        self.lines.iter().all(|line| self.shared.operations.iter().all(|operation| is_idle(line, operation.name)))
+    }
+
+    /// Sends the batch of this turn. False if the run has no more cases for it.
+    fn launch(&mut self, turn: usize) -> bool {
+        let (round, position) = (turn / self.lanes.len(), turn % self.lanes.len());
+        let (lane, memory) = &mut self.lanes[position];
+        let count = match self.shared.plan.budget {
+            Budget::Cases(total) => {
+                // Each lane has an equal share, so that shards are of equal size.
+                let share = total / LANES as u64 + u64::from((lane.number as u64) < total % LANES as u64);
+                share.saturating_sub((round * BATCH) as u64).min(BATCH as u64) as usize
+            }
+            Budget::Time(_) => BATCH,
+        };
+        if count == 0 {
+            return false;
+        }
+        let fresh = |_| {
+            let (operation, input, audit) = lane.next_input();
+            Prepared::audited(Case::unnamed(Request::new(operation.name, input)), operation, audit)
+        };
+        let mut cases: Vec<Prepared> = (0..count).map(fresh).collect();
+        let (again, earlier) = memory.take().unzip();
+        cases.extend(again);
+        let mut sent = vec![vec![false; cases.len()]; self.lines.len()];
+        self.lines.iter_mut().zip(&mut sent).for_each(|(line, sent)| line.send(&cases, sent));
+        self.flights.push_back(Flight { lane: position, cases, earlier, sent });
+        true
+    }
+
+    fn land(&mut self, mut flight: Flight) {
+        let mut trials: Vec<Vec<Option<Trial>>> = flight.cases.iter().map(|_| Vec::with_capacity(self.lines.len())).collect();
+        for (at, trials) in trials.iter_mut().enumerate() {
+            for line in 0..self.lines.len() {
+                trials.push(self.receive(&mut flight, line, at));
+            }
+            if trials.iter().all(Option::is_none) {
+                break;
+            }
+        }
+        let fresh = flight.cases.len() - usize::from(flight.earlier.is_some());
+        let (lane, memory) = &mut self.lanes[flight.lane];
+        let mut judged = 0;
+        for (prepared, trials) in flight.cases.into_iter().zip(trials).take(fresh).filter(|(_, trials)| trials.iter().any(Option::is_some)) {
+            self.tally.count(&prepared, &trials);
+            let replies = trials.iter().flatten().map(|trial| &trial.reply);
+            if !replies.clone().any(|reply| matches!(reply, Reply::Hang(_) | Reply::Skip(_))) {
+                if let Some(audit) = prepared.audit() {
+                    lane.learn(&prepared.case.request, audit, replies);
+                }
+                memory.get_or_insert((prepared, trials));
+            }
+            judged += 1;
+        }
+        self.shared.publish(judged, &self.tally);
+    }
+
+    /// `None` if the target does not offer the operation, or the run is over.
+    fn receive(&mut self, flight: &mut Flight, position: usize, at: usize) -> Option<Trial> {
+        let (prepared, line) = (&flight.cases[at], &mut self.lines[position]);
+        let op = &*prepared.case.request.op;
+        if !line.target.offers(op) || self.shared.is_over() {
+            return None;
+        } else if !flight.sent[position][at] {
+            return Some(prepared.judge(Reply::Skip("held back, because inputs like it kill or stall the target".into())));
+        }
+        let is_timed = matches!(self.shared.plan.budget, Budget::Time(_));
+        let (short, is_suspected) = self.shared.hangs[position].patience(op);
+        let in_a_hurry = is_suspected || (is_timed && line.answered >= WARM_AFTER);
+        let wait = if in_a_hurry { short.min(line.target.timeout) } else { line.target.timeout };
+        let began = Instant::now();
+        let mut trial = prepared.judge(line.target.receive(wait));
+        if interrupted() {
+            return None;
+        }
+        let lost_time = line.target.was_lost().then(|| began.elapsed() + line.target.start_up_time());
+        let is_hang = matches!(trial.reply, Reply::Hang(_));
+        // Holding inputs back depends on the clock, so a run of fixed length does it for hangs alone.
+        let avoids = is_timed || is_hang;
+        line.patience.note(op, &trial.reply, lost_time.map(|time| if avoids { Default::default() } else { time }));
+        line.answered = if lost_time.is_some() { 0 } else { line.answered + 1 };
+
+        if is_hang {
+            trial = self.on_hang(prepared, position, trial, wait);
+        } else {
+            let earlier = flight.earlier.as_ref().filter(|_| at + 1 == flight.cases.len());
+            follow_up(prepared, &mut trial, earlier.map(|earlier| earlier[position].as_ref()), at, &mut line.target);
+            let score = &mut self.tally.scores[position];
+            score.note_faults(&prepared.case, &trial, &line.target);
+            if let Some(first) = earlier.and_then(|earlier| earlier[position].as_ref()).filter(|_| !trial.verdict.faults.is_empty()) {
+                score.escalate(op, first.verdict.worst());
+            }
+        }
+        let line = &mut self.lines[position];
+        match lost_time {
+            None => line.avoider.survived(prepared),
+            Some(time) => {
+                if avoids {
+                    line.avoider.set_baseline(op, self.flights.iter().flat_map(|flight| &flight.cases));
+                    line.avoider.lost(prepared, time);
+                }
+                line.target.restart();
+                line.send(&flight.cases[at + 1..], &mut flight.sent[position][at + 1..]);
+                self.flights.iter_mut().for_each(|later| line.send(&later.cases, &mut later.sent[position]));
+            }
+        }
+        Some(trial)
+    }
+
+    /// The case counts as skipped here; if the hang is proved, the campaign counts it as failed instead.
+    fn on_hang(&mut self, prepared: &Prepared, position: usize, trial: Trial, waited: std::time::Duration) -> Trial {
+        let (shared, target) = (self.shared, &self.lines[position].target);
+        if let Some(fault) = trial.verdict.faults.first().filter(|_| shared.hangs[position].suspect(&prepared.case.request.op)) {
+            let origin = Some(Arc::new((prepared.case.clone(), target.history())));
+            let suspect = Witness { origin, log: target.log(), ..Witness::new(&prepared.case, fault.clone(), &trial.reply) };
+            let (line, in_full) = (target.another(), waited >= target.timeout);
+            let investigation = self.scope.spawn(move || shared.hangs[position].investigate(suspect, line, in_full, shared.end));
+            self.investigations.push((position, investigation));
+        }
+        prepared.judge(Reply::Skip(SLOW.into()))
+    }
+}
+
+pub const SLOW: &str = "slow, and not waited for";
+
+/// Tests what one reply cannot show: that it holds still, and that related inputs get related answers.
+/// `earlier` is given when the case is being asked again.
+fn follow_up(prepared: &Prepared, trial: &mut Trial, earlier: Option<Option<&Trial>>, at: usize, target: &mut Target) {
+    if let Some(earlier) = earlier {
+        let was_decided = earlier.is_some_and(|earlier| earlier.reply.is_decision());
+        trial.verdict.faults.retain(|fault| was_decided && fault.kind == FaultKind::Crash);
+        trial.verdict.faults.extend(earlier.and_then(|earlier| prepared.instability(&earlier.reply, &trial.reply)));
+    } else if at.is_multiple_of(FOLLOWED_UP) && prepared.needs_relations(trial) {
+        let aside = target.aside();
+        prepared.test_relations(trial, aside);
+        trial.verdict.faults.extend(prepared.instability(&trial.reply, &aside.ask(&prepared.case.request)));
+    }
+}
