@@ -23,6 +23,9 @@ mod suite;
 #[cfg(feature = "runner")]
 mod target;
 
+pub use fuzz::{Failure, InProcess};
+pub use protocol::value::{decode, encode};
+
 /// Every module, for our own tests, benchmarks and fuzz targets. Not a stable interface.
 #[cfg(feature = "internals")]
 #[doc(hidden)]
@@ -30,7 +33,7 @@ pub mod internals {
     macro_rules! expose {
         ($($name:ident),+) => {$(pub mod $name { pub use crate::$name::*; })+};
     }
-    expose!(judge, protocol);
+    expose!(fuzz, judge, protocol);
     #[cfg(feature = "runner")]
     expose!(report, run, suite, target);
 }

@@ -2,8 +2,10 @@
 
 mod adapter;
 mod check;
+mod fuzz;
 mod options;
 mod outcome;
+mod promote;
 
 use std::process::ExitCode;
 
@@ -20,6 +22,10 @@ struct Cli {
 enum Command {
     /// Replay vectors and play scenarios against each target
     Check(check::Arguments),
+    /// Put generated and mutated inputs to each target, and shrink what fails
+    Fuzz(fuzz::Arguments),
+    /// Turn a finding into a vector
+    Promote(promote::Arguments),
     /// Serve the reference implementation as an adapter
     Adapter,
 }
@@ -36,6 +42,8 @@ const NO_VERDICT: u8 = 2;
 pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Check(arguments) => check::run(arguments),
+        Command::Fuzz(arguments) => fuzz::run(arguments),
+        Command::Promote(arguments) => promote::run(arguments),
         Command::Adapter => adapter::run(),
     };
     ExitCode::from(result.map_or_else(

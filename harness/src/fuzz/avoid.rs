@@ -43,7 +43,9 @@ impl Avoider {
         let share = self.lost_time.as_secs_f64() / self.began.elapsed().as_secs_f64();
         // The first few losses teach us what to avoid, and a long calm shows that we have learnt it.
         let unlearnt = self.losses.len() >= 8 && calm < 16 && share > 3.0 * TOLERATED_SHARE;
-        unlearnt || (share > TOLERATED_SHARE && features(prepared).iter().any(|feature| self.suspects.contains(feature)))
+        unlearnt
+            || (share > TOLERATED_SHARE
+                && features(prepared).iter().any(|feature| self.suspects.contains(feature)))
     }
 
     pub fn survived(&mut self, prepared: &Prepared) {
@@ -60,15 +62,20 @@ impl Avoider {
         self.count(&features, 1);
         self.losses.truncate(REMEMBERED_LOSSES);
         self.losses.push_front(features);
-        let risk = |feature: &u64| self.odds.get(feature).map_or(0.0, |odds| f64::from(odds.lost) / f64::from(odds.seen + 3));
-        let likeliest = |features: &Vec<u64>| features.iter().copied().max_by(|a, b| risk(a).total_cmp(&risk(b)));
+        let risk = |feature: &u64| {
+            self.odds.get(feature).map_or(0.0, |odds| f64::from(odds.lost) / f64::from(odds.seen + 3))
+        };
+        let likeliest =
+            |features: &Vec<u64>| features.iter().copied().max_by(|a, b| risk(a).total_cmp(&risk(b)));
         self.suspects = self.losses.iter().filter_map(likeliest).collect();
     }
 
     /// Shows what ordinary inputs look like, so that the first loss does not cast suspicion on all of them.
     pub fn set_baseline<'p>(&mut self, op: &str, ordinary: impl Iterator<Item = &'p Prepared>) {
         if !self.calm.contains_key(op) {
-            ordinary.filter(|prepared| prepared.case.request.op == op).for_each(|prepared| self.count(&features(prepared), 0));
+            ordinary
+                .filter(|prepared| prepared.case.request.op == op)
+                .for_each(|prepared| self.count(&features(prepared), 0));
         }
     }
 
@@ -92,13 +99,24 @@ fn features(prepared: &Prepared) -> Vec<u64> {
         features.push(hasher.finish());
     };
     prepared.audit.notes.iter().for_each(|note| add(note.rule.id.as_bytes(), (0, note.effect as i128)));
-    let rest = Value::from_iter(request.input.as_object().into_iter().flatten().filter(|(key, _)| *key != "bytes").map(|(k, v)| (k.clone(), v.clone())));
+    let rest = Value::from_iter(
+        request
+            .input
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| *key != "bytes")
+            .map(|(k, v)| (k.clone(), v.clone())),
+    );
     for bytes in [decode(&request.input["bytes"]).unwrap_or_default(), rest.to_string().into_bytes()] {
         let Ok(document) = Document::parse(&bytes) else { continue };
         for (key, value) in document.root().walk().flat_map(Node::members) {
             add(key.as_bytes(), sort_of(value));
             let text = value.string().unwrap_or_default();
-            text.chars().filter(|c| !c.is_ascii_alphanumeric()).take(64).for_each(|c| add(b"", (1, character_class(c))));
+            text.chars()
+                .filter(|c| !c.is_ascii_alphanumeric())
+                .take(64)
+                .for_each(|c| add(b"", (1, character_class(c))));
         }
     }
     features.sort_unstable();
@@ -109,8 +127,12 @@ fn features(prepared: &Prepared) -> Vec<u64> {
 fn sort_of(value: Node) -> (u8, i128) {
     let scale = |size: u128| i128::from((size + 1).ilog2());
     let detail = match value.kind() {
-        Kind::Integer => value.integer().map_or(0, |number| number.signum() * scale(number.unsigned_abs()).min(34)),
-        Kind::Float => value.number().map_or(0, |number| i128::from(number > 0.0) + i128::from(number >= 1.0) - i128::from(number < 0.0)),
+        Kind::Integer => {
+            value.integer().map_or(0, |number| number.signum() * scale(number.unsigned_abs()).min(34))
+        }
+        Kind::Float => value.number().map_or(0, |number| {
+            i128::from(number > 0.0) + i128::from(number >= 1.0) - i128::from(number < 0.0)
+        }),
         Kind::Array => scale(value.items().count() as u128),
         Kind::Object => scale(value.entries().count() as u128),
         _ => scale(value.raw().len() as u128),

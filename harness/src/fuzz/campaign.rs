@@ -43,7 +43,8 @@ impl Plan<'_> {
     /// The lanes of this shard, empty and at their start.
     pub fn lanes(&self, targets: &[Target]) -> Vec<Lane> {
         let operations = offered(self.selection, targets);
-        let ours = (0..LANES).filter(|number| number % self.shard.1 + 1 == self.shard.0 && !operations.is_empty());
+        let ours =
+            (0..LANES).filter(|number| number % self.shard.1 + 1 == self.shard.0 && !operations.is_empty());
         ours.map(|number| Lane::new(self.seed, number, &operations)).collect()
     }
 }
@@ -63,7 +64,9 @@ pub fn operations() -> impl Iterator<Item = &'static str> + Clone {
 }
 
 fn offered(selection: &Selection, targets: &[Target]) -> Vec<&'static Operation> {
-    protocol::operations().filter(|op| selection.takes_op(op.name) && targets.iter().any(|target| target.offers(op.name))).collect()
+    protocol::operations()
+        .filter(|op| selection.takes_op(op.name) && targets.iter().any(|target| target.offers(op.name)))
+        .collect()
 }
 
 /// What the jobs have in common.
@@ -84,7 +87,10 @@ pub struct Shared<'p> {
 impl Shared<'_> {
     /// The search stops early enough to leave time for what it has found.
     pub fn is_over(&self) -> bool {
-        interrupted() || self.end.is_some_and(|end| Instant::now() + Duration::from_millis(self.reserved_millis.load(Relaxed)) >= end)
+        interrupted()
+            || self.end.is_some_and(|end| {
+                Instant::now() + Duration::from_millis(self.reserved_millis.load(Relaxed)) >= end
+            })
     }
 
     pub fn publish(&self, cases: u64, tally: &Tally) {
@@ -99,19 +105,31 @@ impl Shared<'_> {
             causes.extend(binding.map(|(cause, _)| (at, cause.clone())));
         }
         if let Budget::Time(total) = self.plan.budget {
-            let needed = (self.triage_time * causes.len() as u32 / self.plan.jobs as u32).saturating_sub(OVERRUN);
+            let needed =
+                (self.triage_time * causes.len() as u32 / self.plan.jobs as u32).saturating_sub(OVERRUN);
             self.reserved_millis.store(needed.min(total / 3).as_millis() as u64, Relaxed);
         }
     }
 
     fn status(&self, shrinking: bool) -> Status {
         let (rules, causes) = &*self.seen.lock().expect("no holder of this lock panics");
-        Status { cases: self.cases.load(Relaxed), elapsed: self.began.elapsed(), rules: rules.len(), findings: causes.len(), shrinking }
+        Status {
+            cases: self.cases.load(Relaxed),
+            elapsed: self.began.elapsed(),
+            rules: rules.len(),
+            findings: causes.len(),
+            shrinking,
+        }
     }
 }
 
 /// Runs `lanes`, which come from [`Plan::lanes`], and leaves in them the inputs worth keeping.
-pub fn campaign(plan: &Plan, lanes: &mut Vec<Lane>, targets: &mut [Target], progress: &dyn Fn(&Status)) -> Tally {
+pub fn campaign(
+    plan: &Plan,
+    lanes: &mut Vec<Lane>,
+    targets: &mut [Target],
+    progress: &dyn Fn(&Status),
+) -> Tally {
     let began = Instant::now();
     let shared = Shared {
         plan,
@@ -133,7 +151,8 @@ pub fn campaign(plan: &Plan, lanes: &mut Vec<Lane>, targets: &mut [Target], prog
     std::thread::scope(|scope| {
         let (finished, all_finished) = std::sync::mpsc::channel::<()>();
         let spawn = |share| {
-            let (lines, shared, finished) = (targets.iter_mut().map(Target::take_line).collect(), &shared, finished.clone());
+            let (lines, shared, finished) =
+                (targets.iter_mut().map(Target::take_line).collect(), &shared, finished.clone());
             scope.spawn(move || (Worker::new(shared, scope, share, lines).run(), drop(finished)).0)
         };
         let jobs: Vec<_> = shares.into_iter().map(spawn).collect();

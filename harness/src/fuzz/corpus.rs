@@ -29,7 +29,8 @@ fn read(path: &Path) -> Result<Vec<Request>> {
     }
     let LaneFile { requests, .. } = file::parse_json(path, &file::read_text(path)?)?;
     for (at, request) in requests.iter().enumerate() {
-        check_request(request).map_err(|problem| Error::file(path, format_args!("request {}: {problem}", at + 1)))?;
+        check_request(request)
+            .map_err(|problem| Error::file(path, format_args!("request {}: {problem}", at + 1)))?;
     }
     Ok(requests)
 }

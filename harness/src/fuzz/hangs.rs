@@ -47,28 +47,50 @@ impl Hangs {
 
     /// A proved hang, or whatever else a fresh process makes of the request. `waited_in_full` says that it
     /// has outlasted the time limit once already.
-    pub fn investigate(&self, suspect: Witness, mut target: Target, waited_in_full: bool, end: Option<Instant>) -> Option<Witness> {
+    pub fn investigate(
+        &self,
+        suspect: Witness,
+        mut target: Target,
+        waited_in_full: bool,
+        end: Option<Instant>,
+    ) -> Option<Witness> {
         let (op, limit) = (suspect.case.request.op.clone(), target.timeout);
         let latest = Instant::now() + SHRINKING_TIME;
         let deadline = end.map_or(latest, |end| end.checked_sub(limit).unwrap_or(end).min(latest));
-        target.timeout = self.patience(&op).0.mul_f64(SHRINKING_PATIENCE.div_duration_f64(FIRST_PATIENCE)).min(limit);
+        target.timeout =
+            self.patience(&op).0.mul_f64(SHRINKING_PATIENCE.div_duration_f64(FIRST_PATIENCE)).min(limit);
         let shrunk = triage::shrink_witness(suspect.clone(), &mut target, Some(deadline));
         target.timeout = limit;
         let mut slowest = Duration::ZERO;
-        for witness in [&shrunk, &suspect].into_iter().take(if shrunk.case.request == suspect.case.request { 1 } else { 2 }) {
+        for witness in [&shrunk, &suspect].into_iter().take(if shrunk.case.request == suspect.case.request {
+            1
+        } else {
+            2
+        }) {
             target.restart();
             let began = Instant::now();
             let trial = examine(&Prepared::new(witness.case.clone()), &mut target);
             slowest = slowest.max(began.elapsed().saturating_sub(target.start_up_time()));
-            if let Some(fault) = trial.verdict.faults.into_iter().find(|fault| matches!(fault.kind, FaultKind::Hang | FaultKind::Crash)) {
-                return Some(Witness { log: target.log(), ..Witness::new(&witness.case, fault, &trial.reply) });
+            if let Some(fault) = trial
+                .verdict
+                .faults
+                .into_iter()
+                .find(|fault| matches!(fault.kind, FaultKind::Hang | FaultKind::Crash))
+            {
+                return Some(Witness {
+                    log: target.log(),
+                    ..Witness::new(&witness.case, fault, &trial.reply)
+                });
             }
         }
         if waited_in_full {
-            return Some(confirm::confirm(suspect, &mut target, deadline)).filter(|witness| !matches!(witness.reply, Reply::Skip(_)));
+            return Some(confirm::confirm(suspect, &mut target, deadline))
+                .filter(|witness| !matches!(witness.reply, Reply::Skip(_)));
         }
         // Only slow, or slow after other requests: wait longer next time, up to the limit itself.
-        self.update(&op, |state| *state = State { patience: (state.patience * 4).max(slowest * 2), suspected: false });
+        self.update(&op, |state| {
+            *state = State { patience: (state.patience * 4).max(slowest * 2), suspected: false }
+        });
         None
     }
 }

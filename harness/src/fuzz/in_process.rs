@@ -32,7 +32,8 @@ impl InProcess {
     ///
     /// If there is no such operation.
     pub fn new(operation: &str) -> InProcess {
-        let operation = protocol::operation(operation).unwrap_or_else(|| panic!("synaptest has no operation `{operation}`"));
+        let operation = protocol::operation(operation)
+            .unwrap_or_else(|| panic!("synaptest has no operation `{operation}`"));
         InProcess { operation, weakest_failure: Level::Must }
     }
 
@@ -43,7 +44,11 @@ impl InProcess {
 
     /// Makes one input from `data` and judges what `implementation` does with it. That gets the request's
     /// `input` and returns the reply's `ok`, or the reason for a refusal, as an adapter would.
-    pub fn check(&self, data: &[u8], mut implementation: impl FnMut(&Value) -> Result<Value, String>) -> Result<(), Failure> {
+    pub fn check(
+        &self,
+        data: &[u8],
+        mut implementation: impl FnMut(&Value) -> Result<Value, String>,
+    ) -> Result<(), Failure> {
         let mut fault_in = |input: &Value, audit: &Audit| {
             let reply = match implementation(input) {
                 Ok(Value::Object(answer)) => Reply::Ok(answer),
@@ -56,8 +61,11 @@ impl InProcess {
         let (input, audit) = draw(&mut Dice::scripted(data), self.operation, &[]);
         let Some(mut fault) = fault_in(&input, &audit) else { return Ok(()) };
         let input = shrink(&input, &mut |candidate| {
-            let found = audit_if_fair(self.operation, candidate).and_then(|audit| fault_in(candidate, &audit));
-            ControlFlow::Continue(found.filter(|found| found.cause("") == fault.cause("")).map(|found| fault = found).is_some())
+            let found =
+                audit_if_fair(self.operation, candidate).and_then(|audit| fault_in(candidate, &audit));
+            ControlFlow::Continue(
+                found.filter(|found| found.cause("") == fault.cause("")).map(|found| fault = found).is_some(),
+            )
         });
         Err(Failure(Box::new((Request::new(self.operation.name, input), fault))))
     }
@@ -78,7 +86,14 @@ impl fmt::Display for Failure {
         let (request, fault) = &*self.0;
         let mut line = Vec::new();
         request.write_line(1, &mut line);
-        write!(f, "{} {}: {}\nrequest: {}", fault.level, fault.rule.id, fault.message, String::from_utf8_lossy(&line))
+        write!(
+            f,
+            "{} {}: {}\nrequest: {}",
+            fault.level,
+            fault.rule.id,
+            fault.message,
+            String::from_utf8_lossy(&line)
+        )
     }
 }
 

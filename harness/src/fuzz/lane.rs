@@ -33,7 +33,11 @@ impl Lane {
             number,
             dice: Dice::seeded(seed, number as u64),
             corpus: operations.iter().map(|&operation| (operation, Vec::new())).collect(),
-            shares: operations.iter().enumerate().flat_map(|(at, operation)| std::iter::repeat_n(at, operation.weight)).collect(),
+            shares: operations
+                .iter()
+                .enumerate()
+                .flat_map(|(at, operation)| std::iter::repeat_n(at, operation.weight))
+                .collect(),
             seen: vec![0; SIGNATURE_BITS / 64],
         }
     }
@@ -45,7 +49,12 @@ impl Lane {
     }
 
     /// Keeps the request if it touches a new combination of rules, or a target took it in a new way.
-    pub fn learn<'r>(&mut self, request: &Arc<Request>, audit: &Audit, replies: impl Iterator<Item = &'r Reply>) {
+    pub fn learn<'r>(
+        &mut self,
+        request: &Arc<Request>,
+        audit: &Audit,
+        replies: impl Iterator<Item = &'r Reply>,
+    ) {
         let bit = signature(&request.op, audit, replies) as usize % SIGNATURE_BITS;
         if self.seen[bit / 64] >> (bit % 64) & 1 == 0 {
             self.seen[bit / 64] |= 1 << (bit % 64);
@@ -88,13 +97,19 @@ pub fn draw(dice: &mut Dice, operation: &Operation, kept: &[Arc<Request>]) -> (V
 /// The audit of an input that we may send: one that keeps to the schema, that an honest implementation
 /// gets through quickly, and that either can really occur or has a rule of its own.
 pub fn audit_if_fair(operation: &Operation, input: &Value) -> Option<Audit> {
-    let fits = crate::protocol::value::size(input) <= MAX_SENT_SIZE && operation.input.check(input, Side::Input).is_ok();
+    let fits = crate::protocol::value::size(input) <= MAX_SENT_SIZE
+        && operation.input.check(input, Side::Input).is_ok();
     let audit = fits.then(|| (operation.audit)(input))?;
     (!audit.heavy && (!audit.unreachable || matches!(audit.duty(), Duty::Refuse(_)))).then_some(audit)
 }
 
 fn signature<'r>(op: &str, audit: &Audit, replies: impl Iterator<Item = &'r Reply>) -> u64 {
-    let mut rules: Vec<&str> = audit.notes.iter().map(|note| note.rule.id).chain(audit.terms.iter().map(|term| term.rule.id)).collect();
+    let mut rules: Vec<&str> = audit
+        .notes
+        .iter()
+        .map(|note| note.rule.id)
+        .chain(audit.terms.iter().map(|term| term.rule.id))
+        .collect();
     rules.sort_unstable();
     rules.dedup();
     // `new` takes no random keys, so a signature is the same in every run of one build.
@@ -104,7 +119,9 @@ fn signature<'r>(op: &str, audit: &Audit, replies: impl Iterator<Item = &'r Repl
         std::mem::discriminant(reply).hash(&mut hasher);
         match reply {
             // The first words name the check that refused; later ones tend to quote the input.
-            Reply::Reject(reason) => reason.bytes().filter(u8::is_ascii_alphabetic).take(16).for_each(|byte| hasher.write_u8(byte)),
+            Reply::Reject(reason) => {
+                reason.bytes().filter(u8::is_ascii_alphabetic).take(16).for_each(|byte| hasher.write_u8(byte))
+            }
             Reply::Crash { site, .. } => site.hash(&mut hasher),
             _ => {}
         }

@@ -2,18 +2,56 @@
 
 use crate::protocol::dice::Dice;
 use crate::protocol::json::{Document, Tree};
-use crate::protocol::samples::{EDGE_SPACE, any_value, integer_edge, neighbour, nested, prose, special_character};
+use crate::protocol::samples::{
+    EDGE_SPACE, any_value, integer_edge, neighbour, nested, prose, special_character,
+};
 use crate::protocol::text::snake_case;
 
 /// What parsers forgive that they should not, and what breaks them.
 const TOKENS: &[&[u8]] = &[
-    b",", b":", b"\"", b"'", b"\\", b"{", b"}", b"[", b"]", b"0", b"-", b"+", b".", b"e", b" ", b"\n", b"\t", b"\0", b"\x0c", b"/**/", b"//\n",
-    b"null", b"NaN", b"{}", b"\\u", b"\\x41", b"\\'", b"\\ud800", b"\\udc00", b"\\u0000", b"\xff", b"\xc0\xaf", b"\xed\xa0\x80", b"\xe2\x82",
-    b"\xef\xbb\xbf", b"\xc2\xa0",
+    b",",
+    b":",
+    b"\"",
+    b"'",
+    b"\\",
+    b"{",
+    b"}",
+    b"[",
+    b"]",
+    b"0",
+    b"-",
+    b"+",
+    b".",
+    b"e",
+    b" ",
+    b"\n",
+    b"\t",
+    b"\0",
+    b"\x0c",
+    b"/**/",
+    b"//\n",
+    b"null",
+    b"NaN",
+    b"{}",
+    b"\\u",
+    b"\\x41",
+    b"\\'",
+    b"\\ud800",
+    b"\\udc00",
+    b"\\u0000",
+    b"\xff",
+    b"\xc0\xaf",
+    b"\xed\xa0\x80",
+    b"\xe2\x82",
+    b"\xef\xbb\xbf",
+    b"\xc2\xa0",
 ];
 
 pub fn mutate_document(dice: &mut Dice, bytes: Vec<u8>) -> Vec<u8> {
-    let tree = Document::parse(&bytes).ok().filter(|_| !dice.one_in(8)).map(|document| Tree::from_node(document.root()));
+    let tree = Document::parse(&bytes)
+        .ok()
+        .filter(|_| !dice.one_in(8))
+        .map(|document| Tree::from_node(document.root()));
     let Some(mut tree) = tree else { return mutate_bytes(dice, bytes) };
     let donor = choose(dice, &mut tree).clone();
     change(dice, &mut tree, donor);
@@ -25,7 +63,9 @@ fn choose<'t>(dice: &mut Dice, tree: &'t mut Tree) -> &'t mut Tree {
     fn weight(tree: &Tree) -> usize {
         match tree {
             Tree::List(items) => 2 + items.iter().take(2).map(weight).sum::<usize>(),
-            Tree::Object(members) => 2 + members.iter().take(16).map(|(_, value)| weight(value)).sum::<usize>(),
+            Tree::Object(members) => {
+                2 + members.iter().take(16).map(|(_, value)| weight(value)).sum::<usize>()
+            }
             _ => 1,
         }
     }
@@ -34,7 +74,8 @@ fn choose<'t>(dice: &mut Dice, tree: &'t mut Tree) -> &'t mut Tree {
     }
     let weights: Vec<usize> = tree.children_mut().map(|child| weight(child)).collect();
     let mut ticket = dice.below(weights.iter().sum());
-    let at = weights.iter().position(|&weight| ticket.checked_sub(weight).map(|left| ticket = left).is_none());
+    let at =
+        weights.iter().position(|&weight| ticket.checked_sub(weight).map(|left| ticket = left).is_none());
     choose(dice, tree.children_mut().nth(at.unwrap_or(0)).expect("a tree that weighs over 2 has children"))
 }
 
@@ -43,7 +84,13 @@ fn change(dice: &mut Dice, tree: &mut Tree, donor: Tree) {
     let node = choose(dice, tree);
     match dice.below(20) {
         0..=5 => *node = any_value(dice),
-        6 => *node = if dice.one_in(2) { Tree::List(vec![node.clone()]) } else { Tree::object([("value", node.clone())]) },
+        6 => {
+            *node = if dice.one_in(2) {
+                Tree::List(vec![node.clone()])
+            } else {
+                Tree::object([("value", node.clone())])
+            }
+        }
         7 if dice.one_in(2) => *node = nested(dice.pick(&[33, 130, 300, 600, 1100, 6000]), dice.one_in(2)),
         7 => *node = String::from_utf8_lossy(&node.compact()).into_owned().into(),
         8 | 9 if std::mem::discriminant(node) == std::mem::discriminant(&donor) => *node = donor,
@@ -55,9 +102,14 @@ fn change_within_type(dice: &mut Dice, node: &mut Tree, donor: Tree) {
     match node {
         Tree::Integer(value) => {
             let other = if let Tree::Integer(other) = donor { other } else { *value };
-            let choices = [0, -1, *value + 1, *value - 1, -*value, other, other + 1, other - 1, integer_edge(dice, 64)];
+            let choices =
+                [0, -1, *value + 1, *value - 1, -*value, other, other + 1, other - 1, integer_edge(dice, 64)];
             *node = match dice.below(6) {
-                0 => Tree::raw(format!("{}{value}{}", dice.pick(&["", "", "", "0", "+"]), dice.pick(&[".0", "e0", "0", ".5", "E+1", "."]))),
+                0 => Tree::raw(format!(
+                    "{}{value}{}",
+                    dice.pick(&["", "", "", "0", "+"]),
+                    dice.pick(&[".0", "e0", "0", ".5", "E+1", "."])
+                )),
                 _ => Tree::Integer(dice.pick(&choices)),
             };
         }
@@ -83,7 +135,9 @@ fn change_within_type(dice: &mut Dice, node: &mut Tree, donor: Tree) {
                 1 | 2 => drop(items.remove(at)),
                 3 => items.swap(at, other),
                 4 => items.push(any_value(dice)),
-                5 if items[at].compact().len() < 300 => items.resize(dice.size(items.len(), items.len() + 300), items[at].clone()),
+                5 if items[at].compact().len() < 300 => {
+                    items.resize(dice.size(items.len(), items.len() + 300), items[at].clone())
+                }
                 _ => items.insert(other, items[at].clone()),
             }
         }
@@ -94,7 +148,11 @@ fn change_within_type(dice: &mut Dice, node: &mut Tree, donor: Tree) {
                 0..=3 => drop(members.remove(at)),
                 4 => members.insert(other, members[at].clone()),
                 5 => members.insert(other, (key.into(), any_value(dice))),
-                6 => members[at].0 = dice.pick(&[snake_case(&key), key.to_uppercase(), key.to_lowercase(), format!("{key} ")]).into(),
+                6 => {
+                    members[at].0 = dice
+                        .pick(&[snake_case(&key), key.to_uppercase(), key.to_lowercase(), format!("{key} ")])
+                        .into()
+                }
                 7 => members.push((prose(dice).into(), donor)),
                 _ => members[at].1 = Tree::Null,
             }
@@ -112,7 +170,10 @@ pub fn edit_text(dice: &mut Dice, text: &mut String) {
         3 => *text = text.to_uppercase(),
         4 => text.insert_str(dice.pick(&[0, text.len()]), dice.pick(EDGE_SPACE)),
         5 if text.len() < 200 => *text = text.repeat(dice.size(2, 40)),
-        6 => text.replace_range(at..text.ceil_char_boundary(at + 1), dice.pick(&["0", "1", "a", "f", "g", "A", ".", "-"])),
+        6 => text.replace_range(
+            at..text.ceil_char_boundary(at + 1),
+            dice.pick(&["0", "1", "a", "f", "g", "A", ".", "-"]),
+        ),
         7 | 8 => text.insert_str(dice.pick(&[0, text.len()]), special_character(dice)),
         _ => text.insert_str(at, special_character(dice)),
     }

@@ -11,7 +11,9 @@ use crate::protocol::value::{MAX_SAFE_INTEGER, decode, encode};
 pub fn mutate(dice: &mut Dice, shape: &Shape, input: &mut Value) {
     let has_more = shape.fields().any(|(_, _, shape)| !matches!(shape, Shape::Bytes | Shape::OneOf(_)));
     match decode(&input["bytes"]) {
-        Some(document) if !has_more || dice.percent(70) => input["bytes"] = encode(&mutate_document(dice, document)),
+        Some(document) if !has_more || dice.percent(70) => {
+            input["bytes"] = encode(&mutate_document(dice, document))
+        }
         _ => {
             let mut numbers = Vec::new();
             collect_numbers(input, &mut numbers);
@@ -41,10 +43,22 @@ fn change(dice: &mut Dice, shape: &Shape, value: &mut Value, numbers: &[f64]) {
             let (old, other) = (number.as_f64().unwrap_or_default(), dice.pick(numbers));
             *value = if matches!(shape, Shape::Integer) {
                 let edge = integer_edge(dice, 53) as f64;
-                (dice.pick(&[0.0, 1.0, old + 1.0, old - 1.0, old * 2.0, other, edge]) as i64).min(MAX_SAFE_INTEGER).into()
+                (dice.pick(&[0.0, 1.0, old + 1.0, old - 1.0, old * 2.0, other, edge]) as i64)
+                    .min(MAX_SAFE_INTEGER)
+                    .into()
             } else {
-                let choices = [0.0, 1.0, old * 2.0, old / 2.0, other, fraction(dice), neighbour(dice, old), neighbour(dice, other)];
-                if dice.one_in(24) { dice.pick(&[-old, 1e-300, 1e9]) + 0.0 } else { dice.pick(&choices) }.into()
+                let choices = [
+                    0.0,
+                    1.0,
+                    old * 2.0,
+                    old / 2.0,
+                    other,
+                    fraction(dice),
+                    neighbour(dice, old),
+                    neighbour(dice, other),
+                ];
+                if dice.one_in(24) { dice.pick(&[-old, 1e-300, 1e9]) + 0.0 } else { dice.pick(&choices) }
+                    .into()
             };
         }
         (_, Value::Array(items)) if !items.is_empty() => {

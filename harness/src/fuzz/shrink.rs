@@ -104,13 +104,15 @@ fn shrink_tree(root: &mut Tree, offer: Offer<Tree>) -> ControlFlow<()> {
             }
             ControlFlow::Continue(taken)
         })?;
-        pending.extend((0..at(root, &path).children_mut().count()).map(|child| [&path[..], &[child]].concat()));
+        pending
+            .extend((0..at(root, &path).children_mut().count()).map(|child| [&path[..], &[child]].concat()));
     }
     ControlFlow::Continue(())
 }
 
 fn at<'t>(root: &'t mut Tree, path: &[usize]) -> &'t mut Tree {
-    path.iter().fold(root, |tree, &child| tree.children_mut().nth(child).expect("the path was made from this tree"))
+    path.iter()
+        .fold(root, |tree, &child| tree.children_mut().nth(child).expect("the path was made from this tree"))
 }
 
 /// Offers simpler values to stand in the place of one.
@@ -122,21 +124,33 @@ fn simplify(value: &Tree, offer: Offer<Tree>) -> ControlFlow<()> {
         }
         ControlFlow::Continue(taken)
     };
-    let rounded = |number: f64| [0.0, 1.0, number.round(), (number * 100.0).round() / 100.0].map(Tree::Float).into();
+    let rounded =
+        |number: f64| [0.0, 1.0, number.round(), (number * 100.0).round() / 100.0].map(Tree::Float).into();
     match value {
         Tree::Null | Tree::Bool(false) => {}
         Tree::Bool(true) => drop(offer(&Tree::Bool(false))?),
-        Tree::Integer(number) => drop(first_of([0, 1, -1, number / 1000, number / 10].map(Tree::Integer).into())?),
+        Tree::Integer(number) => {
+            drop(first_of([0, 1, -1, number / 1000, number / 10].map(Tree::Integer).into())?)
+        }
         Tree::Float(number) => drop(first_of(rounded(*number))?),
-        Tree::Text(text) => remove_runs(&text.chars().collect::<Vec<_>>(), &mut |chars| offer(&String::from_iter(chars).into()))?,
+        Tree::Text(text) => remove_runs(&text.chars().collect::<Vec<_>>(), &mut |chars| {
+            offer(&String::from_iter(chars).into())
+        })?,
         Tree::List(items) => remove_runs(items, &mut |items| offer(&Tree::List(items.into())))?,
         Tree::Object(members) => remove_runs(members, &mut |members| offer(&Tree::Object(members.into())))?,
         Tree::Raw(raw) => {
             let number = std::str::from_utf8(raw).ok().and_then(|text| text.parse::<f64>().ok());
-            let mut simpler: Vec<Tree> = [0.into(), 1.into()].into_iter().chain(number.map(rounded).unwrap_or_default()).collect();
+            let mut simpler: Vec<Tree> =
+                [0.into(), 1.into()].into_iter().chain(number.map(rounded).unwrap_or_default()).collect();
             simpler.extend(shallower(raw));
-            if !first_of(simpler)? && (raw.len() > 24 || number.is_none()) && !raw.starts_with(b"[") && !raw.starts_with(b"{") {
-                remove_runs(raw, &mut |raw| if raw.is_empty() { ControlFlow::Continue(false) } else { offer(&Tree::raw(raw)) })?;
+            if !first_of(simpler)?
+                && (raw.len() > 24 || number.is_none())
+                && !raw.starts_with(b"[")
+                && !raw.starts_with(b"{")
+            {
+                remove_runs(raw, &mut |raw| {
+                    if raw.is_empty() { ControlFlow::Continue(false) } else { offer(&Tree::raw(raw)) }
+                })?;
             }
         }
     }
@@ -147,6 +161,7 @@ fn simplify(value: &Tree, offer: Offer<Tree>) -> ControlFlow<()> {
 fn shallower(raw: &[u8]) -> Vec<Tree> {
     let Ok(document) = Document::parse(raw) else { return Vec::new() };
     let containers: Vec<_> = document.root().walk().filter(|node| node.is_container()).collect();
-    let levels = std::iter::successors(Some(containers.len() / 2), |level| Some(level / 2)).take_while(|&level| level > 0);
+    let levels = std::iter::successors(Some(containers.len() / 2), |level| Some(level / 2))
+        .take_while(|&level| level > 0);
     levels.map(|level| Tree::raw(containers[level].raw())).collect()
 }

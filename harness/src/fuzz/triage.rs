@@ -26,7 +26,9 @@ const PRELUDE_TIME: Duration = Duration::from_secs(30);
 
 /// Works through every cause, firmest first, sharing the time until `deadline` among them.
 pub fn triage(tally: &mut Tally, targets: &[Target], jobs: usize, deadline: Option<Instant>) {
-    let all = tally.scores.iter_mut().enumerate().flat_map(|(at, score)| std::mem::take(&mut score.causes).into_values().map(move |group| (at, group)));
+    let all = tally.scores.iter_mut().enumerate().flat_map(|(at, score)| {
+        std::mem::take(&mut score.causes).into_values().map(move |group| (at, group))
+    });
     let mut queue: Vec<(usize, Group)> = all.collect();
     queue.sort_by_key(|(_, group)| (group.witness.fault.level, Reverse(group.witness.fault.kind)));
     let (queue, done) = (Mutex::new(queue), Mutex::new(Vec::new()));
@@ -40,7 +42,9 @@ pub fn triage(tally: &mut Tally, targets: &[Target], jobs: usize, deadline: Opti
                 Instant::now() + remaining.mul_f64((3.0 * jobs as f64 / (left + 1) as f64).min(0.8))
             });
             let level = witness.fault.level;
-            let spare = deadline.is_none_or(|deadline| Instant::now() + targets[at].start_up_time() * (1 + left / jobs) as u32 <= deadline);
+            let spare = deadline.is_none_or(|deadline| {
+                Instant::now() + targets[at].start_up_time() * (1 + left / jobs) as u32 <= deadline
+            });
             let witness = refine(witness, at, &mut lines, share, spare, equivalent);
             done.lock().expect("no holder of this lock panics").push((at, level, Group { cases, witness }));
         }
@@ -53,7 +57,7 @@ pub fn triage(tally: &mut Tally, targets: &[Target], jobs: usize, deadline: Opti
     });
     for (at, level, group) in done.into_inner().expect("no holder of this lock panics") {
         if level < Level::Must && group.witness.fault.level == Level::Must && group.witness.other.is_none() {
-            tally.scores[at].escalate(&group.witness.case.request.op, Some(level));
+            tally.scores[at].escalate(&group.witness.case.request.op, Some(level), group.witness.fault.rule);
         }
         tally.scores[at].add(group);
     }
@@ -61,16 +65,28 @@ pub fn triage(tally: &mut Tally, targets: &[Target], jobs: usize, deadline: Opti
 
 /// `spare` says that there is time for a process of its own. Otherwise the process that did the shrinking,
 /// which has seen nothing of the search, stands in for one.
-fn refine(witness: Witness, at: usize, lines: &mut [Target], deadline: Option<Instant>, spare: bool, equivalent: bool) -> Witness {
+fn refine(
+    witness: Witness,
+    at: usize,
+    lines: &mut [Target],
+    deadline: Option<Instant>,
+    spare: bool,
+    equivalent: bool,
+) -> Witness {
     if interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
         return witness;
     }
     if let Some((other, answer)) = witness.other.clone() {
         return shrink_with(witness, deadline, &mut |prepared, best| {
             let [ours, theirs] = [at, other].map(|line| examine(prepared, &mut lines[line]));
-            let fault = prepared.disagreement(&ours, (&answer.implementation, &theirs), equivalent).filter(|fault| keeps(best, fault));
+            let fault = prepared
+                .disagreement(&ours, (&answer.implementation, &theirs), equivalent)
+                .filter(|fault| keeps(best, fault));
             let other = Some((other, crate::report::OtherAnswer { reply: theirs.reply, ..answer.clone() }));
-            (fault.map(|fault| Witness { other, ..Witness::new(&prepared.case, fault, &ours.reply) }), lines[at].was_lost())
+            (
+                fault.map(|fault| Witness { other, ..Witness::new(&prepared.case, fault, &ours.reply) }),
+                lines[at].was_lost(),
+            )
         });
     }
     let target = &mut lines[at];
@@ -98,7 +114,8 @@ pub fn shrink_witness(witness: Witness, target: &mut Target, deadline: Option<In
         }
         let Trial { reply, verdict } = examine(prepared, target);
         let fault = verdict.faults.into_iter().find(|fault| keeps(best, fault));
-        let found = fault.map(|fault| Witness { log: target.log(), ..Witness::new(&prepared.case, fault, &reply) });
+        let found =
+            fault.map(|fault| Witness { log: target.log(), ..Witness::new(&prepared.case, fault, &reply) });
         (found, has_prelude || target.was_lost())
     })
 }
@@ -110,16 +127,24 @@ fn shrink_with(mut best: Witness, deadline: Option<Instant>, attempt: Attempt) -
     let (request, mut spent) = (best.case.request.clone(), 0);
     let operation = protocol::operation(&request.op);
     let mut test = |input: &Value| {
-        if spent >= MAX_ATTEMPTS || interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+        if spent >= MAX_ATTEMPTS
+            || interrupted()
+            || deadline.is_some_and(|deadline| Instant::now() >= deadline)
+        {
             return ControlFlow::Break(());
         }
-        if !operation.and_then(|operation| audit_if_fair(operation, input)).is_some_and(|audit| could_show(&best.fault, audit.duty())) {
+        if !operation
+            .and_then(|operation| audit_if_fair(operation, input))
+            .is_some_and(|audit| could_show(&best.fault, audit.duty()))
+        {
             return ControlFlow::Continue(false);
         }
         let case = Case { request: Request::new(&request.op, input.clone()).into(), ..best.case.clone() };
         let (found, restarted) = attempt(&Prepared::new(case), &best);
         spent += if restarted { RESTART_COST } else { 1 };
-        ControlFlow::Continue(found.map(|found| best = Witness { origin: best.origin.take(), ..found }).is_some())
+        ControlFlow::Continue(
+            found.map(|found| best = Witness { origin: best.origin.take(), ..found }).is_some(),
+        )
     };
     shrink(&request.input, &mut test);
     best

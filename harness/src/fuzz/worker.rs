@@ -48,7 +48,9 @@ impl Line {
     fn send(&mut self, cases: &[Prepared], sent: &mut [bool]) {
         for (prepared, sent) in cases.iter().zip(sent) {
             let op = &prepared.case.request.op;
-            *sent = self.target.offers(op) && !self.patience.has_given_up(op) && !self.avoider.holds_back(prepared);
+            *sent = self.target.offers(op)
+                && !self.patience.has_given_up(op)
+                && !self.avoider.holds_back(prepared);
             if *sent {
                 self.target.send(&prepared.case.request);
             }
@@ -70,10 +72,21 @@ pub struct Worker<'s, 'e> {
 pub type Outcome<'s> = (Tally, Vec<Lane>, Vec<(usize, ScopedJoinHandle<'s, Option<Witness>>)>);
 
 impl<'s, 'e> Worker<'s, 'e> {
-    pub fn new(shared: &'e Shared<'e>, scope: &'s Scope<'s, 'e>, lanes: Vec<Lane>, targets: Vec<Target>) -> Self {
+    pub fn new(
+        shared: &'e Shared<'e>,
+        scope: &'s Scope<'s, 'e>,
+        lanes: Vec<Lane>,
+        targets: Vec<Target>,
+    ) -> Self {
         let tally = Tally::new(&targets, shared.plan.equivalent);
-        let line = |target: Target| Line { patience: Patience::new(target.timeout), target, avoider: Avoider::new(), answered: 0 };
-        let (lanes, lines) = (lanes.into_iter().map(|lane| (lane, None)).collect(), targets.into_iter().map(line).collect());
+        let line = |target: Target| Line {
+            patience: Patience::new(target.timeout),
+            target,
+            avoider: Avoider::new(),
+            answered: 0,
+        };
+        let (lanes, lines) =
+            (lanes.into_iter().map(|lane| (lane, None)).collect(), targets.into_iter().map(line).collect());
         Worker { shared, scope, lanes, lines, flights: VecDeque::new(), tally, investigations: Vec::new() }
     }
 
@@ -91,7 +104,9 @@ impl<'s, 'e> Worker<'s, 'e> {
 
     fn has_given_up(&self) -> bool {
         let is_idle = |line: &Line, op| !line.target.offers(op) || line.patience.has_given_up(op);
-        self.lines.iter().all(|line| self.shared.operations.iter().all(|operation| is_idle(line, operation.name)))
+        self.lines
+            .iter()
+            .all(|line| self.shared.operations.iter().all(|operation| is_idle(line, operation.name)))
     }
 
     /// Sends the batch of this turn. False if the run has no more cases for it.
@@ -123,7 +138,8 @@ impl<'s, 'e> Worker<'s, 'e> {
     }
 
     fn land(&mut self, mut flight: Flight) {
-        let mut trials: Vec<Vec<Option<Trial>>> = flight.cases.iter().map(|_| Vec::with_capacity(self.lines.len())).collect();
+        let mut trials: Vec<Vec<Option<Trial>>> =
+            flight.cases.iter().map(|_| Vec::with_capacity(self.lines.len())).collect();
         for (at, trials) in trials.iter_mut().enumerate() {
             for line in 0..self.lines.len() {
                 trials.push(self.receive(&mut flight, line, at));
@@ -135,13 +151,17 @@ impl<'s, 'e> Worker<'s, 'e> {
         let fresh = flight.cases.len() - usize::from(flight.earlier.is_some());
         let (lane, memory) = &mut self.lanes[flight.lane];
         let mut judged = 0;
-        for (prepared, trials) in flight.cases.into_iter().zip(trials).take(fresh).filter(|(_, trials)| trials.iter().any(Option::is_some)) {
+        for (prepared, trials) in flight
+            .cases
+            .into_iter()
+            .zip(trials)
+            .take(fresh)
+            .filter(|(_, trials)| trials.iter().any(Option::is_some))
+        {
             self.tally.count(&prepared, &trials);
             let replies = trials.iter().flatten().map(|trial| &trial.reply);
             if !replies.clone().any(|reply| matches!(reply, Reply::Hang(_) | Reply::Skip(_))) {
-                if let Some(audit) = prepared.audit() {
-                    lane.learn(&prepared.case.request, audit, replies);
-                }
+                lane.learn(&prepared.case.request, &prepared.audit, replies);
                 memory.get_or_insert((prepared, trials));
             }
             judged += 1;
@@ -156,7 +176,10 @@ impl<'s, 'e> Worker<'s, 'e> {
         if !line.target.offers(op) || self.shared.is_over() {
             return None;
         } else if !flight.sent[position][at] {
-            return Some(prepared.judge(Reply::Skip("held back, because inputs like it kill or stall the target".into())));
+            return Some(
+                prepared
+                    .judge(Reply::Skip("held back, because inputs like it kill or stall the target".into())),
+            );
         }
         let is_timed = matches!(self.shared.plan.budget, Budget::Time(_));
         let (short, is_suspected) = self.shared.hangs[position].patience(op);
@@ -171,18 +194,31 @@ impl<'s, 'e> Worker<'s, 'e> {
         let is_hang = matches!(trial.reply, Reply::Hang(_));
         // Holding inputs back depends on the clock, so a run of fixed length does it for hangs alone.
         let avoids = is_timed || is_hang;
-        line.patience.note(op, &trial.reply, lost_time.map(|time| if avoids { Default::default() } else { time }));
+        line.patience.note(
+            op,
+            &trial.reply,
+            lost_time.map(|time| if avoids { Default::default() } else { time }),
+        );
         line.answered = if lost_time.is_some() { 0 } else { line.answered + 1 };
 
         if is_hang {
             trial = self.on_hang(prepared, position, trial, wait);
         } else {
             let earlier = flight.earlier.as_ref().filter(|_| at + 1 == flight.cases.len());
-            follow_up(prepared, &mut trial, earlier.map(|earlier| earlier[position].as_ref()), at, &mut line.target);
+            follow_up(
+                prepared,
+                &mut trial,
+                earlier.map(|earlier| earlier[position].as_ref()),
+                at,
+                &mut line.target,
+            );
             let score = &mut self.tally.scores[position];
             score.note_faults(&prepared.case, &trial, &line.target);
-            if let Some(first) = earlier.and_then(|earlier| earlier[position].as_ref()).filter(|_| !trial.verdict.faults.is_empty()) {
-                score.escalate(op, first.verdict.worst());
+            if let Some(first) = earlier
+                .and_then(|earlier| earlier[position].as_ref())
+                .filter(|_| !trial.verdict.faults.is_empty())
+            {
+                score.escalate(op, first.verdict.worst(), trial.verdict.faults[0].rule);
             }
         }
         let line = &mut self.lines[position];
@@ -202,13 +238,27 @@ impl<'s, 'e> Worker<'s, 'e> {
     }
 
     /// The case counts as skipped here; if the hang is proved, the campaign counts it as failed instead.
-    fn on_hang(&mut self, prepared: &Prepared, position: usize, trial: Trial, waited: std::time::Duration) -> Trial {
+    fn on_hang(
+        &mut self,
+        prepared: &Prepared,
+        position: usize,
+        trial: Trial,
+        waited: std::time::Duration,
+    ) -> Trial {
         let (shared, target) = (self.shared, &self.lines[position].target);
-        if let Some(fault) = trial.verdict.faults.first().filter(|_| shared.hangs[position].suspect(&prepared.case.request.op)) {
+        if let Some(fault) =
+            trial.verdict.faults.first().filter(|_| shared.hangs[position].suspect(&prepared.case.request.op))
+        {
             let origin = Some(Arc::new((prepared.case.clone(), target.history())));
-            let suspect = Witness { origin, log: target.log(), ..Witness::new(&prepared.case, fault.clone(), &trial.reply) };
+            let suspect = Witness {
+                origin,
+                log: target.log(),
+                ..Witness::new(&prepared.case, fault.clone(), &trial.reply)
+            };
             let (line, in_full) = (target.another(), waited >= target.timeout);
-            let investigation = self.scope.spawn(move || shared.hangs[position].investigate(suspect, line, in_full, shared.end));
+            let investigation = self
+                .scope
+                .spawn(move || shared.hangs[position].investigate(suspect, line, in_full, shared.end));
             self.investigations.push((position, investigation));
         }
         prepared.judge(Reply::Skip(SLOW.into()))
@@ -219,11 +269,20 @@ pub const SLOW: &str = "slow, and not waited for";
 
 /// Tests what one reply cannot show: that it holds still, and that related inputs get related answers.
 /// `earlier` is given when the case is being asked again.
-fn follow_up(prepared: &Prepared, trial: &mut Trial, earlier: Option<Option<&Trial>>, at: usize, target: &mut Target) {
+fn follow_up(
+    prepared: &Prepared,
+    trial: &mut Trial,
+    earlier: Option<Option<&Trial>>,
+    at: usize,
+    target: &mut Target,
+) {
     if let Some(earlier) = earlier {
         let was_decided = earlier.is_some_and(|earlier| earlier.reply.is_decision());
         trial.verdict.faults.retain(|fault| was_decided && fault.kind == FaultKind::Crash);
-        trial.verdict.faults.extend(earlier.and_then(|earlier| prepared.instability(&earlier.reply, &trial.reply)));
+        trial
+            .verdict
+            .faults
+            .extend(earlier.and_then(|earlier| prepared.instability(&earlier.reply, &trial.reply)));
     } else if at.is_multiple_of(FOLLOWED_UP) && prepared.needs_relations(trial) {
         let aside = target.aside();
         prepared.test_relations(trial, aside);

@@ -35,17 +35,7 @@ impl Request {
 
     /// How witnesses are ranked: the smallest is the easiest to read.
     pub fn size(&self) -> usize {
-        fn size(value: &Value) -> usize {
-            match value {
-                Value::String(text) => 2 + text.len(),
-                Value::Array(items) => 2 + items.iter().map(size).sum::<usize>(),
-                Value::Object(map) => {
-                    2 + map.iter().map(|(key, value)| key.len() + size(value)).sum::<usize>()
-                }
-                _ => 4,
-            }
-        }
-        size(&self.input)
+        protocol::value::size(&self.input)
     }
 }
 

@@ -9,10 +9,12 @@ pub type Object = Map<String, Value>;
 /// The largest integer that every language reads exactly.
 pub const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
 
+/// A document as the `bytes` of an input or an answer: standard padded base64.
 pub fn encode(bytes: &[u8]) -> Value {
     STANDARD.encode(bytes).into()
 }
 
+/// The document in a `bytes` value; `None` if that is not base64.
 pub fn decode(value: &Value) -> Option<Vec<u8>> {
     STANDARD.decode(value.as_str()?).ok()
 }
@@ -47,6 +49,16 @@ pub fn same(a: &Value, b: &Value) -> bool {
             a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| same(a, b)))
         }
         _ => a == b,
+    }
+}
+
+/// About how many bytes a value takes as JSON.
+pub fn size(value: &Value) -> usize {
+    match value {
+        Value::String(text) => 2 + text.len(),
+        Value::Array(items) => 2 + items.iter().map(size).sum::<usize>(),
+        Value::Object(map) => 2 + map.iter().map(|(key, value)| key.len() + size(value)).sum::<usize>(),
+        _ => 4,
     }
 }
 

@@ -151,7 +151,7 @@ fn confirm_all(score: &mut Score, target: &mut Target) {
             witness = confirm(witness, target, Instant::now() + CONFIRMING_TIME);
         }
         if level < Level::Must && witness.fault.level == Level::Must {
-            score.escalate(&op, Some(level));
+            score.escalate(&op, Some(level), witness.fault.rule);
         }
         score.add(Group { cases, witness });
     }

@@ -20,21 +20,20 @@ pub fn confirm(witness: Witness, target: &mut Target, deadline: Instant) -> Witn
     if witness.fault.kind == FaultKind::Disagreement {
         return witness;
     }
-    let history = &witness.history;
-    let after = |prelude: &[Arc<Request>], target: &mut Target| {
-        let prelude = prelude.iter().chain(&witness.case.prelude).cloned().collect();
-        shows(&witness, Case { prelude, ..witness.case.clone() }, target)
-    };
-    if let Some(alone) = after(&[], target) {
+    if let Some(alone) = shows(&witness, witness.case.clone(), target) {
         return alone;
     }
-    if let Some(mut best) =
-        Some(history).filter(|history| !history.is_empty()).and_then(|history| after(history, target))
-    {
-        shorten(history.clone(), deadline, |prelude| {
-            after(prelude, target).map(|shorter| best = shorter).is_some()
-        });
-        return with_state(best, target);
+    if let Some((first, history)) = witness.origin.as_deref() {
+        let after = |prelude: &[Arc<Request>], target: &mut Target| {
+            let prelude = prelude.iter().chain(&first.prelude).cloned().collect();
+            shows(&witness, Case { prelude, ..first.clone() }, target)
+        };
+        if let Some(mut best) = after(history, target) {
+            shorten(history.clone(), deadline, |prelude| {
+                after(prelude, target).map(|shorter| best = shorter).is_some()
+            });
+            return with_state(best, target);
+        }
     }
     if interrupted() { witness } else { unstable(witness, target) }
 }
@@ -85,7 +84,7 @@ fn shorten(
     let mut run = prelude.len().div_ceil(2);
     while run > 0 {
         let mut start = 0;
-        while start < prelude.len() && run < prelude.len() && Instant::now() < deadline && !interrupted() {
+        while start < prelude.len() && Instant::now() < deadline && !interrupted() {
             let shorter = [&prelude[..start], &prelude[(start + run).min(prelude.len())..]].concat();
             if still_shows(&shorter) {
                 prelude = shorter;
@@ -128,6 +127,6 @@ fn unstable(mut witness: Witness, target: &mut Target) -> Witness {
         _ if witness.fault.level < Level::Must => return witness,
         _ => once(),
     };
-    witness.history.clear();
+
     witness
 }

@@ -27,6 +27,10 @@ impl Prepared {
         Prepared { audit: (operation.audit)(&case.request.input), operation, case }
     }
 
+    pub fn audited(case: Case, operation: &'static Operation, audit: Audit) -> Prepared {
+        Prepared { case, operation, audit }
+    }
+
     pub fn expected(&self) -> Reply {
         self.case.pinned.clone().unwrap_or_else(|| Reply::from_audit(&self.audit))
     }

@@ -8,3 +8,4 @@ pub mod tally;
 
 pub use check::check;
 pub use examine::{Prepared, Trial, examine};
+pub use patience::Patience;

@@ -22,8 +22,9 @@ pub struct Witness {
     pub fault: Fault,
     pub reply: Reply,
     pub log: String,
-    /// What the process had been asked before.
-    pub history: Vec<Arc<Request>>,
+    /// The first case that had this cause, with what its process had been asked before. If the fault needs
+    /// earlier requests, that is where they are likeliest to be.
+    pub origin: Option<Arc<(Case, Vec<Arc<Request>>)>>,
     /// For a disagreement: the other target, by position and name, and its reply.
     pub other: Option<(usize, OtherAnswer)>,
 }
@@ -35,7 +36,7 @@ impl Witness {
             fault,
             reply: reply.clone(),
             log: String::new(),
-            history: Vec::new(),
+            origin: None,
             other: None,
         }
     }
@@ -133,13 +134,27 @@ impl Score {
     pub fn note_faults(&mut self, case: &Case, trial: &Trial, target: &Target) {
         for fault in &trial.verdict.faults {
             let is_new = !self.causes.contains_key(&fault.cause(&case.request.op));
-            let keep_history = !is_new || self.histories < MAX_HISTORIES || fault.level == Level::Must;
-            self.histories += usize::from(is_new);
+            let keep_history = is_new && (self.histories < MAX_HISTORIES || target.was_lost());
+            self.histories += usize::from(keep_history);
             self.note(case, fault, || {
-                let history = if keep_history { target.history() } else { Vec::new() };
-                Witness { log: target.log(), history, ..Witness::new(case, fault.clone(), &trial.reply) }
+                let origin = keep_history.then(|| Arc::new((case.clone(), target.history())));
+                Witness { log: target.log(), origin, ..Witness::new(case, fault.clone(), &trial.reply) }
             });
         }
+    }
+
+    pub fn rules_reached(&self) -> impl Iterator<Item = &'static str> {
+        self.rules.keys().copied()
+    }
+
+    /// Counts a case that was skipped for `reason` by the fault that it has since been shown to have.
+    pub fn unskip(&mut self, reason: &str, witness: &Witness) {
+        let counts = self.counts(&witness.case.request.op);
+        counts.skipped = counts.skipped.saturating_sub(1);
+        *if witness.fault.level == Level::Must { &mut counts.failed } else { &mut counts.warned } += 1;
+        self.rules.entry(witness.fault.rule.id).or_default().broken += 1;
+        self.skips.entry(reason.into()).and_modify(|count| *count -= 1);
+        self.skips.retain(|_, count| *count > 0);
     }
 
     fn note(&mut self, case: &Case, fault: &Fault, witness: impl FnOnce() -> Witness) {
@@ -152,7 +167,7 @@ impl Score {
             Some(group) => {
                 group.cases += 1;
                 if outranks(case, fault.level, &group.witness) {
-                    group.witness = witness();
+                    group.witness = Witness { origin: group.witness.origin.take(), ..witness() };
                 }
             }
         }
@@ -164,21 +179,22 @@ impl Score {
             Some(known) => {
                 known.cases += group.cases;
                 if group.witness.is_better_than(&known.witness) {
-                    known.witness = group.witness;
+                    known.witness = Witness { origin: known.witness.origin.take(), ..group.witness };
                 }
             }
         }
     }
 
     /// Moves cases to the failed ones, when a fault turns out to be firmer than it first seemed.
-    pub fn escalate(&mut self, op: &str, from: Option<Level>) {
+    pub fn escalate(&mut self, op: &str, from: Option<Level>, rule: &'static Rule) {
         let counts = self.counts(op);
         let source = if from == Some(Level::Should) { &mut counts.warned } else { &mut counts.passed };
         if from != Some(Level::Must) && *source > 0 {
             *source -= 1;
             counts.failed += 1;
         }
-        self.rules.entry(crate::protocol::general::STABLE.id).or_default().broken += 1;
+        let counts = self.rules.entry(rule.id).or_default();
+        counts.broken = counts.broken.max(1);
     }
 
     fn merge(&mut self, other: Score) {
@@ -194,7 +210,7 @@ pub struct Tally {
     pub scores: Vec<Score>,
     names: Vec<String>,
     pairs: BTreeMap<(usize, usize), Agreement>,
-    equivalent: bool,
+    pub equivalent: bool,
 }
 
 impl Tally {
@@ -255,16 +271,6 @@ impl Tally {
         for (positions, more) in other.pairs {
             self.pairs.entry(positions).and_modify(|agreement| *agreement += &more).or_insert(more);
         }
-    }
-
-    /// How many causes there are that break a rule or set targets apart.
-    pub fn causes(&self) -> usize {
-        let groups = self.scores.iter().flat_map(|score| score.causes.values());
-        groups
-            .filter(|group| {
-                group.witness.fault.kind != FaultKind::Disagreement || group.witness.fault.level > Level::Open
-            })
-            .count()
     }
 
     /// `wanted` are the operations that the run had cases for.

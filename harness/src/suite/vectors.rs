@@ -26,8 +26,8 @@ static FOLDERS: [(&str, Dir); 3] = [
 struct VectorFile<'a> {
     #[serde(rename = "format")]
     _format: u32,
-    #[serde(default, rename = "about")]
-    _about: String,
+    #[serde(default)]
+    about: String,
     #[serde(borrow)]
     vectors: Vec<&'a RawValue>,
 }
@@ -93,6 +93,14 @@ pub fn read(
     text: &str,
     validate: fn(&Vector) -> std::result::Result<(), String>,
 ) -> Result<Vec<Vector>> {
+    Ok(read_with_about(path, text, validate)?.1)
+}
+
+pub fn read_with_about(
+    path: &Path,
+    text: &str,
+    validate: fn(&Vector) -> std::result::Result<(), String>,
+) -> Result<(String, Vec<Vector>)> {
     let read_one = |raw: &RawValue| {
         let vector: Vector = file::parse_json_part(path, text, raw.get())?;
         match validate(&vector) {
@@ -105,7 +113,8 @@ pub fn read(
             )),
         }
     };
-    file::parse_json::<VectorFile>(path, text)?.vectors.into_iter().map(read_one).collect()
+    let VectorFile { about, vectors, .. } = file::parse_json(path, text)?;
+    Ok((about, vectors.into_iter().map(read_one).collect::<Result<_>>()?))
 }
 
 /// A vector that is not pinned is judged by the rules, so its own expectation has to keep them.

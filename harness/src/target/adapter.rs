@@ -41,12 +41,11 @@ pub struct Adapter {
     answered_bytes: usize,
     /// Of the last process, once it is gone.
     last_log: Log,
-    pub start_up_time: Duration,
 }
 
 impl Adapter {
     pub fn new(command: &str, folder: Option<PathBuf>, timeout: Duration) -> Adapter {
-        let (unanswered, answered, last_log, start_up_time) = Default::default();
+        let (unanswered, answered, last_log) = Default::default();
         Adapter {
             command: command.into(),
             folder,
@@ -57,13 +56,11 @@ impl Adapter {
             answered,
             answered_bytes: 0,
             last_log,
-            start_up_time,
         }
     }
 
     /// Starts a process, greets it, and sends it whatever is unanswered.
     pub fn start(&mut self) -> Result<Identity> {
-        let began = Instant::now();
         let target = format!("the adapter `{}`", excerpt(&self.command, 200));
         let failed = |problem: String, log: String| Error::Target { target: target.clone(), problem, log };
         let mut process = Process::spawn(&self.command, self.folder.as_deref())
@@ -86,7 +83,7 @@ impl Adapter {
             Ok(identity) => identity,
             Err(problem) => return Err(failed(problem, process.kill().text())),
         };
-        (self.next_id, self.answered_bytes, self.start_up_time) = (1, 0, began.elapsed());
+        (self.next_id, self.answered_bytes) = (1, 0);
         self.answered.clear();
         self.process = Some(process);
         std::mem::take(&mut self.unanswered).iter().for_each(|(request, _)| self.send(request));

@@ -58,6 +58,7 @@ pub struct Target {
     pub identity: Identity,
     /// For one request.
     pub timeout: Duration,
+    start_up_time: Duration,
     link: Link,
     aside: Option<Box<Target>>,
 }
@@ -80,12 +81,19 @@ impl Link {
 
 impl Target {
     pub fn start(spec: &Spec, timeout: Duration) -> Result<Target> {
-        let mut link = Link::new(spec, timeout);
+        let (began, mut link) = (std::time::Instant::now(), Link::new(spec, timeout));
         let identity = match &mut link {
             Link::Reference(_) => reference::identity(),
             Link::Adapter(adapter) => adapter.start()?,
         };
-        Ok(Target { spec: spec.clone(), identity, timeout, link, aside: None })
+        Ok(Target {
+            spec: spec.clone(),
+            identity,
+            timeout,
+            start_up_time: began.elapsed(),
+            link,
+            aside: None,
+        })
     }
 
     /// Starts each target, and gives each a name of its own.
@@ -108,9 +116,16 @@ impl Target {
             spec: self.spec.clone(),
             identity: self.identity.clone(),
             timeout: self.timeout,
+            start_up_time: self.start_up_time,
             link,
             aside: None,
         }
+    }
+
+    /// This line, running process and all. What stays behind starts a new one when it is next needed.
+    pub fn take_line(&mut self) -> Target {
+        let idle = self.another();
+        std::mem::replace(self, idle)
     }
 
     /// A second line, for a question that cannot wait behind those already sent.
@@ -160,7 +175,7 @@ impl Target {
 
     /// How long a process takes to greet.
     pub fn start_up_time(&self) -> Duration {
-        self.adapter().map_or(Duration::ZERO, |adapter| adapter.start_up_time)
+        self.start_up_time
     }
 
     /// The last output that was no reply.

@@ -166,7 +166,7 @@ fn agent(dice: &mut Dice) -> (String, Value) {
             3..=5 => json!({"type": "keyword", key: word}),
             6..=8 => json!({"type": "json_key", key: word}),
             _ if dice.rare_at(Open) => {
-                json!({"type": "regex", "pattern": dice.pick(&[r"\bfare\b", "(?=a)", r"(a)\1", "a{99999999999}"])})
+                json!({"type": "regex", "pattern": dice.pick(&[r"\bfare\b", "(?=a)", r"(a)\1"])})
             }
             _ => json!({"type": "regex", "pattern": dice.pick(PATTERNS)}),
         }

@@ -1,0 +1,77 @@
+//! `synaptest fuzz`
+
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use super::options::{OutputOptions, TargetOptions, VerdictOptions, seconds};
+use super::{Exit, outcome};
+use crate::error::Result;
+use crate::fuzz::{self, Budget, LANES, Plan, corpus};
+use crate::report::Report;
+use crate::suite::Selection;
+
+const DEFAULT_TIME: Duration = Duration::from_secs(10);
+/// Each job runs a process of every target, so the default stays modest on a large machine.
+const DEFAULT_JOBS: usize = 4;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Only operations that match, such as 'cswon.*'
+    #[arg(long, value_name = "GLOB")]
+    op: Vec<String>,
+    /// Run for this long, shrinking included [default: 10]
+    #[arg(long, value_name = "N", value_parser = seconds, conflicts_with = "cases")]
+    seconds: Option<Duration>,
+    /// Run this many cases; with one seed, the same ones every time
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    cases: Option<u64>,
+    /// Where the inputs come from [default: the clock]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+    /// How many processes of each target to run [default: the number of cores, at most 4]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    jobs: Option<u32>,
+    /// Start from the inputs kept in this folder, and keep this run's there
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
+    #[command(flatten)]
+    targets: TargetOptions,
+    #[command(flatten)]
+    verdict: VerdictOptions,
+    #[command(flatten)]
+    output: OutputOptions,
+}
+
+pub fn run(arguments: Arguments) -> Result<Exit> {
+    let selection = Selection::new(&arguments.op, &[])?;
+    selection.check_ops(fuzz::operations())?;
+    let strictness = arguments.verdict.strictness();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let plan = Plan {
+        seed: arguments.seed.unwrap_or_else(|| {
+            SystemTime::UNIX_EPOCH.elapsed().map_or(0, |time| time.as_micros() as u64 % 1_000_000_000)
+        }),
+        budget: arguments
+            .cases
+            .map_or(Budget::Time(arguments.seconds.unwrap_or(DEFAULT_TIME)), Budget::Cases),
+        selection: &selection,
+        jobs: arguments.jobs.map_or(cores.min(DEFAULT_JOBS), |jobs| (jobs as usize).min(LANES)),
+        shard: (1, 1),
+        equivalent: strictness.equivalent,
+    };
+    println!("seed {}", plan.seed);
+    let mut targets = arguments.targets.start()?;
+    let mut lanes = plan.lanes(&targets);
+    if let Some(folder) = &arguments.corpus {
+        corpus::load(folder, &mut lanes)?;
+    }
+    let tally = fuzz::campaign(&plan, &mut lanes, &mut targets, &|_| {});
+    let kept = arguments.corpus.as_ref().map_or(Ok(()), |folder| corpus::save(folder, &lanes));
+    let wanted: Vec<_> = fuzz::operations().filter(|op| selection.takes_op(op)).collect();
+    let report = Report {
+        seed: plan.seed.to_string(),
+        ..Report::new("fuzz", strictness, tally.finish(&targets, &wanted))
+    };
+    let exit = outcome::conclude(report, &arguments.output)?;
+    kept.map(|()| exit)
+}
