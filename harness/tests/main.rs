@@ -1,1 +1,5 @@
-//! End-to-end tests, in one binary so that they link once.
+//! All tests, in one binary so that they link once.
+
+mod fuzzer;
+mod json;
+mod reference;

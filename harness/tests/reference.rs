@@ -1,0 +1,158 @@
+//! The reference against what pydantic, the SDK, rouge-score and C-SWON's own code answered.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+use synaptest::internals::judge::{FaultKind, Reply, judge};
+use synaptest::internals::protocol::value::{Fields, encode, same};
+use synaptest::internals::protocol::{self, Audit, Duty, Level, cswon, json::write_float, pelion};
+use synaptest::internals::suite::vectors::{self, Vector};
+
+pub static VECTORS: LazyLock<Vec<Vector>> = LazyLock::new(|| {
+    let read = |(name, text): (String, &str)| vectors::read(Path::new(&name), text, |_| Ok(())).unwrap();
+    vectors::embedded_files().flat_map(read).collect()
+});
+
+fn audit(vector: &Vector) -> Audit {
+    (protocol::operation(&vector.op).unwrap().audit)(&vector.input)
+}
+
+fn lines(text: &str) -> impl Iterator<Item = Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap())
+}
+
+fn assert_none(problems: impl Iterator<Item = String>) {
+    let problems: Vec<_> = problems.collect();
+    assert!(problems.is_empty(), "{} problems:\n{}", problems.len(), problems.join("\n"));
+}
+
+fn duty_level(audit: &Audit) -> Level {
+    match audit.duty() {
+        Duty::Refuse(note) | Duty::Either(note) | Duty::Accept(Some(note)) => note.level,
+        Duty::Accept(None) => audit.accept_rule.level,
+    }
+}
+
+#[test]
+fn every_vector_is_valid_and_its_expectation_passes_the_judge() {
+    assert!(VECTORS.len() >= 3000);
+    assert_none(VECTORS.iter().filter_map(|vector| Some(format!("{}: {}", vector.id, vectors::validate(vector).err()?))));
+}
+
+#[test]
+fn the_reference_gives_every_bound_answer_bit_for_bit() {
+    let differs = |vector: &Vector| {
+        let is_recording = vector.id.contains("/recorded/");
+        let binds = |key: &str| is_recording || vector.levels.get(key).copied().or(vector.level) > Some(Level::Open);
+        match (Reply::from_audit(&audit(vector)), &vector.expect) {
+            (Reply::Ok(ours), Reply::Ok(theirs)) => {
+                let (key, value) = theirs.iter().find(|(key, value)| binds(key) && !ours.get(*key).is_some_and(|our| same(our, value)))?;
+                Some(format!("{}: {key} is {:?}, not {value}", vector.id, ours.get(key)))
+            }
+            (Reply::Reject(_), Reply::Reject(_)) => None,
+            (ours, theirs) => binds("").then(|| format!("{}: the reference {ours}, the vector {theirs}", vector.id)),
+        }
+    };
+    assert_none(VECTORS.iter().filter_map(differs));
+}
+
+#[test]
+fn the_audit_is_never_stricter_than_a_vector_says() {
+    let stricter = |vector: &Vector| {
+        let audit = audit(vector);
+        let stated = |key: &str| vector.levels.get(key).copied().or(vector.level).unwrap();
+        if duty_level(&audit) > vector.level.unwrap() && !vector.id.contains("/recorded/") {
+            return Some(format!("{}: acceptance is {}", vector.id, duty_level(&audit)));
+        }
+        let term = audit.terms.iter().find(|term| vector.levels.contains_key(term.key) && term.rule.level > stated(term.key))?;
+        Some(format!("{}: {} is {} by {}", vector.id, term.key, term.rule.level, term.rule.id))
+    };
+    assert_none(VECTORS.iter().filter_map(stricter));
+}
+
+#[test]
+fn show_weaker() {
+    let mut by: BTreeMap<String, Vec<&str>> = BTreeMap::new();
+    for vector in VECTORS.iter() {
+        let audit = audit(vector);
+        if duty_level(&audit) < vector.level.unwrap() {
+            let rule = match audit.duty() { Duty::Refuse(n) | Duty::Either(n) | Duty::Accept(Some(n)) => n.rule.id, _ => audit.accept_rule.id };
+            by.entry(format!("WEAK duty {} {} {rule}", vector.op, vector.level.unwrap())).or_default().push(&vector.id);
+        } else if let Some(t) = audit.terms.iter().find(|t| audit.breach().is_none() && matches!(&vector.expect, Reply::Ok(o) if o.contains_key(t.key)) && Some(t.rule.level) < vector.levels.get(t.key).copied().or(vector.level)) {
+            by.entry(format!("WEAK term {} {} {}", vector.op, t.key, t.rule.id)).or_default().push(&vector.id);
+        }
+    }
+    for (k, v) in by { println!("{k} x{} {} {}", v.len(), v[0], v[v.len() / 2]); }
+}
+
+#[test]
+fn weights_from_python_3_12_break_no_rule() {
+    let mut excused = 0;
+    for record in lines(include_str!("data/weights-python-3.12.jsonl")) {
+        let vector = VECTORS.iter().find(|vector| vector.id == record.text("id")).unwrap();
+        let reply = Reply::Ok(record["ok"].as_object().unwrap().clone());
+        let verdict = judge(&cswon::weights::OPERATION, &vector.input, &audit(vector), &reply);
+        assert!(verdict.faults.is_empty(), "{}: {:?}", vector.id, verdict.faults);
+        excused += verdict.deviations.iter().filter(|deviation| deviation.rule == cswon::rules::COMPENSATED).count();
+    }
+    assert!(excused > 50);
+}
+
+#[test]
+fn floats_are_spelt_as_pydantic_spells_them() {
+    for record in lines(include_str!("data/floats.jsonl")) {
+        let mut spelt = Vec::new();
+        write_float(&mut spelt, f64::from_bits(u64::from_str_radix(record.text("bits"), 16).unwrap()));
+        assert_eq!(String::from_utf8(spelt).unwrap(), record.text("pydantic"));
+    }
+}
+
+#[test]
+fn words_are_stemmed_as_nltk_stems_them() {
+    for record in lines(include_str!("data/stems.jsonl")) {
+        assert_eq!(cswon::quality::rouge::tokens(record.text("word")), [record.text("stem")]);
+    }
+}
+
+/// The values come from IPFS's JavaScript UnixFS importer.
+#[test]
+fn cids_are_those_that_ipfs_gives() {
+    let (raw, v0) = pelion::commit::cids(br#"{"sources":[]}"#).unwrap();
+    assert_eq!(raw, "bafkreicomcqn5wt65hmctecolaplwmpojnfjvylzokaqisrh5uhwtcuuea");
+    assert_eq!(v0, "QmRqZ4eMb8TgCiL34cFqmzqKYa41nAQVYqYk5MGSv5AbqC");
+    assert_eq!(pelion::commit::cids(&vec![b' '; 256 * 1024 + 1]), None);
+}
+
+/// What accepting, and what refusing, a MinerProvenance with these last members costs.
+fn cost_of_deciding(members: &str) -> [Option<(FaultKind, Level)>; 2] {
+    let document = format!(r#"{{"minerHotkey":"frontier-council:a:b","individualVerdict":1,"reasoningText":"x",{members}}}"#);
+    let input = json!({"type": "MinerProvenance", "bytes": encode(document.as_bytes())});
+    let operation = protocol::operation("pelion.canonical").unwrap();
+    let audit = (operation.audit)(&input);
+    let answer = audit.terms.iter().map(|term| (term.key.into(), term.value.clone())).collect();
+    [Reply::Ok(answer), Reply::Reject(String::new())]
+        .map(|reply| judge(operation, &input, &audit, &reply).faults.first().map(|fault| (fault.kind, fault.level)))
+}
+
+#[test]
+fn a_rule_binds_only_as_firmly_as_under_every_permitted_reading() {
+    let (fails, warns) = (Some((FaultKind::Lenient, Level::Must)), Some((FaultKind::Lenient, Level::Should)));
+    let table = [
+        (r#""individualConfidence":5"#, [None, Some((FaultKind::Overstrict, Level::Must))]),
+        (r#""individualConfidence":20000"#, [fails, None]),
+        (r#""individualConfidence":"5""#, [warns, None]),
+        (r#""individualConfidence":"20000""#, [fails, None]),
+        (r#""individualConfidence":20000,"individualConfidence":5"#, [None, None]),
+        (r#""individualConfidence":5,"individualConfidence":20000"#, [None, None]),
+        (r#""individualConfidence":20000,"individualConfidence":-1"#, [fails, None]),
+        (r#""individualConfidence":20000,"individualConfidence":"5""#, [warns, None]),
+        (r#""individual_confidence":5"#, [None, None]),
+        (r#""individual_confidence":20000"#, [warns, None]),
+        (r#""individualConfidence":5,"note":1"#, [warns, None]),
+    ];
+    for (members, expected) in table {
+        assert_eq!(cost_of_deciding(members), expected, "{members}");
+    }
+}
