@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use serde_json::{Value, json};
 use synaptest::internals::fuzz::{Lane, shrink};
 use synaptest::internals::judge::{Reply, Request};
-use synaptest::internals::protocol::{self, Duty, Level, Side};
+use synaptest::internals::protocol::{self, Level, Side};
 use synaptest::{InProcess, decode, encode};
 
 fn lane(op: &str) -> Lane {
@@ -34,56 +34,52 @@ fn most_plans_get_past_admission_and_many_bind_firmly() {
     let mut lane = lane("cswon.execute");
     let audits: Vec<_> = (0..4000).map(|_| lane.next_input().2).collect();
     let admitted = audits.iter().filter(|audit| audit.breach().is_none()).count();
-    let firm = audits.iter().filter(|audit| audit.term("steps_completed").is_some_and(|term| term.rule.level == Level::Must)).count();
-    println!("STAT admitted {admitted} firm {firm}");
+    let firm = audits
+        .iter()
+        .filter(|audit| audit.term("steps_completed").is_some_and(|term| term.rule.level == Level::Must))
+        .count();
     assert!(admitted >= 2000, "{admitted} of 4000 were admitted");
     assert!(firm >= 800, "{firm} of 4000 bind as a MUST");
 }
 
 #[test]
-fn stats() {
-    for operation in protocol::operations() {
-        let mut lane = lane(operation.name);
-        let mut by = std::collections::BTreeMap::<String, usize>::new();
-        let began = std::time::Instant::now();
-        let mut size = 0;
-        for _ in 0..2000 {
-            let (_, input, audit) = lane.next_input();
-            size += input.to_string().len();
-            let key = match audit.duty() { Duty::Refuse(n) => format!("refuse-{}", n.level), Duty::Either(_) => "either".into(), Duty::Accept(n) => format!("accept-{}", n.map_or(Level::Must, |n| n.level)) };
-            *by.entry(key).or_default() += 1;
-            if audit.breach().is_none() { if let Some(t) = audit.terms.get(if operation.name == "cswon.execute" {4} else {0}) { *by.entry(format!("={}", t.rule.id.rsplit('.').next().unwrap())).or_default() += 1; } }
-        }
-        println!("STAT {} {:?} {}B {by:?}", operation.name, began.elapsed() / 2000, size / 2000);
-    }
-}
-
-#[test]
 fn the_generators_reach_every_rule_of_the_two_protocols() {
     let mut lane = Lane::new(1, 0, &protocol::operations().collect::<Vec<_>>());
-    let reached: HashSet<&str> = (0..40_000).flat_map(|_| lane.next_input().2.rules().map(|rule| rule.id).collect::<Vec<_>>()).collect();
+    let reached: HashSet<&str> = (0..40_000)
+        .flat_map(|_| lane.next_input().2.rules().map(|rule| rule.id).collect::<Vec<_>>())
+        .collect();
     let offline: HashSet<&str> = crate::reference::VECTORS
         .iter()
-        .flat_map(|vector| (protocol::operation(&vector.op).unwrap().audit)(&vector.input).rules().collect::<Vec<_>>())
+        .flat_map(|vector| {
+            (protocol::operation(&vector.op).unwrap().audit)(&vector.input).rules().collect::<Vec<_>>()
+        })
         .filter(|rule| rule.level > Level::Open)
         .map(|rule| rule.id)
         .collect();
-    assert_eq!(offline.difference(&reached).collect::<Vec<_>>(), [""; 0].iter().collect::<Vec<_>>());
+    assert_eq!(&offline - &reached, HashSet::new());
 }
 
 #[test]
 fn shrinking_leaves_nothing_that_can_be_removed() {
-    let document = format!(r#"{{"a": [1, 2, {{"b": "xx\u00e9yy", "c": 7}}], "long": "{}", "d": null}}"#, "z".repeat(5000));
+    let document = format!(
+        r#"{{"a": [1, 2, {{"b": "xx\u00e9yy", "c": 7}}], "long": "{}", "d": null}}"#,
+        "z".repeat(5000)
+    );
     let input = json!({"list": [4, 5, 600], "bytes": encode(document.as_bytes())});
     let shrunk = shrink(&input, &mut |candidate| {
         let text = String::from_utf8(decode(&candidate["bytes"]).unwrap_or_default()).unwrap();
         let document: Value = serde_json::from_str(&text).unwrap_or_default();
-        let has_accent = document["a"].as_array().is_some_and(|items| items.iter().any(|item| item["b"].to_string().contains('é')));
+        let has_accent = document["a"]
+            .as_array()
+            .is_some_and(|items| items.iter().any(|item| item["b"].to_string().contains('é')));
         let is_long = document["long"].as_str().is_some_and(|text| text.len() > 300);
         ControlFlow::Continue(has_accent && is_long && candidate["list"].to_string().contains("600"))
     });
     assert_eq!(shrunk["list"], json!([600]));
-    assert_eq!(String::from_utf8(decode(&shrunk["bytes"]).unwrap()).unwrap(), format!(r#"{{"a":[{{"b":"é"}}],"long":"{}"}}"#, "z".repeat(301)));
+    assert_eq!(
+        String::from_utf8(decode(&shrunk["bytes"]).unwrap()).unwrap(),
+        format!(r#"{{"a":[{{"b":"é"}}],"long":"{}"}}"#, "z".repeat(301))
+    );
 }
 
 #[test]
@@ -92,10 +88,22 @@ fn an_implementation_in_process_is_passed_when_right_and_shrunk_when_wrong() {
         Reply::Ok(answer) => Ok(Value::Object(answer)),
         other => Err(other.to_string()),
     };
-    let without_bit_64 = |input: &Value| honest(&json!({"netuids": input["netuids"].as_array().unwrap().iter().filter(|netuid| **netuid != 64).collect::<Vec<_>>()}));
+    let without_bit_64 = |input: &Value| {
+        honest(
+            &json!({"netuids": input["netuids"].as_array().unwrap().iter().filter(|netuid| **netuid != 64).collect::<Vec<_>>()}),
+        )
+    };
     let harness = InProcess::new("pelion.bitmap").strict();
-    let scripts = || (0..2000u64).map(|number| number.wrapping_mul(0x9E37_79B9_7F4A_7C15).to_le_bytes().repeat(5));
+    let scripts =
+        || (0..2000u64).map(|number| number.wrapping_mul(0x9E37_79B9_7F4A_7C15).to_le_bytes().repeat(5));
     assert!(scripts().all(|data| harness.check(&data, honest).is_ok()));
-    let failure = scripts().find_map(|data| harness.check(&data, without_bit_64).err().filter(|failure| failure.rule() == "pelion.bitmap.bits")).unwrap();
+    let failure = scripts()
+        .find_map(|data| {
+            harness
+                .check(&data, without_bit_64)
+                .err()
+                .filter(|failure| failure.rule() == "pelion.bitmap.bits")
+        })
+        .unwrap();
     assert!(failure.to_string().contains(r#""input":{"netuids":[64]}"#), "{failure}");
 }

@@ -5,7 +5,9 @@ use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 use synaptest::internals::protocol::json::diff::differences;
 use synaptest::internals::protocol::json::misspell::Slip;
-use synaptest::internals::protocol::json::{Document, Escapes, Layout, Style, Tree, generalise, write_string};
+use synaptest::internals::protocol::json::{
+    Document, Escapes, Layout, Style, Tree, generalise, write_string,
+};
 use synaptest::internals::protocol::value::{same, write_ascii};
 
 fn values() -> impl Strategy<Value = Value> {
@@ -31,7 +33,9 @@ fn texts() -> impl Strategy<Value = String> {
 
 fn styles() -> impl Strategy<Value = Style> {
     let layouts = prop::sample::select(&[Layout::Compact, Layout::Spaced, Layout::Loose][..]);
-    let escapes = prop::sample::select(&[Escapes::Minimal, Escapes::Ascii, Escapes::Html, Escapes::Slash, Escapes::All][..]);
+    let escapes = prop::sample::select(
+        &[Escapes::Minimal, Escapes::Ascii, Escapes::Html, Escapes::Slash, Escapes::All][..],
+    );
     (layouts, escapes).prop_map(|(layout, escapes)| Style { layout, escapes })
 }
 
@@ -105,7 +109,8 @@ fn nesting_costs_no_stack() {
 
 #[test]
 fn what_serde_json_hides_is_seen() {
-    let document = Document::parse(br#"{"a":1,"b":[-0,1E2,9007199254740993,"\ud800"],"\u0061":NaN}"#).unwrap();
+    let document =
+        Document::parse(br#"{"a":1,"b":[-0,1E2,9007199254740993,"\ud800"],"\u0061":NaN}"#).unwrap();
     assert_eq!(document.root().repeated_key().unwrap().offset(), 46);
     let items: Vec<_> = document.root().get("b").unwrap().items().collect();
     assert_eq!([items[0].raw(), items[1].raw()], [&b"-0"[..], b"1E2"]);
@@ -130,7 +135,10 @@ fn each_slip_is_named_with_its_offset_and_path() {
     for (slip, offset, path) in table {
         let actual = slip.apply(Document::parse(expected.as_bytes()).unwrap().root());
         let found = differences(expected.as_bytes(), &actual, &|_| false);
-        assert_eq!(found.iter().map(|found| (found.slip, found.offset, &*found.path)).collect::<Vec<_>>(), [(slip, offset, path)]);
+        assert_eq!(
+            found.iter().map(|found| (found.slip, found.offset, &*found.path)).collect::<Vec<_>>(),
+            [(slip, offset, path)]
+        );
     }
 }
 

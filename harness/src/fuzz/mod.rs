@@ -24,4 +24,4 @@ pub use campaign::{Budget, Plan, Status, campaign, operations};
 pub use in_process::{Failure, InProcess};
 pub use lane::{LANES, Lane};
 #[cfg(feature = "internals")]
-pub use shrink::shrink;
+pub use {mutate_document::mutate_document, shrink::shrink};

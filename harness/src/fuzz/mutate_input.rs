@@ -71,7 +71,13 @@ fn change(dice: &mut Dice, shape: &Shape, value: &mut Value, numbers: &[f64]) {
             }
         }
         (_, Value::Object(map)) => {
-            let changeable = |key: &&String| !matches!(shape.child(key).0, Shape::Bytes | Shape::OneOf(_));
+            // A bare string beside the data is mostly a name, and a changed name leads nowhere.
+            let names_too = dice.one_in(8) || map.values().all(Value::is_string);
+            let changeable = |key: &&String| match shape.child(key) {
+                (Shape::Bytes | Shape::OneOf(_), _) => false,
+                (Shape::Text, false) => names_too,
+                _ => true,
+            };
             let keys: Vec<&String> = map.keys().filter(changeable).collect();
             let Some(key) = keys.get(dice.below(keys.len())).map(|&key| key.clone()) else { return };
             match shape.child(&key) {

@@ -128,11 +128,11 @@ fn simplify(value: &Tree, offer: Offer<Tree>) -> ControlFlow<()> {
         |number: f64| [0.0, 1.0, number.round(), (number * 100.0).round() / 100.0].map(Tree::Float).into();
     match value {
         Tree::Null | Tree::Bool(false) => {}
-        Tree::Bool(true) => drop(offer(&Tree::Bool(false))?),
+        Tree::Bool(true) => _ = offer(&Tree::Bool(false))?,
         Tree::Integer(number) => {
-            drop(first_of([0, 1, -1, number / 1000, number / 10].map(Tree::Integer).into())?)
+            _ = first_of([0, 1, -1, number / 1000, number / 10].map(Tree::Integer).into())?
         }
-        Tree::Float(number) => drop(first_of(rounded(*number))?),
+        Tree::Float(number) => _ = first_of(rounded(*number))?,
         Tree::Text(text) => remove_runs(&text.chars().collect::<Vec<_>>(), &mut |chars| {
             offer(&String::from_iter(chars).into())
         })?,

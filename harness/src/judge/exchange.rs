@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::protocol::json::Document;
 use crate::protocol::text::excerpt;
 use crate::protocol::value::Object;
 use crate::protocol::{self, Audit, Side};
@@ -56,6 +57,7 @@ pub enum Reply {
     Malformed(String),
 }
 
+const MAX_REPLY_DEPTH: usize = 200;
 const OUTCOMES: [&str; 4] = ["ok", "reject", "crash", "skip"];
 
 impl Reply {
@@ -75,8 +77,26 @@ impl Reply {
         }
     }
 
-    /// Reads an adapter's line. `None` if it has no outcome, and so is log text.
-    pub fn from_line(mut line: Object) -> Option<Reply> {
+    /// The id and the reply in a line; `None` for log text.
+    pub fn parse_line(line: &[u8]) -> Option<(Value, Reply)> {
+        let line = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(line).trim_ascii();
+        if !line.starts_with(b"{") {
+            return None;
+        }
+        // Our own reader takes what serde_json does not: NaN, huge numbers, lone surrogates in a message.
+        let leniently = || {
+            let document = Document::parse(std::str::from_utf8(line).ok()?.as_bytes()).ok()?;
+            let members = document.root().members().map(|(key, value)| {
+                (key.into(), value.to_value(MAX_REPLY_DEPTH).unwrap_or_else(|| json!({})))
+            });
+            Some(members.collect())
+        };
+        let mut object: Object = serde_json::from_slice(line).ok().or_else(leniently)?;
+        Some((object.get_mut("id")?.take(), Reply::from_line(object)?))
+    }
+
+    /// `None` if the object has no outcome.
+    fn from_line(mut line: Object) -> Option<Reply> {
         let named = OUTCOMES.into_iter().filter(|key| line.contains_key(*key));
         // Typed languages write the outcomes that they have not set as null.
         let key = match named.clone().filter(|key| !line[*key].is_null()).collect::<Vec<_>>()[..] {

@@ -175,7 +175,7 @@ impl Audit {
 
     pub fn duty(&self) -> Duty<'_> {
         let conditions = self.notes.iter().filter(|note| note.effect != Effect::Shapes);
-        match (self.breach(), conditions.min_by_key(|note| note.level)) {
+        match (self.breach(), conditions.min_by_key(|note| (note.level, note.path == "$"))) {
             (Some(breach), _) if breach.level > Level::Open => Duty::Refuse(breach),
             (_, Some(weakest)) if weakest.level == Level::Open => Duty::Either(weakest),
             (_, weakest) => Duty::Accept(weakest),

@@ -110,6 +110,12 @@ fn with_state(mut witness: Witness, target: &mut Target) -> Witness {
 fn unstable(mut witness: Witness, target: &mut Target) -> Witness {
     target.restart();
     let again = target.ask(&witness.case.request);
+    // One fault can show in two ways: an unanswered request is a wrong id in a queue, and a hang alone.
+    if !again.is_decision()
+        && let Some(fault) = Prepared::new(witness.case.clone()).judge(again.clone()).verdict.faults.pop()
+    {
+        return Witness { log: target.log(), ..Witness::new(&witness.case, fault, &again) };
+    }
     let once = || {
         Fault::new(
             FaultKind::Unstable,

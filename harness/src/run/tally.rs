@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::{Prepared, Trial};
-use crate::judge::{Cause, Fault, FaultKind, Reply, Request};
+use crate::judge::{Cause, Fault, Reply, Request};
 use crate::protocol::{Level, Rule};
 use crate::report::{Agreement, Counts, Finding, Implementation, OtherAnswer, RuleCounts};
 use crate::suite::Case;

@@ -129,10 +129,7 @@ pub fn validate(vector: &Vector) -> std::result::Result<(), String> {
     let mut expected = vector.expect.clone();
     if let Reply::Ok(answer) = &mut expected {
         // A vector may leave out what it does not speak of, such as a randomised signature.
-        audit
-            .terms
-            .iter()
-            .for_each(|term| drop(answer.entry(term.key).or_insert_with(|| term.value.clone())));
+        audit.terms.iter().for_each(|term| _ = answer.entry(term.key).or_insert_with(|| term.value.clone()));
     }
     match judge(operation, &vector.input, &audit, &expected).faults.first() {
         None => Ok(()),

@@ -12,9 +12,8 @@ use super::log::Log;
 use super::process::{MAX_LINE_BYTES, Process, Silence};
 use crate::error::{Error, Result};
 use crate::judge::{Reply, Request};
-use crate::protocol::json::Document;
 use crate::protocol::text::excerpt;
-use crate::protocol::value::{Fields, Object};
+use crate::protocol::value::Fields;
 use crate::protocol::{Shape, Side};
 
 const PROTOCOL_VERSION: u32 = 1;
@@ -24,7 +23,6 @@ const GREETING: Shape =
 const GREETING_FACTOR: u32 = 10;
 /// Of past requests, kept in case a fault turns out to need them.
 const MAX_HISTORY_BYTES: usize = 8 << 20;
-const MAX_REPLY_DEPTH: usize = 200;
 const FLUSH_BYTES: usize = 16 * 1024;
 /// With this many requests unanswered, nobody is waiting on any one of them.
 const BUSY: usize = 64;
@@ -204,7 +202,7 @@ fn await_reply(
     let deadline = Instant::now() + patience;
     loop {
         let line = process.next_line(deadline, busy).map_err(Loss::Silence)?;
-        match parse_line(line) {
+        match Reply::parse_line(line) {
             Some((given, reply)) if given.as_f64() == Some(id as f64) => return Ok(reply),
             Some((given, _)) => {
                 return Err(Loss::WrongId { due: id, given: excerpt(&given.to_string(), 40) });
@@ -216,23 +214,4 @@ fn await_reply(
             }
         }
     }
-}
-
-/// The id and the reply in a line; `None` for log text.
-pub fn parse_line(line: &[u8]) -> Option<(Value, Reply)> {
-    let line = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(line).trim_ascii();
-    if !line.starts_with(b"{") {
-        return None;
-    }
-    // Our own reader takes what serde_json does not: NaN, huge numbers, lone surrogates in a message.
-    let leniently = || {
-        let document = Document::parse(std::str::from_utf8(line).ok()?.as_bytes()).ok()?;
-        let members = document
-            .root()
-            .members()
-            .map(|(key, value)| (key.into(), value.to_value(MAX_REPLY_DEPTH).unwrap_or_else(|| json!({}))));
-        Some(members.collect())
-    };
-    let mut object: Object = serde_json::from_slice(line).ok().or_else(leniently)?;
-    Some((object.get_mut("id")?.take(), Reply::from_line(object)?))
 }

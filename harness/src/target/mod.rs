@@ -15,8 +15,6 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::judge::{Reply, Request};
 use adapter::Adapter;
-#[cfg(feature = "internals")]
-pub use adapter::parse_line;
 
 /// A target as the user names it.
 #[derive(Clone, Debug, PartialEq)]

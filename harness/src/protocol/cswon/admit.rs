@@ -46,6 +46,13 @@ pub fn with_reply(input: &Value, go_on: impl FnOnce(&Reply, &mut Audit)) -> Audi
     if ["max_budget_tao", "max_latency_seconds"].iter().any(|limit| constraints.float(limit) < 0.0) {
         audit.admits(rules::UNUSUAL_INPUT, "$.constraints", "a negative limit");
     }
+    if constraints["allowed_subnets"].as_array().is_some_and(Vec::is_empty) {
+        audit.admits(
+            rules::SUBNETS,
+            "$.constraints.allowed_subnets",
+            "an empty list, which we take to allow all",
+        );
+    }
     if bytes.len() > LARGE_REPLY {
         audit.admits(rules::BOUNDS, "$", format_args!("{} bytes", bytes.len()));
     }

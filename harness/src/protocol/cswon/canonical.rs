@@ -54,7 +54,12 @@ fn read(document: &Document, audit: &mut Audit) {
         };
         synapse.push((key.into(), value));
     }
-    let large = || root.walk().find(|node| node.number().is_some_and(|number| number.abs() >= 1e16));
+    let large = || {
+        root.walk().find(|node| {
+            node.number()
+                .is_some_and(|number| number.abs() >= 1e16 || number.to_bits() == (-0.0f64).to_bits())
+        })
+    };
     let unusual =
         || root.members().find(|(key, value)| !envelope::is_ordinary(key, *value)).map(|member| member.1);
     if !document.is_strict() {

@@ -74,8 +74,10 @@ pub fn expect(measures: &Measures, rests_on: &RestsOn, audit: &mut Audit) {
     let gate = [rests_on.success, near.then_some(rules::BIT_EXACT)];
     let saving = |(used, limit): (f64, f64), rule, extra: [Option<&'static Rule>; 2]| {
         let value = if open && limit > 0.0 { (1.0 - used / limit).max(0.0) } else { 0.0 };
-        let if_open =
-            extra.into_iter().chain([(limit <= 0.0).then_some(rules::LIMITS)]).filter(|_| open || near);
+        let if_open = extra
+            .into_iter()
+            .chain([(measures.cost.1.min(measures.latency.1) <= 0.0).then_some(rules::LIMITS)])
+            .filter(|_| open || near);
         (value, weakest(if open { rule } else { rules::GATE }, gate.into_iter().chain(if_open).flatten()))
     };
     let (cost, cost_rule) =

@@ -34,15 +34,12 @@ impl DataRef<'_> {
     }
 }
 
-/// Visits each string value with how many containers hold it. The depth of a plan that runs is bounded.
-pub fn each_string<'d>(value: Node<'d>, depth: usize, visit: &mut impl FnMut(&str, usize)) {
+/// Visits each string value. The depth of a plan that runs is bounded.
+pub fn each_string(value: Node, visit: &mut impl FnMut(&str)) {
     if let Some(text) = value.string() {
-        visit(&text, depth);
+        visit(&text);
     }
-    value
-        .items()
-        .chain(value.entries().map(|entry| entry.1))
-        .for_each(|child| each_string(child, depth + 1, visit));
+    value.items().chain(value.entries().map(|entry| entry.1)).for_each(|child| each_string(child, visit));
 }
 
 /// Replaces every DataRef by what `value_of` gives. `spent` counts inserted bytes across a whole plan; once

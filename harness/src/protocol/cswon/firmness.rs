@@ -89,8 +89,10 @@ pub fn assess(run: &Run, input: &Value, audit: &mut Audit) -> Firmness {
         (0, _) => {
             !overruns && !audit.loosened_by().any(|rule| [rules::SPELLING, rules::DEFAULTS].contains(&rule))
         }
+        // However many attempts are made, only the first is slow.
         (1, Some((at, _))) => {
-            surely_times_out && steps[at].retry_count == 0 && node_results.list(&steps[at].id).len() < 2
+            let later = &run::script(&steps[at], node_results)[1..];
+            surely_times_out && !later.is_empty() && later.iter().all(|attempt| !attempt.timed_out)
         }
         _ => false,
     };
@@ -121,13 +123,25 @@ fn budget(run: &Run, constraints: &Value, ancestors: &[u64], audit: &mut Audit) 
         stopped_by_estimate |= outcome.spent_before + estimated >= ceiling;
         estimated -= step.estimated_cost;
     }
+    let cost_of = |&at: &usize| run.outcomes[at].success().map_or(0.0, |attempt| attempt.cost);
+    // In another order, every step that does not wait for this one may come before it.
+    for at in (0..steps.len()).filter(|&at| run.outcomes[at].status != Status::BudgetAbort) {
+        let may_precede = (0..steps.len()).filter(|&other| other != at && ancestors[other] >> at & 1 == 0);
+        let counted = |other: usize| {
+            cost_of(&other).max(if ancestors[at] >> other & 1 == 1 {
+                0.0
+            } else {
+                steps[other].estimated_cost
+            })
+        };
+        stopped_by_estimate |= may_precede.map(counted).sum::<f64>() + steps[at].estimated_cost >= ceiling;
+    }
     if stopped_by_estimate {
         audit.shapes(rules::ESTIMATES, &NODES, "spending and the estimates still to come reach the ceiling");
     }
     if run.cost(Summing::Plain) < ceiling || run.ceiling <= 0.0 {
         return;
     }
-    let cost_of = |&at: &usize| run.outcomes[at].success().map_or(0.0, |attempt| attempt.cost);
     for tier in
         run.tiers.iter().filter(|tier| tier.len() > 1 && run.outcomes[tier[0]].status != Status::BudgetAbort)
     {
@@ -201,14 +215,12 @@ fn references(run: &Run, at: usize, ancestors: &[u64], audit: &mut Audit) {
     let Some(params) = run.reply.plan.steps[at].params else { return };
     let place = (&NODES.index(at), params);
     let mut in_values = 0;
-    dataref::each_string(params, 0, &mut |text, depth| {
+    dataref::each_string(params, &mut |text| {
         let mut found = 0;
         for reference in dataref::find_all(text) {
             found += 1;
             if let Some((rule, detail)) = doubt_about(&reference, run, at, ancestors) {
                 audit.shapes(rule, place, detail);
-            } else if depth > 1 {
-                audit.shapes(rules::DATAREF_SCAN, place, "a DataRef in a nested value");
             }
         }
         let openings = text.matches("${").count();

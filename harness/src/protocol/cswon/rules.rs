@@ -76,7 +76,7 @@ rules! {
     TIMEOUTS: Must "cswon.execute.timeouts",
         "An attempt whose latency is above `timeout_seconds` counts as a time-out.", DOCS, "A slow plan keeps its full reliability.";
     DATAREF: Must "cswon.execute.dataref",
-        "Each `${id.output.path}` in a string of `params` is replaced by that field of the earlier node's output.",
+        "Each `${id.output.path}` in a string at any depth of `params` is replaced by that field of the earlier node's output.",
         DOCS, "A step runs on the wrong input.";
     DATAREF_FAILURE: Must "cswon.execute.dataref-failure",
         "A DataRef to a failed or unknown node or a missing field is a hard failure with no attempt. A failed branch that is not referred to blocks nothing.",
@@ -94,7 +94,7 @@ rules! {
     EDGE_ALONE: Should "cswon.execute.edge-passes-no-failure",
         "A node runs even if all its predecessors failed, unless it refers to them.", CODE, SCORES;
     DATAREF_SCAN: Should "cswon.execute.dataref-scan",
-        "DataRefs are found in string values at any depth, never in keys, in one pass. Paths name object keys only, and anything else stays literal.",
+        "DataRefs are replaced in one pass, and never in keys. Paths name object keys only, and anything else stays literal.",
         READING, "A node's output injects references of its own.";
     FINAL_OUTPUT: Should "cswon.execute.final-output",
         "The final output is that of the first successful node in the last tier that has one.", CODE, "Validators judge different outputs.";

@@ -120,7 +120,7 @@ impl<'r, 'v> Run<'r, 'v> {
         let step = &self.reply.plan.steps[at];
         let mut resolves = true;
         if let Some(params) = step.params {
-            dataref::each_string(params, 0, &mut |text, _| {
+            dataref::each_string(params, &mut |text| {
                 resolves &= dataref::find_all(text).all(|found| self.value_of(at, &found).is_some())
             });
         }

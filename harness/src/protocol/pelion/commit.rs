@@ -76,8 +76,8 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
             .find(|other| digest(other.raw()) == given);
         if let Some(slip) = Slip::REPRODUCIBLE.into_iter().find(|slip| digest(&slip.apply(part)) == given) {
             deviation.add_cause(slip.name());
-            // Normalising may be a part of tidying an address, which binds less firmly.
-            if slip.is_of_form() || deviation.level == Level::Must {
+            // What becomes of a value under an open point is open, but never how it is written.
+            if slip.is_of_form() || deviation.level > Level::Open {
                 deviation.blame(canonical::rule_for(slip));
             }
             deviation.path = "$".into();

@@ -121,6 +121,8 @@ struct Builder<'a, 'd> {
     latest_time: i128,
     /// Tells the items of lists apart, since repeats are an open point.
     serial: usize,
+    /// One host keeps URLs in ascending order, where accepting them is a MUST.
+    host: &'static str,
     snake_case: bool,
     max_integer: i128,
     /// Keep to what every JSON library reads alike.
@@ -137,6 +139,7 @@ impl<'a, 'd> Builder<'a, 'd> {
             last_amount: "1".into(),
             latest_time: 0,
             serial: 0,
+            host: HOSTS[0],
             snake_case: false,
             max_integer: i128::MAX,
             ordinary: false,
@@ -250,7 +253,7 @@ impl<'a, 'd> Builder<'a, 'd> {
     fn list(&mut self, item: FieldKind) -> Tree {
         let mut items: Vec<Tree> = if let FieldKind::Integer(kind) = item {
             let mut netuids = some_netuids(self.dice);
-            if self.dice.one_in(2) {
+            if !self.dice.one_in(3) {
                 netuids.sort_unstable();
             }
             let mut items: Vec<_> = netuids.into_iter().map(Tree::from).collect();
@@ -347,6 +350,9 @@ impl<'a, 'd> Builder<'a, 'd> {
 
     fn string(&mut self, kind: StringKind) -> String {
         self.serial += 1;
+        if kind == StringKind::Url && self.dice.rare() && self.dice.one_in(2) {
+            self.host = self.dice.pick(HOSTS);
+        }
         match kind {
             StringKind::Version => "0.1".into(),
             StringKind::QuestionId | StringKind::SetHash => self.hex("0x", 32),
@@ -384,7 +390,7 @@ impl<'a, 'd> Builder<'a, 'd> {
                 ]);
                 format!("{start}s{}.{}{end}", self.serial, self.dice.pick(HOSTS))
             }
-            StringKind::Url => format!("https://{}/notice/{}", self.dice.pick(HOSTS), self.serial),
+            StringKind::Url => format!("https://{}/notice/{:04}", self.host, self.serial),
             StringKind::Domain => {
                 let start = if self.dice.rare_at(Should) { self.dice.pick(&["www.", "A."]) } else { "" };
                 format!("{start}d{}.{}", self.serial, self.dice.pick(HOSTS))

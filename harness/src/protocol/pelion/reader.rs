@@ -165,14 +165,8 @@ impl Reader<'_> {
         }
         let mark = self.audit.notes.len();
         self.value(field.kind, value, path);
-        let is_limit = [
-            rules::QUESTION_ID,
-            rules::HEX_PREFIX,
-            rules::NO_TRIM,
-            rules::OUTCOME,
-            rules::LABEL,
-            rules::CONFIDENCE,
-        ];
+        let is_limit =
+            [rules::QUESTION_ID, rules::HEX_PREFIX, rules::NO_TRIM, rules::LABEL, rules::CONFIDENCE];
         if of_synapse && !value.is_container() {
             for note in self.audit.notes[mark..]
                 .iter_mut()

@@ -14,17 +14,22 @@ pub fn among_items(item: FieldKind, place: (&Path, Node), audit: &mut Audit) {
     let list = place.1;
     // Two sources with one URL, or two answers from one hotkey, might be taken for repeats too.
     let mut identities: Vec<Cow<str>> = list.items().map(|node| identity(item, node)).collect();
+    let in_order = identities.is_sorted();
     identities.sort_unstable();
     if identities.windows(2).any(|pair| pair[0] == pair[1]) {
         audit.unsettles(rules::LIST_REPEATS, place, "an item is repeated");
     }
-    let a_sorter_moves = match item {
-        FieldKind::Integer(_) => !list.items().map(Node::integer).is_sorted(),
-        FieldKind::Object(ty) => *ty == schema::SOURCE,
-        _ => false,
-    };
-    if a_sorter_moves {
-        audit.shapes(rules::LIST_ORDER, place, "sorting would change the list");
+    match item {
+        FieldKind::Integer(_) if !list.items().map(Node::integer).is_sorted() => {
+            audit.unsettles(rules::LIST_ORDER, place, "not ascending")
+        }
+        FieldKind::Object(ty) if *ty == schema::SOURCE && in_order => {
+            audit.shapes(rules::LIST_ORDER, place, "sorting by another field would change the list")
+        }
+        FieldKind::Object(ty) if *ty == schema::SOURCE => {
+            audit.unsettles(rules::LIST_ORDER, place, "not in the order of the URLs")
+        }
+        _ => {}
     }
 }
 

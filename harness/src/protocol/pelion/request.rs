@@ -1,6 +1,7 @@
 //! What the request hash of a `PelionSynapse` covers.
 
 use serde_json::Value;
+use unicode_normalization::UnicodeNormalization;
 
 use super::schema::{self, FieldKind, Presence};
 use super::{reader, rules};
@@ -32,6 +33,10 @@ pub fn hashed_texts(body: &[u8], audit: &mut Audit) -> Option<(Vec<String>, &'st
             reading.admits(wire::UNUSUAL_BODY, "$", "the SDK converts a top-level value");
         }
     }
+    // The SDK sets no bounds on an output, and hashes none.
+    reading.notes.iter_mut().filter(|note| note.rule == rules::OUTCOME).for_each(|note| {
+        (note.rule, note.level, note.effect) = (rules::SYNAPSE_LIMITS, Level::Open, Effect::Admits);
+    });
     // Refusing is the parser's duty; a hash function may be handed anything.
     reading.soften(0, Level::Open);
     audit.notes.append(&mut reading.notes);
@@ -40,7 +45,7 @@ pub fn hashed_texts(body: &[u8], audit: &mut Audit) -> Option<(Vec<String>, &'st
     let texts: Vec<_> = inputs().filter_map(|field| document.root().get(field.key)).map(python_str).collect();
     let policy = document.root().get("evidence_policy")?;
     if policy.walk().filter_map(Node::string).any(|text| text.chars().any(python::is_newer_than_unicode_13)) {
-        audit.shapes(
+        audit.unsettles(
             wire::NEW_CHARACTER,
             "$.evidence_policy",
             "a character that Python versions print differently",
@@ -81,26 +86,47 @@ fn python_repr(node: Node) -> String {
     }
 }
 
-/// The body with each input changed in turn, by as little as keeps it valid.
+/// The body with each part of each input changed in turn, in ways that a careless hash would miss.
 pub fn with_each_input_changed(body: &[u8]) -> Vec<(String, Value)> {
     let canonical = reader::read(&schema::SYNAPSE, body, &mut Audit::new(rules::ACCEPT)).unwrap_or_default();
-    let (Ok(original), Ok(canonical)) = (Document::parse(body), Document::parse(&canonical)) else {
-        return Vec::new();
-    };
-    let changed = |field: &schema::Field| {
-        let mut value = Tree::from_node(canonical.root().get(field.key)?);
-        let leaf = if let Some(age) = value.get_mut("maxAgeHours") { age } else { &mut value };
-        match leaf {
-            Tree::Integer(number) => *number = if *number == 1 { 2 } else { 1 },
-            Tree::Text(text) if field.key == "question_id" => {
-                *text = format!("0x{}", if text.ends_with('1') { "2" } else { "1" }.repeat(64)).into();
+    let Ok(document) = Document::parse(&canonical) else { return Vec::new() };
+    let original = Tree::from_node(document.root());
+    let policy = schema::POLICY.fields.iter().map(|field| vec!["evidence_policy", field.key]);
+    let mut changed = Vec::new();
+    for path in inputs().map(|field| vec![field.key]).chain(policy) {
+        let leaf = path.iter().try_fold(document.root(), |node, key| node.get(key));
+        for value in leaf.map(|node| near_values(path[0], &Tree::from_node(node))).unwrap_or_default() {
+            let mut tree = original.clone();
+            if let Some(slot) =
+                path.iter().try_fold(&mut tree, |tree, key| tree.get_mut(key)).filter(|slot| **slot != value)
+            {
+                *slot = value;
+                changed.push((format!("with another {}", path.join(".")), encode(&tree.compact())));
             }
-            Tree::Text(text) => *text = if text.trim() == "x" { "y" } else { "x" }.into(),
-            _ => return None,
         }
-        let mut tree = Tree::verbatim(original.root());
-        tree.set(field.key, value);
-        Some((format!("with another {}", field.key), encode(&tree.compact())))
-    };
-    inputs().filter_map(changed).collect()
+    }
+    changed
+}
+
+/// Valid values that differ from this one under every permitted reading.
+fn near_values(key: &str, value: &Tree) -> Vec<Tree> {
+    match value {
+        Tree::Integer(number) => [1, 1 << 32].map(|step| Tree::Integer(number.saturating_add(step))).into(),
+        Tree::List(items) => vec![items.iter().cloned().chain(["added.example".into()]).collect()],
+        Tree::Text(id) if key == "question_id" && id.is_ascii() && !id.is_empty() => {
+            vec![format!("{}{}", &id[..id.len() - 1], if id.ends_with('1') { '2' } else { '1' }).into()]
+        }
+        // Longer text may be cut, which is a lesser fault.
+        Tree::Text(text) if text.len() < 900 && key != "question_id" => {
+            let flipped = text.chars().map(|c| {
+                if c.is_ascii_lowercase() { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() }
+            });
+            vec![
+                format!("{text}x").into(),
+                flipped.collect::<String>().into(),
+                text.nfd().collect::<String>().into(),
+            ]
+        }
+        _ => Vec::new(),
+    }
 }

@@ -37,13 +37,13 @@ pub fn admit_input(dice: &mut Dice) -> Value {
 }
 
 pub fn execute_input(dice: &mut Dice) -> Value {
-    let (sketch, mut input) = sketch_input(dice, 25);
+    let (sketch, mut input) = sketch_input(dice, 15);
     input["node_results"] = results::scripts(dice, &sketch, &input["constraints"], None);
     input
 }
 
 pub fn score_input(dice: &mut Dice) -> Value {
-    let (sketch, mut input) = sketch_input(dice, 25);
+    let (sketch, mut input) = sketch_input(dice, 15);
     let mut task = quality_input(dice);
     let output = Some(task["output"].take()).filter(Value::is_object);
     input["node_results"] = results::scripts(dice, &sketch, &input["constraints"], output.as_ref());

@@ -86,7 +86,10 @@ impl Sketch {
                 defaulted,
             }
         };
-        let steps = ids[..count].iter().map(step).collect();
+        let mut steps: Vec<StepSketch> = ids[..count].iter().map(step).collect();
+        if !dice.reaches(Should) && steps.iter().all(|step| step.cost == 0.0) {
+            steps[0].cost = unit;
+        }
         let edges = edges(dice, count);
         let graph = Graph::new(count, &edges).expect("edges that lead forwards form no cycle");
         Sketch { steps, edges, graph }
@@ -119,7 +122,7 @@ impl Sketch {
                 .filter(|subnet| self.steps.iter().any(|step| step.subnet == **subnet) || dice.one_in(2))
                 .collect();
             dice.shuffle(&mut allowed);
-            allowed.truncate(if dice.one_in(8) { dice.below(allowed.len()) } else { usize::MAX });
+            allowed.truncate(if dice.one_in(24) { dice.below(allowed.len()) } else { usize::MAX });
             constraints["allowed_subnets"] = json!(allowed);
         }
         if let Some(limits) = constraints.as_object_mut().filter(|_| dice.rare_at(Should) && dice.one_in(2)) {
@@ -203,7 +206,7 @@ impl Sketch {
                 0 => prose(dice).into(),
                 _ => self.template(dice, ancestors).into(),
             };
-            while dice.rare_at(Should) && dice.one_in(2) {
+            while dice.rare() && dice.one_in(2) {
                 value =
                     if dice.one_in(2) { Tree::List(vec![value]) } else { Tree::object([("inner", value)]) };
             }

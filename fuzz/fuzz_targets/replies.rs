@@ -1,0 +1,33 @@
+//! The judge, on whatever a broken adapter might print in answer to a generated input.
+#![no_main]
+
+use synaptest::encode;
+use synaptest::internals::fuzz::mutate_document;
+use synaptest::internals::judge::{Reply, judge};
+use synaptest::internals::protocol::dice::Dice;
+use synaptest::internals::protocol::{Duty, Level, operations};
+
+libfuzzer_sys::fuzz_target!(|data: &[u8]| {
+    Reply::parse_line(data);
+    let mut dice = Dice::scripted(data);
+    let operation = operations().nth(dice.below(operations().count())).unwrap();
+    dice.begin_case();
+    let input = (operation.generate)(&mut dice);
+    let audit = (operation.audit)(&input);
+
+    let mut answer: serde_json::Map<_, _> =
+        audit.terms.iter().map(|term| (term.key.into(), term.value.clone())).collect();
+    if let Some(canonical) = answer.get("bytes").and_then(synaptest::decode) {
+        answer["bytes"] = encode(&mutate_document(&mut dice, canonical));
+    }
+    let mut line = serde_json::json!({"id": 1, "ok": answer}).to_string().into_bytes();
+    for _ in 0..dice.below(3) {
+        line = mutate_document(&mut dice, line);
+    }
+    let Some((_, reply)) = Reply::parse_line(&line) else { return };
+    let verdict = judge(operation, &input, &audit, &reply);
+    assert!(verdict.faults.iter().all(|fault| fault.level > Level::Open && fault.level <= fault.rule.level));
+    if let (Reply::Ok(_), Duty::Refuse(note)) = (&reply, audit.duty()) {
+        assert!(verdict.worst() >= Some(note.level), "a lenient acceptance went unreported");
+    }
+});

@@ -1,0 +1,30 @@
+//! Addresses and authentication headers. An address reads back, and no changed header makes the verifier panic.
+#![no_main]
+
+use serde_json::Value;
+use synaptest::internals::protocol::dice::Dice;
+use synaptest::internals::protocol::operation;
+use synaptest::internals::protocol::wire::{python, ss58};
+use synaptest_fuzz::audited;
+
+libfuzzer_sys::fuzz_target!(|input: ([u8; 32], &str)| {
+    let (key, text) = input;
+    let address = ss58::encode(&key);
+    assert_eq!(ss58::decode(&address), Some(key));
+    assert!(ss58::is_bittensor_address(&address));
+    assert_eq!(
+        ss58::is_bittensor_address(text),
+        ss58::decode(text).is_some_and(|key| ss58::encode(&key) == text)
+    );
+    assert!(!python::repr(text).contains(char::is_control));
+
+    let mut dice = Dice::scripted(&key);
+    let verify = operation(dice.pick(&["sdk10.verify", "btauth.verify"])).unwrap();
+    let mut request = (verify.generate)(&mut dice);
+    let headers = request["headers"].as_object_mut().unwrap();
+    let at = dice.below(headers.len());
+    if let Some(header) = headers.values_mut().nth(at) {
+        *header = Value::from(text);
+    }
+    audited(verify.name, &request);
+});
