@@ -87,7 +87,7 @@ pub fn expect(measures: &Measures, rests_on: &RestsOn, audit: &mut Audit) {
     let [retries, timeouts, hard] = measures.failures;
     let reliability = (1.0 - ((retries * 0.1 + timeouts * 0.2) + hard * 0.5)).clamp(0.0, 1.0);
     let reliability_rule = weakest(rules::RELIABILITY, rests_on.failures);
-    let composite = ((0.5 * success + 0.25 * cost) + 0.15 * latency) + 0.1 * reliability;
+    let composite = blend(success, cost, latency, reliability);
 
     let timed = rests_on.latency.is_some();
     audit.expect("success", float_value(success), weakest(rules::SUCCESS, rests_on.success));
@@ -142,7 +142,9 @@ fn audit(input: &Value) -> Audit {
 pub fn review(audit: &Audit, answer: &Object) -> Vec<Deviation> {
     let mut deviations = compare_terms(audit, answer, Some(rules::BIT_EXACT));
     let success = audit.term("success").and_then(|term| term.value.as_f64()).unwrap_or_default();
-    let both_zero = ["cost", "latency"].iter().all(|key| answer[*key].as_f64() == Some(0.0));
+    let both_zero = ["cost", "latency"].iter().all(|key| {
+        answer[*key].as_f64() == Some(0.0) && audit.term(key).is_some_and(|term| term.value != 0.0)
+    });
     for deviation in deviations.iter_mut().filter(|deviation| ["cost", "latency"].contains(&deviation.key)) {
         if success == GATE {
             deviation.add_cause("`>=` at the gate");
@@ -153,6 +155,28 @@ pub fn review(audit: &Audit, answer: &Object) -> Vec<Deviation> {
     }
     deviations.splice(..0, out_of_range(audit, answer));
     deviations
+        .extend(self_contradiction(answer).filter(|_| audit.breach().is_none() && !audit.terms.is_empty()));
+    deviations
+}
+
+/// The gate and the blend hold among an answer's own terms, even where the terms themselves are open.
+fn self_contradiction(answer: &Object) -> Option<Deviation> {
+    let [success, cost, latency, reliability, composite] =
+        ["success", "cost", "latency", "reliability", "composite"]
+            .map(|key| as_float(&answer[key]).unwrap_or_default());
+    let blend = blend(success, cost, latency, reliability);
+    if success < GATE - 2.0 * TOLERANCE && cost.max(latency) > TOLERANCE {
+        let message =
+            format!("$.cost is {cost:?} and $.latency {latency:?}, at a success of only {success:?}");
+        return Some(Deviation::new("cost", rules::GATE, message));
+    }
+    let message = format!("$.composite is {composite:?}, where its own terms give {blend:?}");
+    ((composite - blend.clamp(0.0, 1.0)).abs() > 2.0 * TOLERANCE)
+        .then(|| Deviation::new("composite", rules::BLEND, message))
+}
+
+fn blend(success: f64, cost: f64, latency: f64, reliability: f64) -> f64 {
+    ((0.5 * success + 0.25 * cost) + 0.15 * latency) + 0.1 * reliability
 }
 
 /// Scores outside [0, 1], which no open point excuses.

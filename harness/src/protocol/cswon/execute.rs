@@ -120,8 +120,7 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
     with_run(input, |run, firmness, _| {
         for deviation in &mut deviations {
             if deviation.key == "timeouts"
-                && firmness.surely_times_out
-                && answer["timeouts"].as_f64() == Some(0.0)
+                && answer["timeouts"].as_f64() < Some(firmness.sure_timeouts as f64)
             {
                 deviation.blame(rules::TIMEOUTS);
             } else if deviation.key == "final_output"

@@ -22,8 +22,8 @@ pub struct Firmness {
     pub flow: Option<&'static Rule>,
     pub attempts: Option<&'static Rule>,
     pub timeouts: &'static Rule,
-    /// Under every reading there is at least one time-out.
-    pub surely_times_out: bool,
+    /// How many time-outs there are at least, under every reading.
+    pub sure_timeouts: usize,
 }
 
 /// Notes values in `node_results` that no result can be built on. False if there are any.
@@ -51,6 +51,7 @@ pub fn assess(run: &Run, input: &Value, audit: &mut Audit) -> Firmness {
     let mut first_timeout = None;
     for &at in run.tiers.iter().flatten().filter(|&&at| run.outcomes[at].status != Status::BudgetAbort) {
         references(run, at, &ancestors, audit);
+        predecessors(run, at, audit);
         if first_timeout.is_none() && run.outcomes[at].attempts.iter().any(|attempt| attempt.timed_out) {
             let firm_so_far = audit.loosened_by().next().is_none();
             first_timeout = Some((at, firm_so_far && run.outcomes[at].attempts[0].timed_out));
@@ -92,7 +93,10 @@ pub fn assess(run: &Run, input: &Value, audit: &mut Audit) -> Firmness {
         // However many attempts are made, only the first is slow.
         (1, Some((at, _))) => {
             let later = &run::script(&steps[at], node_results)[1..];
-            surely_times_out && !later.is_empty() && later.iter().all(|attempt| !attempt.timed_out)
+            surely_times_out
+                && steps[at].retry_count == 0
+                && !later.is_empty()
+                && later.iter().all(|attempt| !attempt.timed_out)
         }
         _ => false,
     };
@@ -104,8 +108,19 @@ pub fn assess(run: &Run, input: &Value, audit: &mut Audit) -> Firmness {
         } else {
             weakest(rules::TIMEOUTS, flow.or(Some(rules::RETRIES)))
         },
-        surely_times_out,
+        sure_timeouts: if surely_times_out { timeouts_in_first_tier(run, node_results).max(1) } else { 0 },
     }
+}
+
+/// Steps that wait for nothing make their first attempt, unless the others' attempts can use up the budget.
+fn timeouts_in_first_tier(run: &Run, node_results: &Value) -> usize {
+    let steps = &run.reply.plan.steps;
+    let dearest = |step| {
+        run::script(step, node_results).iter().map(|attempt| attempt.cost).fold(step.estimated_cost, f64::max)
+    };
+    let most_spent: f64 = steps.iter().map(|step| dearest(step) * (step.retry_count + 1) as f64).sum();
+    let is_slow = |&&at: &&usize| run.outcomes[at].attempts.first().is_some_and(|attempt| attempt.timed_out);
+    if most_spent < run.ceiling - TOLERANCE { run.tiers[0].iter().filter(is_slow).count() } else { 0 }
 }
 
 fn budget(run: &Run, constraints: &Value, ancestors: &[u64], audit: &mut Audit) {
@@ -205,9 +220,14 @@ fn attempts(run: &Run, at: usize, node_results: &Value, audit: &mut Audit) {
     {
         audit.shapes(rules::RETRIES, place, "one more attempt could succeed");
     }
+}
+
+fn predecessors(run: &Run, at: usize, audit: &mut Audit) {
     let before = &run.reply.plan.graph.predecessors[at];
-    if !before.is_empty() && before.iter().all(|&earlier| run.outcomes[earlier].status != Status::Success) {
-        audit.shapes(rules::EDGE_ALONE, place, "runs although all its predecessors failed");
+    let all_failed =
+        !before.is_empty() && before.iter().all(|&earlier| run.outcomes[earlier].status != Status::Success);
+    if all_failed && !run.outcomes[at].attempts.is_empty() {
+        audit.shapes(rules::EDGE_ALONE, &NODES.index(at), "runs although all its predecessors failed");
     }
 }
 

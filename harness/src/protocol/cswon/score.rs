@@ -10,9 +10,10 @@ use super::run::{Run, Status};
 use super::summation::Summing;
 use super::{CORE, execute, generate, quality, rules, shapes};
 use crate::protocol::Shape::{Bool, Bytes, Number, Record, Text};
+use crate::protocol::compare::{TOLERANCE, close};
 use crate::protocol::operation::no_relations;
 use crate::protocol::rule::weakest;
-use crate::protocol::value::{Fields, Object};
+use crate::protocol::value::{Fields, Object, as_float};
 use crate::protocol::{Audit, Deviation, Level, Operation};
 
 pub static OPERATION: Operation = Operation {
@@ -95,8 +96,44 @@ fn expect(input: &Value, run: &Run, firmness: &Firmness, audit: &mut Audit) {
 
 fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
     let mut deviations = composite::review(audit, answer);
-    if deviations.iter().any(|deviation| deviation.rule == rules::BIT_EXACT) {
-        execute::with_run(input, |run, _, _| execute::excuse_compensation(run, &mut deviations));
+    if deviations.iter().any(|deviation| deviation.level < Level::Must) {
+        execute::with_run(input, |run, firmness, _| {
+            execute::excuse_compensation(run, &mut deviations);
+            deviations
+                .extend(inconsistency(input, run, firmness, answer).filter(|_| audit.breach().is_none()));
+        });
     }
     deviations
+}
+
+/// Whichever output an implementation judged, and however, the formulas bind what follows from its own quality.
+fn inconsistency(input: &Value, run: &Run, firmness: &Firmness, answer: &Object) -> Option<Deviation> {
+    let given = |key: &str| as_float(answer.get(key)?);
+    let (success, cost, reliability) = (given("success")?, given("cost")?, given("reliability")?);
+    let broken = |key, rule, due: String| {
+        Some(Deviation::new(key, rule, format!("$.{key} is {}, {due}", answer[key])))
+    };
+    if reliability > (1.0 - 0.2 * firmness.sure_timeouts as f64).max(0.0) + TOLERANCE {
+        return broken("reliability", rules::RELIABILITY, "although an attempt timed out".into());
+    } else if firmness.flow.is_some() || input.flag("synthetic") {
+        return None;
+    }
+    let completion = run.count(Status::Success) as f64 / run.outcomes.len() as f64;
+    let due_cost = (1.0 - run.cost(Summing::Plain) / input["constraints"].float("max_budget_tao")).max(0.0);
+    let has_limits =
+        input["constraints"].float("max_latency_seconds") > 0.0 && run.count(Status::BudgetAbort) == 0;
+    match given("quality") {
+        Some(quality) if (success - quality * completion).abs() > 2.0 * TOLERANCE => broken(
+            "success",
+            rules::SUCCESS,
+            format!("not its quality {quality:?} times the completion {completion:?}"),
+        ),
+        _ if success > completion + TOLERANCE => {
+            broken("success", rules::SUCCESS, format!("above the completion {completion:?}"))
+        }
+        _ if success > composite::GATE + 2.0 * TOLERANCE && has_limits && !close(cost, due_cost) => {
+            broken("cost", rules::COST, format!("expected {due_cost:?} at a success of {success:?}"))
+        }
+        _ => None,
+    }
 }

@@ -185,7 +185,7 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
     let miners = miners(input);
     let (due_means, given) = (means(&miners, OURS), floats(answer, "weights").unwrap_or_default());
     let mut deviations = compare_terms(audit, answer, Some(rules::BIT_EXACT));
-    let compensated = deviations.iter().any(|deviation| deviation.rule == rules::BIT_EXACT)
+    let compensated = deviations.iter().any(|deviation| deviation.level == Level::Should)
         && is_compensated(&miners, audit, answer);
     let given_means = floats(answer, "window_means").unwrap_or_default();
     let first_wrong_mean =
@@ -194,15 +194,20 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
     for deviation in &mut deviations {
         let is_u16 = deviation.key.starts_with("u16");
         if compensated
-            && (deviation.rule == rules::BIT_EXACT
+            && (["window_means", "weights"].contains(&deviation.key)
                 || (is_u16
                     && answer.get("u16_weights")
                         == Some(&json!(to_u16(&miners, &given, f64::round_ties_even).1))))
         {
             deviation.blame(rules::COMPENSATED);
             deviation.add_cause("a compensated sum");
-        } else if let Some((miner, _)) = first_wrong_mean.filter(|_| deviation.key == "window_means") {
-            deviation.rule = weakest(rule_for_mean(miner), [deviation.rule]);
+        } else if let Some((miner, (&due, given))) =
+            first_wrong_mean.filter(|_| deviation.key == "window_means")
+        {
+            // No floor is published, so one a little higher than ours is no more than a warning.
+            let floored = given == 0.0 && due <= 2.0 * FLOOR;
+            deviation
+                .blame(weakest(if floored { rules::FLOOR } else { rule_for_mean(miner) }, [deviation.rule]));
         } else if is_u16
             && answer.get("u16_weights") == Some(&rounded_up)
             && audit.term("weights").is_some_and(|due| due.value == json!(given))
@@ -215,7 +220,8 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
     deviations
 }
 
-/// Whether some choice of compensated sums gives exactly this answer.
+/// Whether some choice of compensated sums gives exactly this answer. The floor and the z-scores can make
+/// a wide gap of a last bit, so its size says nothing.
 fn is_compensated(miners: &[Miner], audit: &Audit, answer: &Object) -> bool {
     let choose = |(choice, way): (u8, Summing)| -> Sums {
         std::array::from_fn(|at| if choice >> at & 1 == 1 { way } else { OURS[at] })

@@ -12,7 +12,11 @@ const ORDINARY_DEPTH: usize = 32;
 /// Whether a top-level member that is not one of the synapse's fields is one that the SDK passes over.
 pub fn is_ordinary(key: &str, value: Node) -> bool {
     let plain = |node: Node| {
-        !node.is_flawed() && node.raw().len() < 1 << 20 && node.number().is_none_or(f64::is_finite)
+        !node.is_flawed()
+            && node.raw().len() < 1 << 20
+            && node.raw() != b"-0"
+            && node.integer().is_none_or(|n| i64::try_from(n).is_ok())
+            && node.number().is_none_or(f64::is_finite)
     };
     let typed = match key {
         _ if value.is(Kind::Null) => true,

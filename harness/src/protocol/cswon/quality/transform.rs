@@ -83,6 +83,16 @@ pub fn surely_differs(text: &str, expected: &Value) -> bool {
         crate::protocol::compare::gap(&a, &b, &crate::protocol::json::Path::Root)
             .is_some_and(|gap| !gap.only_last_bits)
     };
+    if given.value.is_none() && wanted.value.is_none() {
+        let squeezed = |text: &str| text.to_lowercase().replace(is_trimmable, "");
+        let is_plain = |text: &str| {
+            text.is_ascii() && !text.contains(['{', '[', '"']) && text.trim().parse::<f64>().is_err()
+        };
+        return comparable
+            && expected.as_str().is_some_and(|wanted| {
+                is_plain(wanted) && is_plain(text) && squeezed(wanted) != squeezed(text)
+            });
+    }
     // A string may be taken as the value itself, and not as JSON text.
     let as_plain_string = given.value.as_ref().is_some_and(|value| value == expected);
     comparable && !as_plain_string && given.value.zip(wanted.value).is_some_and(apart)
