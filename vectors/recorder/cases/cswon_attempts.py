@@ -97,6 +97,11 @@ def attempts() -> Iterator[Object]:
             yield run(
                 f"time-out/{phrase} {limit} s", single(0, limit), scripts, timeouts=int(latency > limit)
             )
+    roomy = CONSTRAINTS | {"max_latency_seconds": 60.0}
+    for phrase, limit in {"a limit under a millisecond": 2**-11, "a limit of 25.5 s": 25.5}.items():
+        for side, step in {"just under": -(2**-13), "just over": 2**-13}.items():
+            scripts = {"a": [success(latency=limit + step)]}
+            yield run(f"time-out/{side} {phrase}", single(0, limit), scripts, roomy, timeouts=int(step > 0))
     slow, quick = success("slow", latency=2.0), success("quick")
     for phrase, declared, script, count in [
         ("no retry count", None, [slow], 1),
@@ -125,7 +130,6 @@ def attempts() -> Iterator[Object]:
         "time-out/passed only by the estimate", single(0, 0.25), {"a": [success(latency=0.125)]}, timeouts=0
     )
     for latency in (0.0, 15.5, 29.5, 31.0, 1e6):
-        roomy = CONSTRAINTS | {"max_latency_seconds": 60.0}
         scripts = {"a": [success(latency=latency)]}
         yield run(
             f"time-out/none set, {latency:.1f} s taken",

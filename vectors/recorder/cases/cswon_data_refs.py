@@ -25,6 +25,8 @@ def string(phrase: str, value: str, resolved: str | None, output: Json = "cat") 
 
 
 def matching() -> Iterator[Object]:
+    longest = "a" * 15999 + "z"
+    yield string("a text of 16000 bytes goes in whole", TEXT, longest, longest)
     for phrase, template in {
         "the whole string": "@",
         "inside text": "the @ sat",

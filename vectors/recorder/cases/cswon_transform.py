@@ -95,12 +95,16 @@ def transforms() -> Iterator[Object]:
         "a string in another normal form": ('"e\u0301"', '"\xe9"'),
         "a fraction for an integer": ("1.5", "1"),
         "a nearby number": ("1.0000001", "1"),
+        "a nearby fraction": ("0.50000001", "0.5"),
         "the next double": ("0.30000000000000004", "0.3"),
         "the next integer after 2^24": ("16777217", "16777216"),
         "the next integer after 2^53": ("9007199254740993", "9007199254740992"),
     }.items():
         yield transform(phrase, got, wanted, 0.0)
         yield transform(f"{phrase} under a key", f'{{"k":{got}}}', f'{{"k":{wanted}}}', 0.0)
+    many = {f"k{n}": 0 for n in range(257)}
+    yield transform("the last of 257 keys differs", as_text(many | {"k256": 1}), as_text(many), 256 / 257)
+    yield transform("the last of 257 items differs", as_text([0] * 256 + [1]), as_text([0] * 257), 0.0)
     yield transform("absent text", {}, {"a": 1}, 0.0)
     yield transform("text that is not JSON against a value", "a", {"a": 1}, 0.0)
     yield transform("a null expected output", "cat", None, 0.5)

@@ -134,6 +134,19 @@ def needing(passes: int, size: int) -> list[float] | None:
     return None
 
 
+def cap_edges() -> Iterator[Object]:
+    others = [0.25, *[0.3125] * 12]
+    for phrase, offset in {"1e-5 over": 1e-5, "1e-8 over": 1e-8, "1e-8 under": -1e-8}.items():
+        for when, leaders in {"from the start": [], "after the first pass": [1.0]}.items():
+            low, high = 0.3125, 0.75
+            for _ in range(60):
+                means = [(low + high) / 2, *leaders, *others]
+                shares = normalise(means)
+                share = shares[0] * (1 - CAP) / (1 - shares[1]) if leaders else shares[0]
+                low, high = (means[0], high) if share < CAP + offset else (low, means[0])
+            yield case(f"cap/a weight {phrase} it {when}", one_score_each(means))
+
+
 def aiming_at(u16: float) -> tuple[list[float], float, float]:
     """Means that put one miner's unrounded u16 weight at the target: that weight in binary64 and binary32."""
     low, high = 0.25, 1.0
@@ -166,4 +179,5 @@ def u16_edges() -> Iterator[Object]:
 def weights() -> Iterator[Object]:
     yield from windows()
     yield from shapes()
+    yield from cap_edges()
     yield from u16_edges()

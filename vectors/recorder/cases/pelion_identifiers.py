@@ -133,6 +133,7 @@ def addresses() -> Iterator[Object]:
         if site.is_home:
             kept |= {
                 "ended by a slash": "https://example.org/a/",
+                "ended by two slashes": "https://example.org/a//",
                 "plain HTTP": "http://example.org/a",
                 "on the default port": "https://example.org:443/a",
                 "with dot segments": "https://example.org/a/../b/./c",

@@ -60,6 +60,9 @@ def lists() -> Iterator[Object]:
         if site.is_home:
             sizes = (11, 256) if routing else (11, 33) if isinstance(a, dict) else (11, 257)
             yield from site.try_values(ascending, {f"{n} items": list(map(item, range(n))) for n in sizes})
+            if not routing:
+                size = 257 if isinstance(a, dict) else 1025
+                yield from site.try_values(SHOULD_ACCEPT, {f"{size} items": list(map(item, range(size)))})
             yield from site.try_values(MUST_REFUSE, {"faulty in its middle item": [a, bad, c]})
         if routing:
             yield from site.try_values(MUST_ACCEPT, {"ascending only as numbers": [2, 10, 100]})

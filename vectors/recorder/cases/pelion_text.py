@@ -1,7 +1,7 @@
 """Free text: what is escaped, what is kept as it is, and what is not Unicode."""
 
 from collections.abc import Iterator
-from itertools import cycle
+from itertools import count, cycle
 
 from documents import Raw, escaped, put
 from vector import MUST_ACCEPT, SHOULD_ACCEPT, SHOULD_REFUSE, Json, Object, Stance
@@ -43,6 +43,8 @@ def text() -> Iterator[Object]:
             yield holds(site, "1 character", "a", MUST_ACCEPT)
             yield holds(site, "1100 characters", "Ab" * 550, SHOULD_ACCEPT)
             yield holds(site, "the byte FF", BAD_UNICODE["the byte FF"], SHOULD_REFUSE)
+        if site.is_home and site != smallest:
+            yield holds(site, "4097 characters", "a" * 4097, SHOULD_ACCEPT)
     for name, raw in BAD_UNICODE.items():
         if name not in ("a lone high surrogate", "the byte FF"):
             yield holds(smallest, name, raw, SHOULD_REFUSE)
@@ -56,6 +58,7 @@ def text() -> Iterator[Object]:
         "a date": "2025-06-15T00:00:00+00:00",
         "a JSON object": '{"b": 1, "a": 2.0}',
         "a snake case word": '"reasoning_text":',
+        "escapes spelt out": "\\u2028 \\u2029 \\u003e \\u0026 \\u007f \\u0008 \\u000c \\u001F \\ud83c \\/",
         "200 emoji": "\U0001f309" * 200,
     }.items():
         yield holds(smallest, phrase, value, MUST_ACCEPT)
@@ -68,4 +71,15 @@ def text() -> Iterator[Object]:
         "4097 characters": "a" * 4097,
     }.items():
         yield holds(smallest, phrase, value, SHOULD_ACCEPT)
-    yield holds(HASHED_SITES[0], "65537 characters", "a" * 65537, SHOULD_ACCEPT)
+    for site in (HASHED_SITES[0], smallest):
+        yield holds(site, "65537 characters", "a" * 65537, SHOULD_ACCEPT)
+    yield from digests_led_by_zero()
+
+
+def digests_led_by_zero() -> Iterator[Object]:
+    """A digest that is held as a number loses its leading zeros."""
+    for site in HASHED_SITES[:2]:
+        tries = (
+            holds(site, "text whose hash starts with a zero byte", f"a{n}", MUST_ACCEPT) for n in count()
+        )
+        yield next(each for each in tries if each["expect"]["ok"][f"{site.path[0]}_hash"].startswith("0x00"))
