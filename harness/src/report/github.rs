@@ -1,0 +1,72 @@
+//! The views for GitHub Actions: annotations, and a step summary in Markdown.
+
+use super::repeat::Repeat;
+use super::text::{code_span, count, plain};
+use super::{Report, Status};
+use crate::protocol::text::excerpt;
+
+/// GitHub shows ten annotations of each level for a step.
+const ANNOTATIONS_SHOWN: usize = 10;
+/// Keeps a summary well inside GitHub's limit of 1 MiB.
+const GROUPS_SHOWN: usize = 50;
+
+fn annotation(level: &str, title: &str, lines: &[&str]) -> String {
+    let escape = |text: &str| plain(text).replace('%', "%25");
+    let title = escape(title).replace(':', "%3A").replace(',', "%2C");
+    let lines: Vec<String> = lines.iter().map(|line| escape(line)).collect();
+    format!("::{level} title={title}::{}\n", lines.join("%0A"))
+}
+
+pub fn annotations(report: &Report, repeat: Repeat) -> String {
+    let (groups, mut out) = (report.groups(), String::new());
+    for (status, level) in [(Status::Fail, "error"), (Status::Warn, "warning")] {
+        for group in groups.iter().filter(|group| group.status == status).take(ANNOTATIONS_SHOWN) {
+            let first = group.findings[0];
+            let title = format!("{} breaks {}", first.implementation, first.cause.rule);
+            let message = format!("{}: {}", first.whereabouts(), excerpt(&first.message, 500));
+            out += &annotation(level, &title, &[first.statement(), &message, &repeat.command(report, first)]);
+        }
+    }
+    for entry in report.stale().take(ANNOTATIONS_SHOWN) {
+        out += &annotation("error", "A known failure now passes, or matches nothing", &[&entry.to_string()]);
+    }
+    out
+}
+
+pub fn markdown(report: &Report, repeat: Repeat) -> String {
+    let (word, rest) = report.verdict();
+    let mut out = format!("## synaptest: {word}\n\n{rest}\n\n");
+    for it in &report.implementations {
+        out += &format!("- {}: {}", code_span(&format!("{} {}", it.name, it.version)), it.counts);
+        if !it.not_covered.is_empty() {
+            out += &format!("; not covered: {}", code_span(&it.not_covered.join(", ")));
+        }
+        out += "\n";
+    }
+    for pair in &report.agreement {
+        out += &format!("- {} and {} {}\n", code_span(&pair.between[0]), code_span(&pair.between[1]), pair.outcome());
+    }
+    for entry in report.stale().take(GROUPS_SHOWN) {
+        out += &format!("- **Stale** known failure: {}\n", code_span(&entry.to_string()));
+    }
+    let mut groups = report.groups();
+    groups.retain(|group| group.status <= Status::Warn);
+    for group in groups.iter().take(GROUPS_SHOWN) {
+        let first = group.findings[0];
+        out += &format!(
+            "\n### {} {} ({}) by {}\n\n{}\n\n{}, the first of them {}\n\n    {}\n",
+            group.status.word().to_uppercase(),
+            code_span(&first.cause.rule),
+            first.level,
+            code_span(&first.implementation),
+            first.statement().replace('<', "&lt;"),
+            count(group.findings.len(), "cause"),
+            code_span(&format!("{}: {}", first.whereabouts(), excerpt(&first.message, 500))),
+            repeat.command(report, first)
+        );
+    }
+    if groups.len() > GROUPS_SHOWN {
+        out += &format!("\n`index.html` has {}.\n", count(groups.len() - GROUPS_SHOWN, "more rule"));
+    }
+    out
+}

@@ -1,0 +1,75 @@
+//! `junit.xml`: a suite for each implementation, with a test for each finding and each rule that was kept.
+
+use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+
+use super::repeat::Repeat;
+use super::text::{block, count, plain};
+use super::{Finding, Implementation, Report, Status};
+use crate::judge::FaultKind;
+
+pub fn render(report: &Report, repeat: Repeat) -> String {
+    let mut junit = quick_junit::Report::new(format!("synaptest {}", plain(&report.command)));
+    junit.add_test_suites(report.implementations.iter().map(|it| suite(report, it, repeat)));
+    let mut run = TestSuite::new("synaptest");
+    for entry in report.stale() {
+        let status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+        run.add_test_case(case("known failures", &entry.to_string(), saying(status, "now passes, or matches nothing")));
+    }
+    if !report.complete || report.idle().is_some() {
+        let status = TestCaseStatus::non_success(NonSuccessKind::Error);
+        run.add_test_case(case("run", "reaches a verdict", saying(status, &report.verdict().1)));
+    }
+    junit.add_test_suites((run.tests > 0).then_some(run));
+    junit.to_string().expect("writing to memory cannot fail")
+}
+
+fn saying(mut status: TestCaseStatus, message: &str) -> TestCaseStatus {
+    status.set_message(plain(message));
+    status
+}
+
+fn case(class: &str, name: &str, status: TestCaseStatus) -> TestCase {
+    let mut case = TestCase::new(plain(name), status);
+    case.set_classname(plain(class));
+    case
+}
+
+fn suite(report: &Report, it: &Implementation, repeat: Repeat) -> TestSuite {
+    let mut suite = TestSuite::new(plain(&it.name));
+    suite.add_property(("version".to_owned(), plain(&it.version)));
+    let ours: Vec<&Finding> = report.findings.iter().filter(|finding| finding.implementation == it.name).collect();
+    suite.add_test_cases(ours.iter().map(|finding| of_finding(report, finding, repeat)));
+    let kept = it.rules.keys().filter(|&rule| ours.iter().all(|finding| finding.cause.rule != *rule));
+    suite.add_test_cases(kept.map(|rule| case(&it.name, rule, TestCaseStatus::success())));
+    let skipped = |name: &str, why: &str| case(&it.name, name, saying(TestCaseStatus::skipped(), why));
+    suite.add_test_cases(it.not_covered.iter().map(|op| skipped(op, "not covered: the target does not offer it")));
+    suite.add_test_cases(it.skips.iter().map(|(why, &cases)| skipped(why, &(count(cases, "case") + " skipped"))));
+    suite
+}
+
+fn of_finding(report: &Report, finding: &Finding, repeat: Repeat) -> TestCase {
+    let story = format!(
+        "{}: {}\n{}: {}\n{}$ {}\n",
+        finding.level,
+        finding.statement(),
+        count(finding.cases, "case"),
+        plain(&finding.message),
+        block(&finding.log, "| "),
+        repeat.command(report, finding)
+    );
+    let name = format!("{}: {}", finding.cause.rule, finding.whereabouts());
+    let status = match (report.status(finding), report.known(finding)) {
+        (Status::Fail, _) => {
+            let is_error = matches!(finding.cause.kind, FaultKind::Crash | FaultKind::Hang);
+            let kind = if is_error { NonSuccessKind::Error } else { NonSuccessKind::Failure };
+            let mut status = saying(TestCaseStatus::non_success(kind), &finding.message);
+            status.set_type(finding.cause.kind.to_string()).set_description(story);
+            return case(&finding.implementation, &name, status);
+        }
+        (_, Some(entry)) => saying(TestCaseStatus::skipped(), &format!("known failure: {}", entry.reason)),
+        _ => TestCaseStatus::success(),
+    };
+    let mut case = case(&finding.implementation, &name, status);
+    case.set_system_out(story);
+    case
+}
