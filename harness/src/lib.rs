@@ -9,11 +9,19 @@ mod judge;
 mod protocol;
 
 #[cfg(feature = "runner")]
+mod capture;
+#[cfg(feature = "runner")]
+mod certificate;
+#[cfg(feature = "runner")]
 mod cli;
+#[cfg(feature = "runner")]
+mod config;
 #[cfg(feature = "runner")]
 mod error;
 #[cfg(feature = "runner")]
 mod interrupt;
+#[cfg(feature = "runner")]
+mod manual;
 #[cfg(feature = "runner")]
 mod report;
 #[cfg(feature = "runner")]
@@ -35,7 +43,7 @@ pub mod internals {
     }
     expose!(fuzz, judge, protocol);
     #[cfg(feature = "runner")]
-    expose!(report, run, suite, target);
+    expose!(manual, report, run, suite, target);
 }
 
 #[cfg(feature = "runner")]

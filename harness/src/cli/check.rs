@@ -1,14 +1,15 @@
 //! `synaptest check`
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use super::options::{OutputOptions, TargetOptions, VerdictOptions};
+use super::options::{self, OutputOptions, TargetOptions, VerdictOptions};
+use super::progress::Progress;
 use super::{Exit, outcome};
 use crate::error::Result;
-use crate::report::Report;
+use crate::report::{Report, Scope};
 use crate::run;
-use crate::suite::{self, Selection};
+use crate::suite::{self, Case, Selection, Shard};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,6 +22,9 @@ pub struct Arguments {
     /// Replay this vector file or folder in place of the built-in suite
     #[arg(long, value_name = "PATH")]
     vectors: Vec<PathBuf>,
+    /// Run the Kth of N parts; `report merge` joins their reports
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
     #[command(flatten)]
     targets: TargetOptions,
     #[command(flatten)]
@@ -29,12 +33,37 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit> {
-    let cases = Selection::new(&arguments.op, &arguments.only)?.apply(suite::load(&arguments.vectors)?)?;
-    let ops: BTreeSet<String> = cases.iter().map(|case| case.request.op.clone()).collect();
+pub fn run(mut arguments: Arguments) -> Result<Exit> {
+    let all = suite::load(&arguments.vectors)?;
+    let available = cases_by_op(&all);
+    let mut cases = Selection::new(&arguments.op, &arguments.only)?.apply(all)?;
+    options::settle(&mut arguments.targets, &mut arguments.verdict, &mut arguments.output)?;
+    let selected = cases_by_op(&cases);
+    let (whole_ops, partial_ops): (BTreeSet<_>, _) =
+        available.keys().cloned().partition(|op| selected.get(op) == available.get(op));
+    let scope = Scope {
+        vectors: arguments.vectors.iter().map(|path| path.to_string_lossy().into()).collect(),
+        whole_ops,
+        partial_ops,
+        digest: arguments.shard.map(|_| suite::digest(&cases)).unwrap_or_default(),
+    };
+    if let Some(shard) = arguments.shard {
+        cases =
+            cases.into_iter().enumerate().filter(|(at, _)| shard.takes(*at)).map(|(_, case)| case).collect();
+    }
     let strictness = arguments.verdict.strictness();
+    let progress = Progress::start("checking");
     let mut targets = arguments.targets.start()?;
-    let tally = run::check(cases, &mut targets, strictness.equivalent, &|_, _| {});
-    let results = tally.finish(&targets, &ops.iter().map(String::as_str).collect::<Vec<_>>());
-    outcome::conclude(Report::new("check", strictness, results), &arguments.output)
+    let tally =
+        run::check(cases, &mut targets, strictness.equivalent, &|done, total| progress.cases(done, total));
+    drop(progress);
+    let results = tally.finish(&targets, &selected.keys().map(String::as_str).collect::<Vec<_>>());
+    let report = Report { shard: arguments.shard, scope, ..Report::new("check", strictness, results) };
+    outcome::conclude(report, &arguments.output)
+}
+
+fn cases_by_op(cases: &[Case]) -> BTreeMap<String, usize> {
+    let mut counts = BTreeMap::new();
+    cases.iter().for_each(|case| *counts.entry(case.request.op.clone()).or_default() += 1);
+    counts
 }

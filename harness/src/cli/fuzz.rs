@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use super::options::{OutputOptions, TargetOptions, VerdictOptions, seconds};
-use super::{Exit, outcome};
+use super::options::{self, OutputOptions, TargetOptions, VerdictOptions, seconds};
+use super::progress::Progress;
+use super::{Exit, outcome, screen};
 use crate::error::Result;
-use crate::fuzz::{self, Budget, LANES, Plan, corpus};
-use crate::report::Report;
-use crate::suite::Selection;
+use crate::fuzz::{self, Budget, LANES, Plan, Status, corpus};
+use crate::report::{Report, Scope};
+use crate::suite::{Selection, Shard};
 
 const DEFAULT_TIME: Duration = Duration::from_secs(10);
 /// Each job runs a process of every target, so the default stays modest on a large machine.
@@ -34,6 +35,9 @@ pub struct Arguments {
     /// Start from the inputs kept in this folder, and keep this run's there
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
+    /// Run the Kth of N parts; `report merge` joins their reports
+    #[arg(long, value_name = "K/N", requires = "seed")]
+    shard: Option<Shard>,
     #[command(flatten)]
     targets: TargetOptions,
     #[command(flatten)]
@@ -42,9 +46,10 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit> {
+pub fn run(mut arguments: Arguments) -> Result<Exit> {
     let selection = Selection::new(&arguments.op, &[])?;
     selection.check_ops(fuzz::operations())?;
+    options::settle(&mut arguments.targets, &mut arguments.verdict, &mut arguments.output)?;
     let strictness = arguments.verdict.strictness();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let plan = Plan {
@@ -56,22 +61,48 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
             .map_or(Budget::Time(arguments.seconds.unwrap_or(DEFAULT_TIME)), Budget::Cases),
         selection: &selection,
         jobs: arguments.jobs.map_or(cores.min(DEFAULT_JOBS), |jobs| (jobs as usize).min(LANES)),
-        shard: (1, 1),
+        shard: arguments.shard.map_or((1, 1), |shard| (shard.number, shard.count)),
         equivalent: strictness.equivalent,
     };
-    println!("seed {}", plan.seed);
+    screen::note(&format!("seed {}", plan.seed));
     let mut targets = arguments.targets.start()?;
     let mut lanes = plan.lanes(&targets);
     if let Some(folder) = &arguments.corpus {
         corpus::load(folder, &mut lanes)?;
     }
-    let tally = fuzz::campaign(&plan, &mut lanes, &mut targets, &|_| {});
+    let progress = Progress::start("fuzzing");
+    let tally =
+        fuzz::campaign(&plan, &mut lanes, &mut targets, &|status| show(status, plan.budget, &progress));
+    drop(progress);
     let kept = arguments.corpus.as_ref().map_or(Ok(()), |folder| corpus::save(folder, &lanes));
     let wanted: Vec<_> = fuzz::operations().filter(|op| selection.takes_op(op)).collect();
     let report = Report {
         seed: plan.seed.to_string(),
+        shard: arguments.shard,
+        scope: Scope {
+            digest: arguments.shard.map(|_| extent(plan.budget, &wanted)).unwrap_or_default(),
+            ..Scope::default()
+        },
         ..Report::new("fuzz", strictness, tally.finish(&targets, &wanted))
     };
     let exit = outcome::conclude(report, &arguments.output)?;
     kept.map(|()| exit)
+}
+
+fn show(status: &Status, budget: Budget, progress: &Progress) {
+    let share = match budget {
+        Budget::Cases(cases) => status.cases as f64 / cases as f64,
+        Budget::Time(time) => status.elapsed.div_duration_f64(time),
+    };
+    let Status { cases, rules, findings, .. } = status;
+    let phase = if status.shrinking { ", shrinking" } else { "" };
+    progress.show(share, format!("{cases} cases, {rules} rules reached, {findings} found{phase}"));
+}
+
+/// What the shards of one run have in common, besides the seed.
+fn extent(budget: Budget, ops: &[&str]) -> String {
+    match budget {
+        Budget::Cases(cases) => format!("{cases} cases of {}", ops.join(" ")),
+        Budget::Time(time) => format!("{time:?} of {}", ops.join(" ")),
+    }
 }

@@ -1,18 +1,37 @@
 //! The command line: one file for each command, and the only place that prints.
 
 mod adapter;
+mod certify;
 mod check;
+mod explain;
 mod fuzz;
+mod init;
+mod inspect;
 mod options;
 mod outcome;
+mod progress;
 mod promote;
+mod record;
+mod report;
+mod repro;
+mod rules;
+mod screen;
+mod verify;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::error::Result;
+use crate::report::text::{block, plain};
 
 #[derive(Parser)]
-#[command(version, about)]
+#[command(
+    version,
+    about,
+    after_help = "Start with `synaptest init --language python`, then `synaptest check`.\n\
+    Exit codes: 0 passed, 1 a rule was broken or targets differ, 2 no verdict."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -24,10 +43,31 @@ enum Command {
     Check(check::Arguments),
     /// Put generated and mutated inputs to each target, and shrink what fails
     Fuzz(fuzz::Arguments),
+    /// Run one case or finding again, and show both answers
+    Repro(repro::Arguments),
+    /// Say what a document or a captured HTTP exchange is, and which rules it breaks
+    Inspect(inspect::Arguments),
+    /// Write a small working adapter and a synaptest.toml
+    Init(init::Arguments),
+    /// Run whole profiles, and write a certificate and a badge
+    Certify(certify::Arguments),
+    /// Check that a certificate holds
+    Verify(verify::Arguments),
+    /// List the rules
+    Rules(rules::Arguments),
+    /// Show one rule, with a passing and a failing example
+    Explain(explain::Arguments),
+    /// Merge, compare or print the reports of earlier runs
+    #[command(subcommand)]
+    Report(report::Command),
+    /// Pin a target's answers of today as a vector file
+    Record(record::Arguments),
     /// Turn a finding into a vector
     Promote(promote::Arguments),
     /// Serve the reference implementation as an adapter
     Adapter,
+    /// Print a completion script for your shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// The exit code of a command that reached a verdict.
@@ -37,20 +77,54 @@ enum Exit {
     Failed = 1,
 }
 
+impl Exit {
+    fn failed_if(failed: bool) -> Exit {
+        if failed { Exit::Failed } else { Exit::Passed }
+    }
+}
+
 const NO_VERDICT: u8 = 2;
 
 pub fn main() -> ExitCode {
-    let result = match Cli::parse().command {
+    let result = match parse().command {
         Command::Check(arguments) => check::run(arguments),
         Command::Fuzz(arguments) => fuzz::run(arguments),
         Command::Promote(arguments) => promote::run(arguments),
+        Command::Repro(arguments) => repro::run(arguments),
+        Command::Inspect(arguments) => inspect::run(arguments),
+        Command::Init(arguments) => init::run(arguments),
+        Command::Certify(arguments) => certify::run(arguments),
+        Command::Verify(arguments) => verify::run(arguments),
+        Command::Rules(arguments) => rules::run(arguments),
+        Command::Explain(arguments) => explain::run(arguments),
+        Command::Report(command) => report::run(command),
+        Command::Record(arguments) => record::run(arguments),
+        Command::Completions { shell } => completions(shell),
         Command::Adapter => adapter::run(),
     };
     ExitCode::from(result.map_or_else(
         |error| {
-            eprintln!("error: {error}");
+            screen::complain(&error);
             NO_VERDICT
         },
         |exit| exit as u8,
     ))
+}
+
+/// clap quotes a bad argument as it is, so a message about an unsafe one is made plain first.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        let is_plain = |word: std::ffi::OsString| plain(&word.to_string_lossy()) == word.to_string_lossy();
+        if !error.use_stderr() || std::env::args_os().all(is_plain) {
+            error.exit()
+        }
+        block(&error.render().to_string(), "| ").lines().for_each(screen::note);
+        std::process::exit(NO_VERDICT.into())
+    })
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "synaptest", &mut script);
+    screen::print(&String::from_utf8_lossy(&script)).map(|()| Exit::Passed)
 }

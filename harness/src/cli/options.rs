@@ -1,13 +1,17 @@
-//! The flags that several commands share.
+//! The flags that several commands share, and how `synaptest.toml` fills in for them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
 
+use crate::config::{self, Config};
 use crate::error::Result;
-use crate::report::Strictness;
+use crate::report::known::{self, Entry};
+use crate::report::{Strictness, store};
 use crate::target::{Spec, Target};
+
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Args)]
 #[command(next_help_heading = "Targets")]
@@ -15,24 +19,64 @@ pub struct TargetOptions {
     /// An adapter to test, as a shell command line; repeat it for several
     #[arg(long, value_name = "COMMAND")]
     adapter: Vec<String>,
-    /// The limit for one request; ten times this for the greeting
-    #[arg(long, value_name = "SECONDS", default_value = "5", value_parser = seconds)]
-    timeout: Duration,
+    /// The limit for one request; ten times this for the greeting [default: 5]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Take targets and settings from this file [default: synaptest.toml, if no target is named]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[arg(skip)]
+    configured: Config,
 }
 
 impl TargetOptions {
-    /// From here on there are children to end, so signals no longer end us at once.
-    pub fn start(&self) -> Result<Vec<Target>> {
-        crate::interrupt::catch_signals();
-        let mut specs: Vec<Spec> = self
+    /// The targets on the command line.
+    fn named(&self) -> Result<Vec<Spec>> {
+        Ok(self
             .adapter
             .iter()
             .map(|command| Spec::Adapter { command: command.clone(), folder: None })
-            .collect();
-        if specs.is_empty() {
-            specs.push(Spec::Reference);
+            .collect())
+    }
+
+    /// Whether the command line asks for any target.
+    pub fn are_given(&self) -> Result<bool> {
+        Ok(self.config.is_some() || !self.named()?.is_empty())
+    }
+
+    /// Reads the configuration, if it has a say.
+    pub fn configure(&mut self) -> Result<&Config> {
+        let default = Path::new(config::FILE_NAME);
+        if let Some(path) = &self.config {
+            self.configured = Config::read(path)?;
+        } else if self.named()?.is_empty() && default.symlink_metadata().is_ok() {
+            self.configured = Config::read(default)?;
         }
-        Target::start_all(&specs, self.timeout)
+        Ok(&self.configured)
+    }
+
+    /// The limit for one request, if it is not the default.
+    pub fn timeout(&self) -> Option<Duration> {
+        self.timeout.or(self.configured.timeout).filter(|&timeout| timeout != DEFAULT_TIMEOUT)
+    }
+
+    fn specs(&self) -> Result<Vec<Spec>> {
+        let mut choices = [self.named()?, self.configured.targets.clone()].into_iter();
+        Ok(choices.find(|specs| !specs.is_empty()).unwrap_or_else(|| vec![Spec::Reference]))
+    }
+
+    /// From here on there are children to end, so signals no longer end us at once.
+    pub fn start(&self) -> Result<Vec<Target>> {
+        crate::interrupt::catch_signals();
+        Target::start_all(&self.specs()?, self.timeout().unwrap_or(DEFAULT_TIMEOUT))
+    }
+
+    /// For the commands that are about a single implementation.
+    pub fn start_one(&self, command: &str) -> Result<Target> {
+        match self.specs()?.len() {
+            1 => Ok(self.start()?.remove(0)),
+            many => Err(crate::error::Error::Usage(format!("{command} takes one target, not {many}"))),
+        }
     }
 }
 
@@ -51,6 +95,12 @@ pub struct VerdictOptions {
 }
 
 impl VerdictOptions {
+    pub fn configure(&mut self, config: &Config) {
+        self.strict |= config.strict;
+        self.identical |= config.identical;
+        self.equivalent |= config.equivalent;
+    }
+
     pub fn strictness(&self) -> Strictness {
         Strictness { strict: self.strict, identical: self.identical, equivalent: self.equivalent }
     }
@@ -62,11 +112,44 @@ pub struct OutputOptions {
     /// Write report.json, junit.xml, index.html and one file for each finding here
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// Failures that are expected: they still run, and fail the run only once they are gone
+    #[arg(long, value_name = "FILE")]
+    known_failures: Option<PathBuf>,
+    #[command(flatten)]
+    pub view: ViewOptions,
+    #[arg(skip)]
+    pub known: Vec<Entry>,
+    /// For the commands that the report prints.
+    #[arg(skip)]
+    pub timeout: Option<Duration>,
+}
+
+#[derive(Args, Clone, Copy)]
+#[command(next_help_heading = "Output")]
+pub struct ViewOptions {
+    /// Print report.json in place of the summary
+    #[arg(long)]
+    pub json: bool,
+    /// Show every cause in full, known failures and OPEN points too
+    #[arg(short, long)]
+    pub verbose: bool,
+}
+
+/// Reads the files that a run rests on and tries `--out`, so that no mistake waits for the end of the run.
+pub fn settle(
+    targets: &mut TargetOptions,
+    verdict: &mut VerdictOptions,
+    output: &mut OutputOptions,
+) -> Result<()> {
+    let config = targets.configure()?;
+    verdict.configure(config);
+    if let Some(list) = output.known_failures.as_ref().or(config.known_failures.as_ref()) {
+        output.known = known::read(list)?;
+    }
+    output.timeout = targets.timeout();
+    output.out.as_deref().map_or(Ok(()), store::check_writable)
 }
 
 pub fn seconds(text: &str) -> std::result::Result<Duration, String> {
-    let seconds = text.parse::<f64>().ok().filter(|seconds| (0.001..=1e7).contains(seconds));
-    seconds
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| "expected a number of seconds from 0.001 to 10000000".into())
+    config::duration(text.parse().unwrap_or(f64::NAN))
 }

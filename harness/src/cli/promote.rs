@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::Exit;
+use super::{Exit, screen};
 use crate::error::{Error, Result};
 use crate::protocol;
 use crate::report::Finding;
+use crate::report::text::plain;
 use crate::suite::file;
 use crate::suite::vectors::{self, Vector};
 
@@ -58,6 +59,10 @@ pub fn run(Arguments { finding: path, into, id }: Arguments) -> Result<Exit> {
         None => kept.push(vector),
     }
     file::write_atomically(&into, &vectors::render(&about, &kept))?;
-    println!("{} holds {} vectors; replay them with `synaptest check --vectors`", into.display(), kept.len());
+    let into = plain(&into.to_string_lossy());
+    screen::print(&format!(
+        "{into} holds {} vectors; replay them with `synaptest check --vectors`\n",
+        kept.len()
+    ))?;
     Ok(Exit::Passed)
 }

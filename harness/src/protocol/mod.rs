@@ -9,6 +9,7 @@ pub mod general;
 pub mod json;
 mod operation;
 pub mod pelion;
+mod reading;
 mod rule;
 pub mod samples;
 mod shape;
@@ -18,6 +19,7 @@ pub mod wire;
 
 pub use audit::{Audit, Duty, Effect, Note};
 pub use operation::{Deviation, Operation, Relation, Standing};
+pub use reading::{Reading, Specimen};
 pub(crate) use rule::rules;
 pub use rule::{Level, Rule, Untestable};
 pub use shape::{Shape, Side};
@@ -26,6 +28,8 @@ pub struct Protocol {
     pub name: &'static str,
     pub operations: &'static [&'static Operation],
     pub synapse: Option<&'static wire::SynapseClass>,
+    /// Each thing that a found document could be.
+    pub readings: fn(&Specimen) -> Vec<Reading>,
     pub rules: &'static [&'static Rule],
     pub untestable: &'static [Untestable],
     /// What we had to infer. Every certificate repeats these.

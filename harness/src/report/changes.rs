@@ -36,7 +36,9 @@ impl<'a> Changes<'a> {
         }
         for (_, finding) in causes(old).filter(|(cause, _)| !after.contains_key(cause)) {
             let op = &finding.cause.op;
-            let ran = now(&finding.implementation).and_then(|it| it.operations.get(op)).is_some_and(|it| it.judged() > 0);
+            let ran = now(&finding.implementation)
+                .and_then(|it| it.operations.get(op))
+                .is_some_and(|it| it.judged() > 0);
             let same_cases = match finding.case {
                 Some(_) => new.scope.whole_ops.contains(op),
                 None => new.command.contains("fuzz"),
@@ -51,7 +53,9 @@ impl<'a> Changes<'a> {
                 continue;
             };
             for (op, _) in earlier.operations.iter().filter(|(_, counts)| counts.judged() > 0) {
-                if later.not_covered.contains(op) || later.operations.get(op).is_some_and(|it| it.judged() == 0) {
+                if later.not_covered.contains(op)
+                    || later.operations.get(op).is_some_and(|it| it.judged() == 0)
+                {
                     changes.lost.push(format!("{} no longer answers {op}", earlier.name));
                 }
             }

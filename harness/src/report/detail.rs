@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::text::{Paint, of_bytes, plain};
 use crate::judge::Reply;
 use crate::protocol::text::excerpt;
-use crate::protocol::value::{decode, same};
+use crate::protocol::value::{Object, decode, same};
 
 /// In characters. The finding's file holds everything.
 const SHOWN: usize = 4000;
@@ -58,7 +58,8 @@ pub fn differences(expected: &Reply, actual: &Reply) -> Vec<Difference> {
     let (Reply::Ok(expected), Reply::Ok(actual)) = (expected, actual) else { return Vec::new() };
     let difference = |(key, due): (&String, &Value)| {
         let given = actual.get(key).filter(|given| !same(due, given))?;
-        let [expected, actual] = mark([spell(key, due), spell(key, given)].map(|text| text.chars().collect()));
+        let [expected, actual] =
+            mark([spell(key, due), spell(key, given)].map(|text| text.chars().collect()));
         Some(Difference { key: plain(key), expected, actual })
     };
     expected.iter().filter_map(difference).collect()
@@ -70,7 +71,8 @@ fn mark(texts: [Vec<char>; 2]) -> [Marked; 2] {
     let tail = a[head..].iter().rev().zip(b[head..].iter().rev()).take_while(|(a, b)| a == b).count();
     let show = |chars: &[char], limit| plain(&excerpt(&String::from_iter(chars), limit));
     texts.map(|text| Marked {
-        before: if head > CONTEXT { "…" } else { "" }.to_owned() + &show(&text[head.saturating_sub(CONTEXT)..head], CONTEXT),
+        before: if head > CONTEXT { "…" } else { "" }.to_owned()
+            + &show(&text[head.saturating_sub(CONTEXT)..head], CONTEXT),
         changed: show(&text[head..text.len() - tail], CHANGE),
         after: show(&text[text.len() - tail..], CONTEXT),
     })
@@ -79,11 +81,22 @@ fn mark(texts: [Vec<char>; 2]) -> [Marked; 2] {
 /// The differences for a terminal, marked so that they show without colour.
 pub fn marked(differences: &[Difference], paint: Paint) -> String {
     let line = |label: &str, text: &Marked, style: fn(Paint, &str) -> String| {
-        format!("    {label:8}  {}{}{}\n", text.before, style(paint, &format!("»{}«", text.changed)), text.after)
+        format!(
+            "    {label:8}  {}{}{}\n",
+            text.before,
+            style(paint, &format!("»{}«", text.changed)),
+            text.after
+        )
     };
     let both = |it: &Difference| {
-        let (expected, actual) = (line("expected", &it.expected, Paint::good), line("actual", &it.actual, Paint::bad));
+        let (expected, actual) =
+            (line("expected", &it.expected, Paint::good), line("actual", &it.actual, Paint::bad));
         format!("  `{}` differs between » and «:\n{expected}{actual}", it.key)
     };
     differences.iter().map(both).collect()
+}
+
+/// An answer with nothing cut, a key a line.
+pub fn whole(answer: &Object) -> String {
+    answer.iter().map(|(key, value)| format!("  `{}` {}\n", plain(key), plain(&spell(key, value)))).collect()
 }

@@ -44,7 +44,12 @@ pub fn markdown(report: &Report, repeat: Repeat) -> String {
         out += "\n";
     }
     for pair in &report.agreement {
-        out += &format!("- {} and {} {}\n", code_span(&pair.between[0]), code_span(&pair.between[1]), pair.outcome());
+        out += &format!(
+            "- {} and {} {}\n",
+            code_span(&pair.between[0]),
+            code_span(&pair.between[1]),
+            pair.outcome()
+        );
     }
     for entry in report.stale().take(GROUPS_SHOWN) {
         out += &format!("- **Stale** known failure: {}\n", code_span(&entry.to_string()));

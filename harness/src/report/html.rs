@@ -54,7 +54,8 @@ struct Card {
 
 pub fn render(report: &Report, repeat: Repeat) -> String {
     let tested = report.implementations.iter().flat_map(|it| it.rules.keys());
-    let rules: BTreeSet<&String> = tested.chain(report.findings.iter().map(|finding| &finding.cause.rule)).collect();
+    let rules: BTreeSet<&String> =
+        tested.chain(report.findings.iter().map(|finding| &finding.cause.rule)).collect();
     let mut rows: Vec<Row> = rules.into_iter().map(|rule| row(report, rule, repeat)).collect();
     rows.sort_by_key(|row| (row.worst.is_none(), row.worst, row.level != "MUST"));
     let stale = report.stale().map(|entry| plain(&entry.to_string())).collect();
@@ -71,9 +72,13 @@ fn row(report: &Report, id: &str, repeat: Repeat) -> Row {
         let counts = it.rules.get(id).copied().unwrap_or_default();
         let (class, text) = match first.map(|(_, finding)| report.status(finding)) {
             Some(status) if counts.broken == 0 => (status.word(), format!("{}: differs", status.word())),
-            Some(status) => (status.word(), format!("{}: {} of {}", status.word(), counts.broken, counts.cases)),
+            Some(status) => {
+                (status.word(), format!("{}: {} of {}", status.word(), counts.broken, counts.cases))
+            }
             None if counts.cases == 0 => ("untested", "not covered".into()),
-            None if rule.is_some_and(|rule| rule.level == Level::Open) => ("untested", format!("free: {}", counts.cases)),
+            None if rule.is_some_and(|rule| rule.level == Level::Open) => {
+                ("untested", format!("free: {}", counts.cases))
+            }
             None => ("pass", format!("pass: {}", counts.cases)),
         };
         Cell { class, text, link: first.map(|(number, _)| *number) }
@@ -96,7 +101,12 @@ fn card(report: &Report, number: usize, finding: &Finding, repeat: Repeat) -> Ca
     Card {
         number,
         status: report.status(finding).word(),
-        title: plain(&format!("{}: {}, {}", finding.implementation, finding.whereabouts(), count(finding.cases, "case"))),
+        title: plain(&format!(
+            "{}: {}, {}",
+            finding.implementation,
+            finding.whereabouts(),
+            count(finding.cases, "case")
+        )),
         message: plain(&finding.message),
         known: report.known(finding).map(|entry| plain(&entry.reason)),
         input: detail::input(&finding.input),

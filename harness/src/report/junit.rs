@@ -13,7 +13,11 @@ pub fn render(report: &Report, repeat: Repeat) -> String {
     let mut run = TestSuite::new("synaptest");
     for entry in report.stale() {
         let status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-        run.add_test_case(case("known failures", &entry.to_string(), saying(status, "now passes, or matches nothing")));
+        run.add_test_case(case(
+            "known failures",
+            &entry.to_string(),
+            saying(status, "now passes, or matches nothing"),
+        ));
     }
     if !report.complete || report.idle().is_some() {
         let status = TestCaseStatus::non_success(NonSuccessKind::Error);
@@ -37,13 +41,18 @@ fn case(class: &str, name: &str, status: TestCaseStatus) -> TestCase {
 fn suite(report: &Report, it: &Implementation, repeat: Repeat) -> TestSuite {
     let mut suite = TestSuite::new(plain(&it.name));
     suite.add_property(("version".to_owned(), plain(&it.version)));
-    let ours: Vec<&Finding> = report.findings.iter().filter(|finding| finding.implementation == it.name).collect();
+    let ours: Vec<&Finding> =
+        report.findings.iter().filter(|finding| finding.implementation == it.name).collect();
     suite.add_test_cases(ours.iter().map(|finding| of_finding(report, finding, repeat)));
     let kept = it.rules.keys().filter(|&rule| ours.iter().all(|finding| finding.cause.rule != *rule));
     suite.add_test_cases(kept.map(|rule| case(&it.name, rule, TestCaseStatus::success())));
     let skipped = |name: &str, why: &str| case(&it.name, name, saying(TestCaseStatus::skipped(), why));
-    suite.add_test_cases(it.not_covered.iter().map(|op| skipped(op, "not covered: the target does not offer it")));
-    suite.add_test_cases(it.skips.iter().map(|(why, &cases)| skipped(why, &(count(cases, "case") + " skipped"))));
+    suite.add_test_cases(
+        it.not_covered.iter().map(|op| skipped(op, "not covered: the target does not offer it")),
+    );
+    suite.add_test_cases(
+        it.skips.iter().map(|(why, &cases)| skipped(why, &(count(cases, "case") + " skipped"))),
+    );
     suite
 }
 

@@ -71,7 +71,8 @@ impl Entry {
     /// Whether the run held every case that could have shown this failure.
     pub fn was_due(&self, report: &Report) -> bool {
         let is_ours = |op: &&String| fits(self.op.as_deref(), op);
-        let mut ours = report.implementations.iter().filter(|it| fits(self.implementation.as_deref(), &it.name));
+        let mut ours =
+            report.implementations.iter().filter(|it| fits(self.implementation.as_deref(), &it.name));
         let needs_company = self.kind == Some(FaultKind::Disagreement) && report.implementations.len() < 2;
         !self.rare
             && !needs_company
@@ -92,7 +93,11 @@ impl Entry {
             return Err("a known failure needs a `reason`".into());
         }
         names_one("rule", &self.rule, protocol::all_rules().map(|rule| rule.id).collect())?;
-        names_one("operation", self.op.as_deref().unwrap_or("*"), protocol::operations().map(|op| op.name).collect())
+        names_one(
+            "operation",
+            self.op.as_deref().unwrap_or("*"),
+            protocol::operations().map(|op| op.name).collect(),
+        )
     }
 }
 

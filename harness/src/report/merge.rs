@@ -17,7 +17,10 @@ pub fn shards(mut parts: Vec<(PathBuf, Report)>) -> Result<Report> {
         let refuse = |why: String| Err(Error::file(folder, why));
         let Some(shard) = report.shard else { return refuse("is a whole run, not a shard".into()) };
         if let Some(what) = foreign_in(first, report) {
-            return refuse(format!("is of another run than {}: they differ in {what}", first_folder.display()));
+            return refuse(format!(
+                "is of another run than {}: they differ in {what}",
+                first_folder.display()
+            ));
         } else if let Some(earlier) = seen.insert(shard.number, folder) {
             return refuse(format!("repeats shard {shard}, which {} holds", earlier.display()));
         }
@@ -104,7 +107,10 @@ fn add(mut total: Report, more: Report) -> Report {
         ours.counts += theirs.counts;
         unite(&mut ours.not_covered, theirs.not_covered);
         theirs.skips.into_iter().for_each(|(why, cases)| *ours.skips.entry(why).or_default() += cases);
-        theirs.operations.into_iter().for_each(|(op, counts)| *ours.operations.entry(op).or_default() += counts);
+        theirs
+            .operations
+            .into_iter()
+            .for_each(|(op, counts)| *ours.operations.entry(op).or_default() += counts);
         theirs.rules.into_iter().for_each(|(rule, counts)| *ours.rules.entry(rule).or_default() += counts);
     }
     for pair in more.agreement {

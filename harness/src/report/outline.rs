@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::known::Entry;
-use super::text::count;
+use super::text::{count, plain};
 use super::{Finding, Implementation, Report};
 use crate::protocol::text::excerpt;
 use crate::protocol::{self, Level};
@@ -73,7 +73,8 @@ impl Report {
     }
 
     pub fn fails(&self) -> bool {
-        self.findings.iter().any(|finding| self.status(finding) == Status::Fail) || self.stale().next().is_some()
+        self.findings.iter().any(|finding| self.status(finding) == Status::Fail)
+            || self.stale().next().is_some()
     }
 
     /// A target on which no case ran.
@@ -90,7 +91,9 @@ impl Report {
         let (mut groups, mut positions) = (Vec::<Group>::new(), HashMap::new());
         for finding in &self.findings {
             let status = self.status(finding);
-            let at = *positions.entry((status, &finding.cause.rule, &finding.implementation)).or_insert(groups.len());
+            let at = *positions
+                .entry((status, &finding.cause.rule, &finding.implementation))
+                .or_insert(groups.len());
             if at == groups.len() {
                 groups.push(Group { status, findings: Vec::new() });
             }
@@ -119,6 +122,7 @@ impl Report {
         if parts.is_empty() {
             parts.push("no rule was broken".into());
         }
+        parts.extend(self.command.contains("fuzz").then(|| format!("with seed {}", plain(&self.seed))));
         parts.extend(self.shard.map(|shard| format!("in shard {shard}")));
         let word = match self.fails() {
             true => "FAILED",

@@ -11,8 +11,8 @@ use super::Finding;
 use super::known::Entry;
 use super::text::count;
 use crate::judge::FaultKind;
-use crate::suite::Shard;
 use crate::protocol::Level;
+use crate::suite::Shard;
 use crate::suite::file::FORMAT;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -166,7 +166,9 @@ impl Agreement {
             (0, 0) => format!("agree on all {compared}"),
             (0, open) => format!("agree on {compared}, but for OPEN points in {open}"),
             (differing, 0) => format!("differ on {differing} of {compared}"),
-            (differing, open) => format!("differ on {differing} of {compared}, and on OPEN points in {open} more"),
+            (differing, open) => {
+                format!("differ on {differing} of {compared}, and on OPEN points in {open} more")
+            }
         }
     }
 }

@@ -17,7 +17,10 @@ pub struct Repeat<'a> {
 
 /// The case's id, if that is all it takes to show the fault again.
 pub fn sufficient_id(finding: &Finding) -> Option<&str> {
-    finding.case.as_deref().filter(|_| finding.prelude.is_empty() && finding.cause.kind != FaultKind::Unstable)
+    finding
+        .case
+        .as_deref()
+        .filter(|_| finding.prelude.is_empty() && finding.cause.kind != FaultKind::Unstable)
 }
 
 impl<'a> Repeat<'a> {
@@ -42,7 +45,9 @@ impl<'a> Repeat<'a> {
         }
         let other = finding.other.as_ref().map(|other| &other.implementation);
         let involved = |name: &String| *name == finding.implementation || Some(name) == other;
-        words.extend(report.implementations.iter().filter(|it| involved(&it.name)).flat_map(|it| it.arguments.clone()));
+        words.extend(
+            report.implementations.iter().filter(|it| involved(&it.name)).flat_map(|it| it.arguments.clone()),
+        );
         words.extend(report.timeout.iter().flat_map(|seconds| ["--timeout".into(), seconds.to_string()]));
         let flags = [
             ("--strict", finding.level == Level::Should && !finding.is_disagreement()),

@@ -42,19 +42,26 @@ pub fn write_finding(finding: &Finding, folder: &Path) -> Result<()> {
 pub fn write(report: &Report, folder: &Path) -> Result<()> {
     report.findings.iter().try_for_each(|finding| write_finding(finding, folder))?;
     let repeat = Repeat::portable(folder);
-    let contents = [html::render(report, repeat), junit::render(report, repeat), text::json(&to_json(report, repeat))];
+    let contents =
+        [html::render(report, repeat), junit::render(report, repeat), text::json(&to_json(report, repeat))];
     let unwritable = |error| Error::file(folder, format_args!("cannot hold the report: {error}"));
     // All three are drafted before any is replaced, so a full disk leaves the old report whole.
-    let drafts = fs::create_dir_all(folder).and_then(|()| tempfile::tempdir_in(folder)).map_err(unwritable)?;
+    let drafts =
+        fs::create_dir_all(folder).and_then(|()| tempfile::tempdir_in(folder)).map_err(unwritable)?;
     for (name, content) in VIEWS.iter().zip(contents) {
         fs::write(drafts.path().join(name), content).map_err(unwritable)?;
     }
     if !has_verdict(report) && read_record(folder).is_ok_and(|(earlier, _)| has_verdict(&earlier)) {
         for name in VIEWS.iter().filter(|name| folder.join(name).exists()) {
-            write_atomically(&folder.join(format!("previous-{name}")), &file::read_bytes(&folder.join(name))?)?;
+            write_atomically(
+                &folder.join(format!("previous-{name}")),
+                &file::read_bytes(&folder.join(name))?,
+            )?;
         }
     }
-    VIEWS.iter().try_for_each(|name| fs::rename(drafts.path().join(name), folder.join(name)).map_err(unwritable))
+    VIEWS
+        .iter()
+        .try_for_each(|name| fs::rename(drafts.path().join(name), folder.join(name)).map_err(unwritable))
 }
 
 fn has_verdict(report: &Report) -> bool {
@@ -66,7 +73,8 @@ pub fn to_json(report: &Report, repeat: Repeat) -> Value {
         let mut summary = json!(finding);
         if let Some(keys) = summary.as_object_mut() {
             keys.retain(|key, _| {
-                !["format", "input", "prelude", "pinned", "expected", "actual", "other", "log"].contains(&&**key)
+                !["format", "input", "prelude", "pinned", "expected", "actual", "other", "log"]
+                    .contains(&&**key)
             });
         }
         summary["status"] = report.status(finding).word().into();
@@ -106,7 +114,10 @@ pub fn read(folder: &Path) -> Result<Report> {
     let (mut report, summaries) = read_record(folder)?;
     for Summary { file, cases, level } in summaries {
         if file.strip_prefix("findings/").is_none_or(|name| name.contains('/')) {
-            return Err(Error::file(&folder.join(RECORD), format_args!("`{file}` is not a file in findings/")));
+            return Err(Error::file(
+                &folder.join(RECORD),
+                format_args!("`{file}` is not a file in findings/"),
+            ));
         }
         report.findings.push(Finding { cases, level, ..Finding::read(&folder.join(file))? });
     }

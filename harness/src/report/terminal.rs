@@ -38,11 +38,14 @@ impl Terminal<'_> {
         style(self.paint, &format!("{:5}", status.map_or("pass", Status::word).to_uppercase()))
     }
 
-    fn findings(&self) -> String {
+    pub fn findings(&self) -> String {
         let groups = self.report.groups();
         if self.verbose {
-            let each = groups.iter().flat_map(|group| group.findings.iter().map(|&finding| (group.status, finding)));
-            return each.map(|(status, finding)| self.group(&Group { status, findings: vec![finding] })).collect();
+            let each =
+                groups.iter().flat_map(|group| group.findings.iter().map(|&finding| (group.status, finding)));
+            return each
+                .map(|(status, finding)| self.group(&Group { status, findings: vec![finding] }))
+                .collect();
         }
         let pressing: Vec<&Group> = groups.iter().filter(|group| group.status <= Status::Warn).collect();
         let mut out: String = pressing.iter().take(GROUPS_SHOWN).map(|group| self.group(group)).collect();
@@ -57,7 +60,8 @@ impl Terminal<'_> {
 
     fn group(&self, group: &Group) -> String {
         let (paint, first, further) = (self.paint, group.findings[0], &group.findings[1..]);
-        let cause = |finding: &Finding| format!("{}, {}", finding.whereabouts(), count(finding.cases, "case"));
+        let cause =
+            |finding: &Finding| format!("{}, {}", finding.whereabouts(), count(finding.cases, "case"));
         let mut out = format!(
             "{} {} ({}) by {}\n      {}\n      {}: {}\n",
             self.label(Some(group.status)),
@@ -119,7 +123,11 @@ impl Terminal<'_> {
     fn agreement(&self) -> String {
         let describe = |pair: &super::Agreement| {
             let [first, second] = pair.between.each_ref().map(|name| self.paint.bold(name));
-            format!("{} {first} and {second} {}\n", if pair.differing > 0 { "  !=" } else { "  ==" }.to_owned() + " ", pair.outcome())
+            format!(
+                "  {}  {first} and {second} {}\n",
+                if pair.differing > 0 { "!=" } else { "==" },
+                pair.outcome()
+            )
         };
         self.report.agreement.iter().map(describe).collect()
     }

@@ -1,12 +1,16 @@
 //! Cases, and the files that hold them.
 
 mod case;
+mod digest;
 pub mod file;
 mod selection;
+mod shard;
 pub mod vectors;
 
 pub use case::{Case, check_request};
+pub use digest::digest;
 pub use selection::Selection;
+pub use shard::Shard;
 
 use std::collections::HashSet;
 use std::path::PathBuf;

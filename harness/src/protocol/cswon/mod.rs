@@ -8,6 +8,7 @@ mod execute;
 mod firmness;
 pub mod generate;
 mod graph;
+mod inspect;
 mod plan;
 pub mod quality;
 pub mod rules;
@@ -42,6 +43,7 @@ pub static PROTOCOL: Protocol = Protocol {
         tampering: None,
         generate_request: generate::request,
     }),
+    readings: inspect::readings,
     rules: rules::ALL,
     untestable: &[
         Untestable {

@@ -5,6 +5,7 @@ mod bitmap;
 mod canonical;
 pub mod commit;
 pub mod generate;
+mod inspect;
 mod numbers;
 pub mod reader;
 mod relations;
@@ -33,6 +34,7 @@ pub static PROTOCOL: Protocol = Protocol {
         tampering: Some((rules::HASH_COVERS_INPUTS, request::with_each_input_changed)),
         generate_request: generate::request,
     }),
+    readings: inspect::readings,
     rules: rules::ALL,
     untestable: &[
         Untestable { point: "Objects are immutable once built", reason: "It cannot be seen on the wire." },

@@ -6,6 +6,7 @@ pub mod btauth;
 pub mod envelope;
 mod generate;
 mod headers;
+pub mod inspect;
 pub mod keys;
 pub mod python;
 pub mod rules;
@@ -30,6 +31,7 @@ pub static PROTOCOL: Protocol = Protocol {
         &signing::BTAUTH_VERIFY,
     ],
     synapse: None,
+    readings: |_| Vec::new(),
     rules: rules::ALL,
     untestable: &[],
     assumptions: &["The Bittensor SDK, version 10.5, is the only specification of the wire."],

@@ -1,0 +1,42 @@
+//! `badge.svg`
+
+use askama::Template;
+
+use super::{Certificate, Grade};
+use crate::report::text::plain;
+
+/// In pixels. The text is fitted to this width, so that the badge holds in any font.
+const LETTER: usize = 6;
+const PADDING: usize = 7;
+
+#[derive(Template)]
+#[template(path = "badge.svg", config = "harness/templates/askama.toml")]
+struct Badge {
+    title: String,
+    width: usize,
+    parts: [Part; 2],
+}
+
+struct Part {
+    text: String,
+    colour: &'static str,
+    left: usize,
+    width: usize,
+}
+
+pub fn badge(certificate: &Certificate) -> String {
+    let part =
+        |text: String, colour, left| Part { width: text.len() * LETTER + 2 * PADDING, text, colour, left };
+    let profiles = certificate.profiles.iter().map(|profile| &*profile.name).collect::<Vec<_>>().join(", ");
+    let (grade, subject) = (Grade::word(certificate.grade), &certificate.implementation);
+    let title = plain(&format!("{} {}: {grade} for {profiles}", subject.name, subject.version));
+    let colour = match certificate.grade {
+        None => "#b3141f",
+        Some(Grade::Conformant) => "#0b62b0",
+        Some(Grade::Interoperable) => "#14792f",
+    };
+    let label = part(format!("synaptest {profiles}"), "#444c56", 0);
+    let value = part(grade.into(), colour, label.width);
+    let badge = Badge { title, width: label.width + value.width, parts: [label, value] };
+    badge.render().expect("writing to memory cannot fail") + "\n"
+}

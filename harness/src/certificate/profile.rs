@@ -1,0 +1,88 @@
+//! What can be certified: a protocol in a role.
+
+use crate::error::{Error, Result};
+use crate::protocol::text::suggestion;
+use crate::protocol::{self, Operation, PROTOCOLS, Protocol, Standing, wire};
+use crate::suite::Case;
+use crate::target::Target;
+
+/// The roles that are played over a network, each with the last word of its operation's name.
+const LIVE_ROLES: [(&str, &str); 2] = [("miner", "miner"), ("validator", "round")];
+
+pub struct Profile {
+    /// Such as `pelion/offline`.
+    pub name: String,
+    pub protocol: &'static Protocol,
+    pub operations: Vec<&'static Operation>,
+}
+
+impl Profile {
+    pub fn all() -> Vec<Profile> {
+        let mut profiles = Vec::new();
+        for &protocol in PROTOCOLS {
+            let mut add = |role: &str, operations: Vec<_>| {
+                profiles.push(Profile { name: format!("{}/{role}", protocol.name), protocol, operations });
+            };
+            let is_core =
+                |it: &&Operation| matches!(it.standing, Standing::Core(of) if of.contains(&protocol.name));
+            add("offline", protocol::operations().filter(is_core).collect());
+            for (role, verb) in LIVE_ROLES {
+                add(role, protocol::operation(&format!("{}.{verb}", protocol.name)).into_iter().collect());
+            }
+        }
+        profiles.retain(|profile| !profile.operations.is_empty());
+        profiles
+    }
+
+    pub fn named(names: &[String]) -> Result<Vec<Profile>> {
+        let mut profiles = Profile::all();
+        let known: Vec<&str> = profiles.iter().map(|profile| &*profile.name).collect();
+        if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
+            let hint = Some(suggestion(name, known.iter().copied())).filter(|hint| !hint.is_empty());
+            let hint = hint.unwrap_or_else(|| format!("; there are {}", known.join(", ")));
+            return Err(Error::Usage(format!("there is no profile `{name}`{hint}")));
+        }
+        profiles.retain(|profile| names.contains(&profile.name));
+        Ok(profiles)
+    }
+
+    /// Every profile whose operations the target offers.
+    pub fn offered_by(target: &Target) -> Result<Vec<Profile>> {
+        let (offered, others): (Vec<_>, Vec<_>) =
+            Profile::all().into_iter().partition(|profile| profile.missing(target).is_empty());
+        let nearest = others.iter().min_by_key(|profile| {
+            let missing = profile.missing(target).len();
+            (missing == profile.operations.len(), missing)
+        });
+        match nearest.filter(|_| offered.is_empty()) {
+            Some(nearest) => Err(Error::Usage(format!(
+                "{} offers no whole profile; for {} it lacks {}",
+                target.identity.name,
+                nearest.name,
+                nearest.missing(target).join(", ")
+            ))),
+            None => Ok(offered),
+        }
+    }
+
+    pub fn missing(&self, target: &Target) -> Vec<&'static str> {
+        self.operations.iter().map(|operation| operation.name).filter(|name| !target.offers(name)).collect()
+    }
+
+    /// An operation that protocols share has cases about each one's synapse; the others' are not ours.
+    pub fn takes(&self, case: &Case) -> bool {
+        let class = case.request.input["synapse"].as_str().and_then(wire::synapse_class);
+        self.operations.iter().any(|operation| operation.name == case.request.op)
+            && class.is_none_or(|class| self.protocol.synapse.is_some_and(|ours| ours.name == class.name))
+    }
+
+    /// The fuzzer cannot be told whose synapse to generate, so shared operations rest on their vectors.
+    pub fn fuzzes(&self, op: &str) -> bool {
+        self.operations.iter().any(|it| it.name == op && matches!(it.standing, Standing::Core([_])))
+    }
+
+    /// The protocol's own, and those of the layers that every protocol stands on.
+    pub fn layers(&self) -> impl Iterator<Item = &'static Protocol> {
+        PROTOCOLS.iter().copied().filter(|it| it.name == self.protocol.name || it.synapse.is_none())
+    }
+}

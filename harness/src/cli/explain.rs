@@ -1,0 +1,64 @@
+//! `synaptest explain`
+
+use super::{Exit, repro, screen};
+use crate::error::{Error, Result};
+use crate::manual::example::{self, Example};
+use crate::protocol::text::suggestion;
+use crate::protocol::{self, Level};
+use crate::report::detail;
+use crate::report::text::{count, plain, shell_line};
+use crate::suite;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A rule's id, as `synaptest rules` lists them
+    rule: String,
+}
+
+pub fn run(Arguments { rule: id }: Arguments) -> Result<Exit> {
+    let Some(rule) = protocol::rule(&id) else {
+        let hint = suggestion(&id, protocol::all_rules().map(|rule| rule.id));
+        return Err(Error::Usage(format!("there is no rule `{id}`{hint}")));
+    };
+    let paint = screen::paint();
+    let mut out = format!(
+        "{} ({})\n  {}\n  Source: {}\n  Harm: {}\n\n",
+        paint.bold(rule.id),
+        rule.level,
+        rule.statement,
+        rule.source,
+        rule.harm
+    );
+    let Some(Example { prepared, contrary, cases }) = example::find(rule, suite::load(&[])?) else {
+        out += "No built-in case tests it: it binds the vectors that you bring.\n";
+        return screen::print(&out).map(|()| Exit::Passed);
+    };
+    out += &repro::question(&prepared, paint);
+    out += &format!("\n{} a target that does as expected.\n", paint.good("Passes:"));
+    out += &match contrary {
+        Some(trial) => {
+            let label =
+                if rule.level == Level::Open { paint.good("Passes too:") } else { paint.bad("Fails:") };
+            let marked = detail::marked(&detail::differences(&prepared.expected(), &trial.reply), paint);
+            let verdicts =
+                trial.verdict.faults.iter().map(|fault| format!("  The judge: {}\n", plain(&fault.message)));
+            format!(
+                "{label} one that {}\n{marked}{}",
+                detail::reply(&trial.reply),
+                String::from_iter(verdicts)
+            )
+        }
+        None if rule.level == Level::Open => "So does any other choice on this point.\n".into(),
+        None => format!(
+            "{} one whose reply departs from that in the way the rule forbids.\n",
+            paint.bad("Fails:")
+        ),
+    };
+    let command = shell_line([&screen::program(), "repro", &prepared.case.id]);
+    out += &format!(
+        "\nTested by {}. Try this one on your target:\n  $ {}\n",
+        count(cases, "case"),
+        paint.command(&command)
+    );
+    screen::print(&out).map(|()| Exit::Passed)
+}

@@ -1,0 +1,166 @@
+//! `synaptest inspect`
+
+use std::path::{Path, PathBuf};
+
+use super::options::{TargetOptions, VerdictOptions};
+use super::{Exit, outcome, repro, screen};
+use crate::capture::{self, Message};
+use crate::error::{Error, Result};
+use crate::judge::{FaultKind, Reply, Request};
+use crate::protocol::text::{excerpt, suggestion};
+use crate::protocol::{Duty, Effect, Level, Note, PROTOCOLS, Reading, Specimen, wire};
+use crate::report::text::{count, plain};
+use crate::report::{Strictness, detail};
+use crate::run::{Prepared, examine};
+use crate::suite::{Case, file};
+use crate::target::Target;
+
+/// Twice what a validator reads of a reply.
+const MAX_BYTES: usize = 8 << 20;
+const NOTES_SHOWN: usize = 40;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A JSON document of either protocol, or a captured HTTP exchange
+    file: PathBuf,
+    /// Read it as this type, such as Verdict or WorkflowSynapse [default: the one whose keys it has]
+    #[arg(long = "as", value_name = "TYPE")]
+    kind: Option<String>,
+    #[command(flatten)]
+    targets: TargetOptions,
+    #[command(flatten)]
+    verdict: VerdictOptions,
+}
+
+struct Inspection<'a> {
+    path: &'a Path,
+    bytes: &'a [u8],
+    targets: Vec<Target>,
+    strictness: Strictness,
+    out: String,
+    failed: bool,
+}
+
+pub fn run(Arguments { file: path, kind, mut targets, mut verdict }: Arguments) -> Result<Exit> {
+    let bytes = file::read_bytes(&path)?;
+    if bytes.len() > MAX_BYTES {
+        return Err(Error::file(&path, format_args!("is larger than the limit of {} MiB", MAX_BYTES >> 20)));
+    } else if kind.is_none() && matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {
+        return Err(Error::file(
+            &path,
+            "is UTF-16, and documents are judged byte for byte; save it as UTF-8",
+        ));
+    }
+    let messages = capture::split(&bytes).map_err(|problem| Error::file(&path, problem))?;
+    let readings: Vec<_> =
+        messages.iter().map(|it| recognise(&it.specimen(), kind.as_deref())).collect::<Result<_>>()?;
+    if readings.iter().all(Option::is_none) {
+        return Err(Error::file(
+            &path,
+            "holds no document with the keys of a known type; name its type with --as",
+        ));
+    }
+    let config = targets.configure()?;
+    verdict.configure(config);
+    let targets =
+        if !config.targets.is_empty() || targets.are_given()? { targets.start()? } else { Vec::new() };
+    let (strictness, out) = (verdict.strictness(), String::new());
+    let mut inspection = Inspection { path: &path, bytes: &bytes, targets, strictness, out, failed: false };
+    messages.iter().zip(readings).for_each(|(message, reading)| inspection.message(message, reading));
+    if crate::interrupt::interrupted() {
+        return Err(outcome::interruption());
+    }
+    screen::print(&format!("{}\n", inspection.out.trim_end())).map(|()| Exit::failed_if(inspection.failed))
+}
+
+fn recognise(specimen: &Specimen, kind: Option<&str>) -> Result<Option<Reading>> {
+    let readings: Vec<Reading> =
+        PROTOCOLS.iter().flat_map(|protocol| (protocol.readings)(specimen)).collect();
+    let kinds: Vec<&str> = readings.iter().map(|reading| reading.kind).collect();
+    let mut reading = match kind {
+        Some(kind) => {
+            Some(readings.into_iter().find(|it| it.kind.eq_ignore_ascii_case(kind)).ok_or_else(|| {
+                Error::Usage(format!(
+                    "--as `{kind}` is none of {}{}",
+                    kinds.join(", "),
+                    suggestion(kind, kinds.clone())
+                ))
+            })?)
+        }
+        None => readings
+            .into_iter()
+            .filter(|it| it.keys.0 > 0)
+            .min_by_key(|it| (usize::MAX - it.keys.0, it.keys.1)),
+    };
+    reading.iter_mut().for_each(|reading| wire::inspect::add_envelope(specimen, reading));
+    Ok(reading)
+}
+
+impl Inspection<'_> {
+    fn message(&mut self, message: &Message, reading: Option<Reading>) {
+        let paint = screen::paint();
+        let title = match &*message.start_line {
+            "" => self.path.to_string_lossy().into(),
+            start_line => format!("The body of {}", excerpt(start_line, 200)),
+        };
+        let Some(Reading { kind, keys: (present, absent), requests, facts }) = reading else {
+            return self.out += &format!("{} is no document that we know.\n\n", plain(&title));
+        };
+        let keys = count(present + absent, "key");
+        self.out +=
+            &format!("{} reads as {}: it has {present} of its {keys}.\n\n", plain(&title), paint.bold(kind));
+        let prepare = |(operation, input): (&crate::protocol::Operation, _)| {
+            Prepared::new(Case::unnamed(Request::new(operation.name, input)))
+        };
+        let all: Vec<Prepared> = requests.into_iter().map(prepare).collect();
+        self.notes(message, &all);
+        for prepared in &all {
+            if let Duty::Refuse(note) = prepared.audit.duty() {
+                self.failed |= self.strictness.fails_at(note.level, FaultKind::Lenient);
+            }
+            self.out += &format!("\n{}\n", paint.bold(prepared.operation.name));
+            self.out += &match prepared.expected() {
+                Reply::Ok(answer) if !answer.is_empty() => detail::whole(&answer),
+                other => format!("  the reference {}\n", detail::reply(&other)),
+            };
+            for part in repro::ask(prepared, &mut self.targets, examine) {
+                let faults = &part.trial.verdict.faults;
+                self.failed |= faults.iter().any(|fault| self.strictness.fails_at(fault.level, fault.kind));
+                self.out += &match part.trial.reply == prepared.expected() {
+                    true => format!("  == {} does the same\n", paint.bold(&part.name)),
+                    false => repro::answer(prepared, &part, self.strictness, paint),
+                };
+            }
+        }
+        self.out += "\n";
+        self.out
+            .extend(facts.iter().map(|(label, fact)| format!("{label}: {}\n", plain(&excerpt(fact, 500)))));
+        self.out += if facts.is_empty() { "" } else { "\n" };
+    }
+
+    /// Every breach, and every point that is not settled, firmest first and then in the order of the file.
+    fn notes(&mut self, message: &Message, all: &[Prepared]) {
+        let is_breach = |note: &Note| note.effect == Effect::Breaks;
+        let mut notes: Vec<&Note> = all.iter().flat_map(|prepared| &prepared.audit.notes).collect();
+        notes.retain(|note| is_breach(note) || note.level < Level::Must);
+        notes.sort_by_key(|note| {
+            (!is_breach(note), std::cmp::Reverse(note.level), note.offset, note.rule.id, &note.path)
+        });
+        notes.dedup_by_key(|note| (note.offset, note.rule.id, &note.path));
+        let paint = screen::paint();
+        if !notes.iter().any(|note| is_breach(note)) {
+            self.out += &format!("{}\n", paint.good("It breaks no rule."));
+        }
+        for note in notes.iter().take(NOTES_SHOWN) {
+            let (line, column) =
+                file::line_and_column(self.bytes, message.offset_in_file(note.offset.unwrap_or(0)));
+            let verb = if is_breach(note) { paint.bad("breaks") } else { paint.doubtful("rests on") };
+            let place = plain(&format!("in {}:{line}:{column}", self.path.display()));
+            let what = plain(&excerpt(&format!("{}: {}", note.path, note.detail), 300));
+            self.out += &format!("{verb} {} ({}) {place}: {what}\n", paint.bold(note.rule.id), note.level);
+        }
+        if notes.len() > NOTES_SHOWN {
+            self.out += &format!("… and {}\n", count(notes.len() - NOTES_SHOWN, "more place"));
+        }
+    }
+}

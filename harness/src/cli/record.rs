@@ -1,0 +1,112 @@
+//! `synaptest record`
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use super::options::TargetOptions;
+use super::progress::Progress;
+use super::{Exit, outcome, screen};
+use crate::error::{Error, Result};
+use crate::interrupt::interrupted;
+use crate::judge::{Reply, Request};
+use crate::report::text::{count, plain, shell_line};
+use crate::run::{Patience, Prepared, examine};
+use crate::suite::vectors::{self, Vector};
+use crate::suite::{self, Case, Selection, file};
+use crate::target::Target;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The vector file to write
+    #[arg(long, value_name = "FILE")]
+    out: PathBuf,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+    /// Only operations that match, such as 'pelion.*'
+    #[arg(long, value_name = "GLOB")]
+    op: Vec<String>,
+    /// Only cases whose id matches
+    #[arg(long, value_name = "GLOB")]
+    only: Vec<String>,
+    /// Take the requests from this vector file or folder, not from the built-in vectors
+    #[arg(long, value_name = "PATH")]
+    vectors: Vec<PathBuf>,
+    #[command(flatten)]
+    targets: TargetOptions,
+}
+
+pub fn run(mut arguments: Arguments) -> Result<Exit> {
+    let out = &arguments.out;
+    if out.exists() && !arguments.force {
+        return Err(Error::file(out, "exists already; pass --force to replace it"));
+    }
+    let all =
+        if arguments.vectors.is_empty() { vectors::embedded() } else { suite::load(&arguments.vectors) }?;
+    let mut cases = Selection::new(&arguments.op, &arguments.only)?.apply(all)?;
+    arguments.targets.configure()?;
+    let mut target = arguments.targets.start_one("record")?;
+    cases.retain(|case| target.offers(&case.request.op));
+    let source = format!("{} {}", target.identity.name, target.identity.version);
+    let (total, progress) = (cases.len(), Progress::start("recording"));
+    let (mut pinned, mut patience) = (Vec::new(), Patience::new(target.timeout));
+    for (done, case) in cases.into_iter().enumerate() {
+        if let Some(reply) = ask(&case, &mut target, &mut patience) {
+            pinned.push(pin(case, reply, &source));
+        }
+        if interrupted() {
+            return Err(outcome::interruption());
+        }
+        progress.cases(done, total);
+    }
+    drop(progress);
+    if pinned.is_empty() {
+        return Err(Error::Usage(format!("{source} answered none of the selected cases")));
+    }
+    file::write_atomically(out, &vectors::render(&format!("The answers of {source}."), &pinned))?;
+    let mut replay =
+        vec![screen::program(), "check".into(), "--vectors".into(), out.to_string_lossy().into()];
+    replay.extend(target.spec.arguments());
+    let left_out = match total - pinned.len() {
+        0 => String::new(),
+        cases => format!(", leaving out {} that it skipped or hung on", count(cases, "case")),
+    };
+    let (answers, source) = (count(pinned.len(), "answer"), plain(&source));
+    screen::print(&format!(
+        "Pinned {answers} of {source}{left_out}. Replay them with:\n  $ {}\n",
+        shell_line(replay)
+    ))?;
+    Ok(Exit::Passed)
+}
+
+/// A crash is behaviour that can be pinned; silence and skips are not.
+fn ask(case: &Case, target: &mut Target, patience: &mut Patience) -> Option<Reply> {
+    let (op, began) = (&case.request.op, Instant::now());
+    let reply = if patience.has_given_up(op) {
+        return None;
+    } else if case.prelude.is_empty() {
+        target.send(&case.request);
+        target.receive(patience.wait_for(op))
+    } else {
+        target.restart();
+        examine(&Prepared::new(case.clone()), target).reply
+    };
+    patience.note(op, &reply, target.was_lost().then(|| began.elapsed()));
+    matches!(reply, Reply::Ok(_) | Reply::Reject(_) | Reply::Crash { .. }).then_some(reply)
+}
+
+fn pin(case: Case, expect: Reply, source: &str) -> Vector {
+    Vector {
+        id: case.id,
+        op: case.request.op.clone(),
+        why: case.why,
+        source: source.into(),
+        level: None,
+        levels: BTreeMap::new(),
+        pinned: true,
+        prelude: case.prelude.iter().map(|request| Request::clone(request)).collect(),
+        input: case.request.input.clone(),
+        expect,
+    }
+}

@@ -1,0 +1,122 @@
+//! `synaptest report`
+
+use std::path::{Path, PathBuf};
+
+use super::options::ViewOptions;
+use super::{Exit, outcome, screen};
+use crate::error::{Error, Result};
+use crate::report::changes::Changes;
+use crate::report::repeat::Repeat;
+use crate::report::text::{count, plain};
+use crate::report::{Finding, Report, github, known, merge, store};
+use crate::suite::file;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Join all the shards of a run into the report that one machine would have written
+    Merge(Join),
+    /// Join whole runs of the same targets, such as a check and a fuzz run
+    Combine(Join),
+    /// Say what broke and what was fixed between two runs
+    Diff {
+        #[arg(value_name = "OLD-DIR")]
+        old: PathBuf,
+        #[arg(value_name = "NEW-DIR")]
+        new: PathBuf,
+    },
+    /// Print a stored report again
+    Show {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// Print it as Markdown, for a step summary or a comment
+        #[arg(long, conflicts_with_all = ["annotations", "json"])]
+        markdown: bool,
+        /// Print it as annotations for GitHub Actions
+        #[arg(long, conflicts_with = "json")]
+        annotations: bool,
+        #[command(flatten)]
+        view: ViewOptions,
+    },
+    /// Write a list of known failures that covers a report
+    KnownFailures {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// The file to make [default: standard output]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Join {
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
+    /// Where to write the joint report
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    view: ViewOptions,
+}
+
+impl Join {
+    fn run(self, join: fn(Vec<(PathBuf, Report)>) -> Result<Report>) -> Result<Exit> {
+        let parts =
+            self.folders.into_iter().map(|folder| store::read(&folder).map(|report| (folder, report)));
+        outcome::deliver(&join(parts.collect::<Result<_>>()?)?, Some(&self.out), self.view)
+    }
+}
+
+pub fn run(command: Command) -> Result<Exit> {
+    match command {
+        Command::Merge(join) => return join.run(merge::shards),
+        Command::Combine(join) => return join.run(merge::runs),
+        Command::Diff { old, new } => return diff(&old, &new),
+        Command::Show { folder, markdown, annotations, view } => {
+            let (report, repeat) = (store::read(&folder)?, Repeat::portable(&folder));
+            match (markdown, annotations) {
+                (true, _) => screen::print(&github::markdown(&report, repeat)),
+                (_, true) => screen::print(&github::annotations(&report, repeat)),
+                _ => outcome::show(&report, Some(&folder), view),
+            }?
+        }
+        Command::KnownFailures { folder, out } => {
+            let list = known::first_list(&store::read(&folder)?);
+            match out {
+                None => screen::print(&list),
+                Some(path) if path.exists() => {
+                    Err(Error::file(&path, "exists already, and its reasons would be lost"))
+                }
+                Some(path) => file::write_atomically(&path, list.as_bytes()),
+            }?
+        }
+    }
+    Ok(Exit::Passed)
+}
+
+fn diff(old_folder: &Path, new_folder: &Path) -> Result<Exit> {
+    let (old, new) = (store::read(old_folder)?, store::read(new_folder)?);
+    let (changes, paint, program) = (Changes::between(&old, &new), screen::paint(), screen::program());
+    let line = |label: &str, finding: &Finding| {
+        let (rule, name) = (paint.bold(&finding.cause.rule), plain(&finding.implementation));
+        format!("{label} {rule} ({}) by {name}: {}\n", finding.level, plain(&finding.whereabouts()))
+    };
+    let mut out = String::new();
+    for finding in &changes.broke {
+        let command = Repeat { program: &program, folder: Some(new_folder) }.command(&new, finding);
+        out += &format!("{}      $ {}\n", line(&paint.bad("BROKE"), finding), paint.command(&command));
+    }
+    out.extend(changes.lost.iter().map(|loss| format!("{} {}\n", paint.bad("LOST "), plain(loss))));
+    out.extend(changes.fixed.iter().map(|finding| line(&paint.good("FIXED"), finding)));
+    out += &format!(
+        "{} broke, {} fixed, {} unchanged, {} not tested again\n",
+        count(changes.broke.len(), "cause"),
+        changes.fixed.len(),
+        changes.unchanged,
+        changes.untested.len()
+    );
+    screen::print(&out)?;
+    if !new.complete && !changes.got_worse() {
+        return Err(Error::file(new_folder, "is of an interrupted run, so there is no verdict"));
+    }
+    Ok(Exit::failed_if(changes.got_worse()))
+}

@@ -1,0 +1,184 @@
+//! `synaptest repro`
+
+use std::path::{Path, PathBuf};
+
+use super::options::{TargetOptions, VerdictOptions};
+use super::{Exit, outcome, screen};
+use crate::error::{Error, Result};
+use crate::interrupt::interrupted;
+use crate::judge::{Fault, FaultKind, Reply};
+use crate::protocol::text::{excerpt, suggestion};
+use crate::protocol::{Duty, Level};
+use crate::report::text::{Paint, block, count, plain};
+use crate::report::{Finding, Strictness, detail};
+use crate::run::confirm::examine_repeatedly;
+use crate::run::{Prepared, Trial, examine};
+use crate::suite::{self, Case};
+use crate::target::Target;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A file from a report's findings folder, or the id of a case
+    #[arg(value_name = "FINDING-FILE|CASE-ID")]
+    subject: String,
+    /// Look for the case in this vector file or folder
+    #[arg(long, value_name = "PATH")]
+    vectors: Vec<PathBuf>,
+    /// Only print the request's lines, to pipe into an adapter or a debugger
+    #[arg(long)]
+    request: bool,
+    #[command(flatten)]
+    targets: TargetOptions,
+    #[command(flatten)]
+    verdict: VerdictOptions,
+}
+
+/// One target's part.
+pub struct Witnessed {
+    pub name: String,
+    pub trial: Trial,
+    pub log: String,
+}
+
+pub fn run(mut arguments: Arguments) -> Result<Exit> {
+    let (case, finding) = find(&arguments.subject, &arguments.vectors)?;
+    if arguments.request {
+        let mut lines = Vec::new();
+        let requests = case.prelude.iter().chain([&case.request]);
+        requests.zip(1..).for_each(|(request, id)| request.write_line(id, &mut lines));
+        return screen::print(&String::from_utf8_lossy(&lines)).map(|()| Exit::Passed);
+    }
+    arguments.verdict.configure(arguments.targets.configure()?);
+    let (strictness, paint) = (arguments.verdict.strictness(), screen::paint());
+    let prepared = Prepared::new(case);
+    let is_unstable = finding.as_ref().is_some_and(|finding| finding.cause.kind == FaultKind::Unstable);
+    let mut targets = arguments.targets.start()?;
+    let mut parts = ask(&prepared, &mut targets, if is_unstable { examine_repeatedly } else { examine });
+    if interrupted() {
+        return Err(outcome::interruption());
+    } else if parts.iter().all(|part| matches!(part.trial.reply, Reply::Skip(_))) {
+        let why = parts.first().map_or(format!("offers {}", prepared.operation.name), |part| {
+            format!("takes it: {} {}", part.name, part.trial.reply)
+        });
+        return Err(Error::Usage(format!("the case did not run, since no target {why}")));
+    }
+    let stored = finding.as_ref().and_then(|finding| stored_side(finding, &prepared, &parts));
+    let mut out = question(&prepared, paint);
+    if let Some(stored) = &stored {
+        out += &format!("\n{} {}\n", paint.bold(&stored.name), detail::reply(&stored.trial.reply));
+    }
+    let mut shows = false;
+    for at in 0..parts.len() {
+        let (earlier, rest) = parts.split_at_mut(at);
+        let part = &mut rest[0];
+        let differ = |other: &Witnessed| {
+            prepared.disagreement(&part.trial, (&other.name, &other.trial), strictness.equivalent)
+        };
+        let disagreements: Vec<Fault> = stored.iter().chain(&*earlier).filter_map(differ).collect();
+        part.trial.verdict.faults.extend(disagreements);
+        shows |= part.trial.verdict.faults.iter().any(|fault| strictness.fails_at(fault.level, fault.kind));
+        out += &answer(&prepared, part, strictness, paint);
+    }
+    let firmest = parts.iter().filter_map(|part| part.trial.verdict.worst()).max();
+    out += &match firmest {
+        _ if shows => format!("\n{}: the fault shows\n", paint.bad("FAILED")),
+        Some(Level::Open) => {
+            format!("\n{}: only an OPEN point differs (--identical fails on it)\n", paint.good("PASSED"))
+        }
+        Some(_) => format!("\n{}: with a warning (--strict fails on it)\n", paint.good("PASSED")),
+        None => format!("\n{}: no fault shows\n", paint.good("PASSED")),
+    };
+    screen::print(&out).map(|()| Exit::failed_if(shows))
+}
+
+fn find(subject: &str, vectors: &[PathBuf]) -> Result<(Case, Option<Finding>)> {
+    let path = Path::new(subject);
+    if vectors.is_empty() && (path.exists() || subject.ends_with(".json")) {
+        return Finding::read(path).map(|finding| (finding.to_case(), Some(finding)));
+    }
+    let cases = suite::load(vectors)?;
+    match cases.iter().find(|case| case.id == subject) {
+        Some(case) => Ok((case.clone(), None)),
+        None => Err(Error::Usage(format!(
+            "`{}` is neither a file nor the id of a case{}",
+            excerpt(subject, 300),
+            suggestion(subject, cases.iter().map(|case| &*case.id))
+        ))),
+    }
+}
+
+/// Puts the case to each target that offers its operation.
+pub fn ask(
+    prepared: &Prepared,
+    targets: &mut [Target],
+    how: fn(&Prepared, &mut Target) -> Trial,
+) -> Vec<Witnessed> {
+    let able = targets.iter_mut().filter(|target| target.offers(prepared.operation.name));
+    able.map(|target| Witnessed {
+        trial: how(prepared, target),
+        name: target.identity.name.clone(),
+        log: target.log(),
+    })
+    .collect()
+}
+
+/// With one target alone, the finding speaks for the other side of a disagreement.
+fn stored_side(finding: &Finding, prepared: &Prepared, parts: &[Witnessed]) -> Option<Witnessed> {
+    let ([alone], Some(other)) = (parts, &finding.other) else { return None };
+    let (name, reply) = match alone.name == other.implementation {
+        true => (&finding.implementation, &finding.actual),
+        false => (&other.implementation, &other.reply),
+    };
+    Some(Witnessed {
+        name: format!("{name} (as recorded)"),
+        trial: prepared.judge(reply.clone()),
+        log: String::new(),
+    })
+}
+
+pub fn question(prepared: &Prepared, paint: Paint) -> String {
+    let case = &prepared.case;
+    let mut out = String::new();
+    if !case.id.is_empty() {
+        out += &format!("{} {}\n{}", paint.bold("Case"), plain(&case.id), block(&case.why, "  | "));
+    }
+    out += &format!("{} {}", paint.bold("Request"), case.request.op);
+    if !case.prelude.is_empty() {
+        out += &format!(", after {} (--request prints them)", count(case.prelude.len(), "other request"));
+    }
+    for (key, value) in detail::input(&case.request.input) {
+        out += &format!("\n  `{key}` {value}");
+    }
+    let latitude = match prepared.audit.duty() {
+        Duty::Either(note) if case.pinned.is_none() => format!(" (either will do: {} is OPEN)", note.rule.id),
+        _ => String::new(),
+    };
+    out + &format!("\n{}{latitude} {}\n", paint.bold("Expected"), detail::reply(&prepared.expected()))
+}
+
+pub fn answer(prepared: &Prepared, part: &Witnessed, strictness: Strictness, paint: Paint) -> String {
+    let mut out = format!(
+        "\n{} {} {}\n",
+        paint.bold("Actual,"),
+        paint.bold(&part.name),
+        detail::reply(&part.trial.reply)
+    );
+    out += &detail::marked(&detail::differences(&prepared.expected(), &part.trial.reply), paint);
+    for fault in &part.trial.verdict.faults {
+        let label = match fault.level {
+            level if strictness.fails_at(level, fault.kind) => paint.bad("FAIL"),
+            Level::Open => paint.faint("OPEN"),
+            _ => paint.doubtful("WARN"),
+        };
+        let rule = fault.rule;
+        out += &format!("  {label} {} ({}): {}\n", paint.bold(rule.id), fault.level, plain(&fault.message));
+        out += &format!(
+            "       Rule: {}\n       Source: {}\n       Harm: {}\n",
+            rule.statement, rule.source, rule.harm
+        );
+    }
+    if !part.log.is_empty() {
+        out += &format!("  Its log:\n{}", block(&part.log, "  | "));
+    }
+    out
+}

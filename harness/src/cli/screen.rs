@@ -1,0 +1,49 @@
+//! Standard output and standard error. A reader that goes away is no error.
+
+use std::io::{ErrorKind, IsTerminal, Write, stderr, stdout};
+
+use crate::error::{Error, Result};
+use crate::report::text::{Paint, block, plain};
+
+/// `text` has been made plain wherever it comes from outside.
+pub fn print(text: &str) -> Result<()> {
+    let mut out = stdout().lock();
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Error::Usage(format!("standard output cannot be written: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// One line on standard error.
+pub fn note(text: &str) {
+    let _ = writeln!(stderr(), "{}", plain(text));
+}
+
+pub fn complain(error: &Error) {
+    let message = match error {
+        Error::Target { target, problem, log } if !log.is_empty() => {
+            format!("{}; its last output:\n{}", plain(&format!("{target} {problem}")), block(log, "  | "))
+        }
+        _ => plain(&error.to_string()) + "\n",
+    };
+    let _ = write!(stderr(), "{} {message}", paint_for(&stderr()).bad("error:"));
+}
+
+pub fn paint() -> Paint {
+    paint_for(&stdout())
+}
+
+fn paint_for(stream: &impl IsTerminal) -> Paint {
+    let set = |name| std::env::var_os(name).filter(|value| !value.is_empty());
+    let is_able = stream.is_terminal() && set("TERM").is_none_or(|term| term != "dumb");
+    Paint {
+        colour: set("NO_COLOR").is_none() && (is_able || set("CLICOLOR_FORCE").is_some_and(|on| on != "0")),
+    }
+}
+
+/// This program as it was called, so that a printed command works where it is printed.
+pub fn program() -> String {
+    std::env::args_os().next().and_then(|name| name.into_string().ok()).unwrap_or_else(|| "synaptest".into())
+}

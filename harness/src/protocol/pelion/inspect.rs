@@ -1,0 +1,44 @@
+//! What a found document may be, in Pelion's terms.
+
+use serde_json::json;
+
+use super::schema::{self, TYPES, Type};
+use super::{canonical, commit, reader, rules};
+use crate::protocol::json::Document;
+use crate::protocol::value::encode;
+use crate::protocol::wire::body_hash;
+use crate::protocol::{Audit, Level, Reading, Specimen};
+
+pub fn readings(specimen: &Specimen) -> Vec<Reading> {
+    TYPES.iter().map(|ty| read_as(ty, specimen)).collect()
+}
+
+fn read_as(ty: &'static Type, specimen: &Specimen) -> Reading {
+    let bytes = encode(specimen.body);
+    let mut requests = vec![(&canonical::OPERATION, json!({"type": ty.name, "bytes": bytes}))];
+    if *ty == schema::VERDICT {
+        requests.push((&commit::OPERATION, json!({"bytes": bytes})));
+    } else if *ty == schema::SYNAPSE {
+        requests.push((&body_hash::OPERATION, json!({"synapse": ty.name, "bytes": bytes})));
+    }
+    let keys = specimen.count_keys(ty.fields.iter().map(|field| [field.key, field.alias]));
+    Reading { kind: ty.name, keys, requests, facts: addresses(ty, specimen.body).unwrap_or_default() }
+}
+
+/// The digest of the canonical form, and the true CIDs of the parts that are published.
+fn addresses(ty: &'static Type, body: &[u8]) -> Option<Vec<(String, String)>> {
+    let mut audit = Audit::new(rules::ACCEPT);
+    let canonical =
+        reader::read(ty, body, &mut audit).filter(|_| audit.worst_breach_since(0) < Level::Must)?;
+    let document = Document::parse(&canonical).ok()?;
+    let published = ["evidence", "reasoning"].map(|key| Some((key, document.root().get(key)?.raw())));
+    let mut facts = vec![("SHA-256 of the canonical form".into(), commit::digest(&canonical))];
+    for (part, content) in
+        [("the canonical form", &canonical[..])].into_iter().chain(published.into_iter().flatten())
+    {
+        if let Some((v1, v0)) = commit::cids(content) {
+            facts.extend([(format!("CIDv1 of {part}"), v1), (format!("CIDv0 of {part}"), v0)]);
+        }
+    }
+    Some(facts)
+}
