@@ -1,0 +1,1 @@
+"""Keeps every MUST of both protocols, and chooses otherwise wherever it may."""
