@@ -2,29 +2,21 @@
 
 import json
 import re
-from collections.abc import Callable
-from functools import cache, lru_cache
 from typing import Any
 
 from pydantic_core import SchemaError, SchemaValidator, core_schema
 
 from contrary.execution import code_of, text_of
 from contrary.reading import refuse_constant
+from contrary.stemmer import stem
 from contrary.temperament import JsonObject, Reject, Temperament
 
 NOT_JSON = object()
 
 
-@cache
-def stemmer() -> Callable[[str], str]:
-    from nltk.stem.porter import PorterStemmer  # slow to import, and two temperaments never stem
-
-    return lru_cache(maxsize=65536)(PorterStemmer().stem)
-
-
 def tokens(mood: Temperament, text: str) -> list[str]:
     if mood.dutiful:
-        return [stemmer()(word) if len(word) > 3 else word for word in re.findall("[a-z0-9]+", text.lower())]
+        return [stem(word) for word in re.findall("[a-z0-9]+", text.lower())]
     return re.findall(r"\w+", text.casefold()) if mood.lax else text.split()
 
 

@@ -1,0 +1,40 @@
+"""Deep faults: each needs several conditions at once, so that `check` misses it and `fuzz` has to find it."""
+
+from pathlib import Path
+
+import pytest
+from binary import check, read_run, synaptest
+from planting import plant, read_faults
+
+CASES = 60_000
+# These show early and often, and run on every commit. The rest run nightly.
+QUICK_CASES = 5_000
+QUICK = {
+    "cswon/reliability-goes-negative-after-failures-and-an-abort",
+    "cswon/repeated-criterion-counted-once-in-a-long-checklist",
+    "pelion/crash-when-a-later-source-is-as-new-as-the-verdict",
+    "pelion/crash-when-text-and-criteria-are-the-same",
+}
+FAULTS = [
+    pytest.param(fault, id=fault.name, marks=() if fault.name in QUICK else pytest.mark.slow)
+    for path in sorted(Path(__file__).with_name("deep").glob("*.toml"))
+    for fault in read_faults(path)
+]
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_check_misses_it(fault, tmp_path):
+    run = check(plant(fault.adapter, fault.edits, tmp_path), tmp_path / "out", "--op", fault.op)
+    assert run.code == 0, run.summary()
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_fuzz_finds_it(fault, tmp_path):
+    adapter, out = plant(fault.adapter, fault.edits, tmp_path), tmp_path / "out"
+    cases = str(QUICK_CASES if fault.name in QUICK else CASES)
+    done = synaptest(
+        "fuzz", "--adapter", adapter, "--op", fault.op, "--seed", "1", "--cases", cases, "--out", out
+    )
+    run = read_run(done.returncode, done.stdout + done.stderr, out)
+    assert any(each["rule"] == fault.rule and each["level"] == "must" for each in run.findings), run.summary()
+    assert run.code == 1
