@@ -6,7 +6,8 @@
     rule = "pelion.bitmap.no-wrap"
     edits = [["pelion/bitmap.py", "old text, which occurs exactly once", "new text"]]
 
-Optional: `arguments`, more for `synaptest check`, and `cause`, words that the finding's message must hold.
+Optional: `only`, a glob of case ids that keeps the run short; `vectors`, a file beside the faults to replay
+in place of the suite; `arguments`, more for `synaptest check`; `cause`, the likely cause that must be named.
 """
 
 import shlex
@@ -31,6 +32,13 @@ class Fault:
     edits: list[list[str]]
     arguments: list[str] = field(default_factory=list)
     cause: str = ""
+    only: str = ""
+    vectors: str = ""
+
+    def check_arguments(self):
+        only = ["--only", self.only] if self.only else []
+        vectors = ["--vectors", FAULTS / self.vectors] if self.vectors else []
+        return ["--op", self.op, *only, *vectors, *self.arguments]
 
 
 def read_faults(path):
