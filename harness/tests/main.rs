@@ -2,4 +2,6 @@
 
 mod fuzzer;
 mod json;
+mod manual;
 mod reference;
+mod screens;

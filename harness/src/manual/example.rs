@@ -26,7 +26,7 @@ pub fn find(rule: &'static Rule, cases: Vec<Case>) -> Option<Example> {
         cases.into_iter().map(Prepared::new).filter(|it| it.rules().any(|tested| tested == rule)).collect();
     testing.sort_by_cached_key(|it| {
         let is_about_it = it.audit.notes.iter().any(|note| note.rule == rule);
-        (!is_about_it, it.audit.notes.len().max(1), it.case.request.size())
+        (!is_about_it, it.audit.notes.len(), it.case.request.size())
     });
     let cases = Some(testing.len()).filter(|&cases| cases > 0)?;
     let shown =

@@ -24,7 +24,9 @@ pub fn render(report: &Report, repeat: Repeat) -> String {
         run.add_test_case(case("run", "reaches a verdict", saying(status, &report.verdict().1)));
     }
     junit.add_test_suites((run.tests > 0).then_some(run));
-    junit.to_string().expect("writing to memory cannot fail")
+    // Jenkins's schema allows a count of skipped tests on each suite, but not on the whole.
+    let xml = junit.to_string().expect("writing to memory cannot fail");
+    xml.replacen(&format!(" skipped=\"{}\"", junit.skipped), "", 1)
 }
 
 fn saying(mut status: TestCaseStatus, message: &str) -> TestCaseStatus {

@@ -29,7 +29,9 @@ pub fn shards(mut parts: Vec<(PathBuf, Report)>) -> Result<Report> {
     if let Some(missing) = (1..=count).find(|number| !seen.contains_key(number)) {
         return Err(Error::Usage(format!("shard {missing}/{count} is missing")));
     }
-    Ok(Report { shard: None, ..sum(parts.into_iter().map(|part| part.1)) })
+    let mut whole = sum(parts.into_iter().map(|part| part.1));
+    (whole.shard, whole.scope.digest) = (None, String::new());
+    Ok(whole)
 }
 
 /// Whole runs of the same targets, such as a check and a fuzz run.

@@ -89,17 +89,18 @@ impl Report {
 
     pub fn groups(&self) -> Vec<Group<'_>> {
         let (mut groups, mut positions) = (Vec::<Group>::new(), HashMap::new());
-        for finding in &self.findings {
-            let status = self.status(finding);
-            let at = *positions
-                .entry((status, &finding.cause.rule, &finding.implementation))
-                .or_insert(groups.len());
+        let mut findings: Vec<_> =
+            self.findings.iter().map(|finding| (self.status(finding), finding)).collect();
+        findings.sort_by_key(|(status, _)| *status);
+        for (status, finding) in findings {
+            // One fix ends both a warning and the disagreement that comes of it.
+            let key = (status.max(Status::Warn), &finding.cause.rule, &finding.implementation);
+            let at = *positions.entry(key).or_insert(groups.len());
             if at == groups.len() {
                 groups.push(Group { status, findings: Vec::new() });
             }
             groups[at].findings.push(finding);
         }
-        groups.sort_by_key(|group| group.status);
         groups
     }
 

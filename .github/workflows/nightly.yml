@@ -1,0 +1,56 @@
+name: Nightly
+
+on:
+  schedule:
+    - cron: "17 2 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency: nightly
+
+jobs:
+  nightly:
+    runs-on: ubuntu-latest
+    timeout-minutes: 110
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+      - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
+      - name: Restore the corpora and last night's report
+        uses: actions/cache/restore@v4
+        with:
+          path: |
+            synaptest-out/nightly
+            fuzz/corpus
+          key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: nightly-
+      - id: run
+        run: ci/nightly 90
+      - name: Annotate and summarise
+        if: ${{ !cancelled() && steps.run.outcome != 'skipped' }}
+        run: |
+          target/release/synaptest report show synaptest-out/nightly/report --annotations
+          cat synaptest-out/nightly/report/summary.md >>"$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        uses: actions/cache/save@v4
+        with:
+          path: |
+            synaptest-out/nightly
+            fuzz/corpus
+          key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@v4
+        with:
+          name: nightly-report
+          path: |
+            synaptest-out/nightly/report
+            fuzz/artifacts

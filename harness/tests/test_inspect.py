@@ -1,0 +1,67 @@
+"""`inspect`, on documents and on captured exchanges."""
+
+import base64
+import hashlib
+import json
+
+import pytest
+from binary import ROOT
+from workspace import flawed
+
+
+def vector(file, accept):
+    vectors = json.loads((ROOT / "vectors" / file).read_bytes())["vectors"]
+    return next(each for each in vectors if "ok" in each["expect"] and accept(each))
+
+
+COMMIT = vector("pelion/recorded-commit.json", lambda each: each["op"] == "pelion.commit")
+VERDICT = json.loads(base64.b64decode(COMMIT["input"]["bytes"]))
+
+
+def test_a_verdict_gets_its_hashes_and_true_cids(user):
+    user.write("found", base64.b64decode(COMMIT["input"]["bytes"]))
+    output = user.run("inspect", "found")
+    digest = COMMIT["expect"]["ok"]["evidence_hash"]
+    cid = base64.b32encode(bytes.fromhex("01551220" + digest[2:])).decode().lower().rstrip("=")
+    assert "reads as Verdict" in output and digest in output
+    assert f"CIDv1 of evidence: b{cid}\n" in output
+    assert "sorted keys" in user.run("inspect", "found", *flawed("sorted"), code=1)
+
+
+@pytest.mark.parametrize(
+    "head", ["", "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n", "notes\n\nHTTP/2 200\nx: y\n\n"]
+)
+def test_a_breach_is_placed_in_the_file(user, head):
+    text = head + json.dumps(VERDICT | {"confidence": 20001}, indent=2)
+    user.write("found", text)
+    line, column = next(
+        (at, it.index("20001") + 1) for at, it in enumerate(text.split("\n"), 1) if "20001" in it
+    )
+    assert f"(MUST) in found:{line}:{column}: $.confidence" in user.run("inspect", "found", code=1)
+
+
+def test_a_chunked_body_is_joined(user):
+    body = b'{"sources":[]}'
+    user.write(
+        "found",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n4\r\n%b\r\na\r\n%b\r\n0\r\n\r\n"
+        % (body[:4], body[4:]),
+    )
+    assert hashlib.sha256(body).hexdigest() in user.run("inspect", "found")
+
+
+def test_a_request_is_held_to_its_headers(user):
+    signed = vector("wire/recorded-sdk10.json", lambda each: each["op"] == "sdk10.verify")["input"]
+    hashed = vector(
+        "wire/recorded-body-hash.json", lambda each: each["input"]["synapse"] == "WorkflowSynapse"
+    )
+
+    def inspect(code, **changes):
+        headers = signed["headers"] | {"bt_header_axon_hotkey": signed["self_hotkey"]} | changes
+        head = "POST /WorkflowSynapse HTTP/1.1\r\n" + "".join(f"{k}: {v}\r\n" for k, v in headers.items())
+        user.write("found", (head + "\r\n").encode() + base64.b64decode(hashed["input"]["bytes"]))
+        return user.run("inspect", "found", code=code)
+
+    assert "sdk10.verify\n  the reference accepts" in inspect(0)
+    tampered = inspect(1, computed_body_hash="0" * 64)
+    assert "DOES NOT match" in tampered and "sdk10.verify\n  the reference refuses" in tampered
