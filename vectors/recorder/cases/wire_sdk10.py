@@ -181,7 +181,7 @@ def nonces() -> Iterator[Object]:
         ("a lower nonce never used", [second], first, OPEN_REFUSE),
     ]:
         yield case(f"replay/{phrase}", headers, stance, earlier)
-    old, known = signed(NOW - 60 * SECOND), [without(stale, VERSION)]
+    old, known = signed(NOW - 3000 * SECOND), [without(stale, VERSION)]
     yield case("replay/a known pair's stale nonce", old, SHOULD_REFUSE, known, verify=VERIFY_SAFELY)
 
 
