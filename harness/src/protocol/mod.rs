@@ -42,8 +42,9 @@ pub fn operations() -> impl Iterator<Item = &'static Operation> {
     PROTOCOLS.iter().flat_map(|protocol| protocol.operations).copied()
 }
 
+/// Finds the live operations too, which [`operations`] leaves out because they need a network.
 pub fn operation(name: &str) -> Option<&'static Operation> {
-    operations().find(|operation| operation.name == name)
+    operations().chain(wire::live::operations()).find(|operation| operation.name == name)
 }
 
 pub fn all_rules() -> impl Iterator<Item = &'static Rule> {

@@ -9,8 +9,10 @@ mod firmness;
 pub mod generate;
 mod graph;
 mod inspect;
+mod mock;
 mod plan;
 pub mod quality;
+pub mod round;
 pub mod rules;
 mod run;
 pub mod score;
@@ -42,6 +44,7 @@ pub static PROTOCOL: Protocol = Protocol {
         hashed_texts: synapse::hashed_texts,
         tampering: None,
         generate_request: generate::request,
+        subnet: &round::SUBNET,
     }),
     readings: inspect::readings,
     rules: rules::ALL,

@@ -6,10 +6,12 @@ mod canonical;
 pub mod commit;
 pub mod generate;
 mod inspect;
+mod mock;
 mod numbers;
 pub mod reader;
 mod relations;
 pub mod request;
+pub mod round;
 pub mod rules;
 pub mod schema;
 pub mod score;
@@ -33,6 +35,7 @@ pub static PROTOCOL: Protocol = Protocol {
         hashed_texts: request::hashed_texts,
         tampering: Some((rules::HASH_COVERS_INPUTS, request::with_each_input_changed)),
         generate_request: generate::request,
+        subnet: &round::SUBNET,
     }),
     readings: inspect::readings,
     rules: rules::ALL,

@@ -8,6 +8,7 @@ mod generate;
 mod headers;
 pub mod inspect;
 pub mod keys;
+pub mod live;
 pub mod python;
 pub mod rules;
 pub mod sdk10;
@@ -45,6 +46,7 @@ pub struct SynapseClass {
     /// The rule that a changed input changes the hash, and the body with each input changed in turn.
     pub tampering: Option<(&'static Rule, Tamper)>,
     pub generate_request: fn(&mut Dice) -> Vec<u8>,
+    pub subnet: &'static live::Subnet,
 }
 
 type Tamper = fn(&[u8]) -> Vec<(String, Value)>;
