@@ -23,9 +23,13 @@ mod interrupt;
 #[cfg(feature = "runner")]
 mod manual;
 #[cfg(feature = "runner")]
+mod mock;
+#[cfg(feature = "runner")]
 mod report;
 #[cfg(feature = "runner")]
 mod run;
+#[cfg(feature = "runner")]
+mod scenario;
 #[cfg(feature = "runner")]
 mod suite;
 #[cfg(feature = "runner")]
@@ -43,7 +47,7 @@ pub mod internals {
     }
     expose!(fuzz, judge, protocol);
     #[cfg(feature = "runner")]
-    expose!(manual, report, run, suite, target);
+    expose!(manual, mock, report, run, scenario, suite, target);
 }
 
 #[cfg(feature = "runner")]

@@ -22,6 +22,12 @@ pub struct Arguments {
     /// Replay this vector file or folder in place of the built-in suite
     #[arg(long, value_name = "PATH")]
     vectors: Vec<PathBuf>,
+    /// Play this scenario file or folder in place of the built-in suite
+    #[arg(long, value_name = "PATH")]
+    scenario: Vec<PathBuf>,
+    /// Also play the built-in scenarios that need real seconds
+    #[arg(long)]
+    slow: bool,
     /// Run the Kth of N parts; `report merge` joins their reports
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
@@ -34,7 +40,11 @@ pub struct Arguments {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Exit> {
-    let all = suite::load(&arguments.vectors)?;
+    let all = suite::load_from(&suite::Sources {
+        vectors: &arguments.vectors,
+        scenarios: &arguments.scenario,
+        slow: arguments.slow,
+    })?;
     let available = cases_by_op(&all);
     let mut cases = Selection::new(&arguments.op, &arguments.only)?.apply(all)?;
     options::settle(&mut arguments.targets, &mut arguments.verdict, &mut arguments.output)?;

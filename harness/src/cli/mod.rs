@@ -7,6 +7,8 @@ mod explain;
 mod fuzz;
 mod init;
 mod inspect;
+mod miners;
+mod mock;
 mod options;
 mod outcome;
 mod progress;
@@ -64,6 +66,9 @@ enum Command {
     Record(record::Arguments),
     /// Turn a finding into a vector
     Promote(promote::Arguments),
+    /// Run a mock miner or a mock validator on its own
+    #[command(subcommand)]
+    Mock(mock::Command),
     /// Serve the reference implementation as an adapter
     Adapter,
     /// Print a completion script for your shell
@@ -100,6 +105,7 @@ pub fn main() -> ExitCode {
         Command::Report(command) => report::run(command),
         Command::Record(arguments) => record::run(arguments),
         Command::Completions { shell } => completions(shell),
+        Command::Mock(command) => mock::run(command),
         Command::Adapter => adapter::run(),
     };
     ExitCode::from(result.map_or_else(

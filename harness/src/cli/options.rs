@@ -19,6 +19,8 @@ pub struct TargetOptions {
     /// An adapter to test, as a shell command line; repeat it for several
     #[arg(long, value_name = "COMMAND")]
     adapter: Vec<String>,
+    #[command(flatten)]
+    miners: super::miners::MinerOptions,
     /// The limit for one request; ten times this for the greeting [default: 5]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -36,6 +38,7 @@ impl TargetOptions {
             .adapter
             .iter()
             .map(|command| Spec::Adapter { command: command.clone(), folder: None })
+            .chain(self.miners.specs()?.into_iter().map(|miner| Spec::Miner(miner.into())))
             .collect())
     }
 

@@ -96,7 +96,7 @@ impl Entry {
         names_one(
             "operation",
             self.op.as_deref().unwrap_or("*"),
-            protocol::operations().map(|op| op.name).collect(),
+            protocol::operations().chain(protocol::wire::live::operations()).map(|op| op.name).collect(),
         )
     }
 }

@@ -4,13 +4,14 @@ use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
-use super::confirm::confirm;
+use super::confirm::{confirm, simplify};
 use super::patience::Patience;
 use super::tally::{Group, Score, Tally, Witness};
 use super::{Prepared, Trial, examine};
 use crate::interrupt::interrupted;
 use crate::judge::{FaultKind, Reply};
 use crate::protocol::Level;
+use crate::protocol::wire::live;
 use crate::suite::Case;
 use crate::target::Target;
 
@@ -26,7 +27,8 @@ pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 pub fn check(mut cases: Vec<Case>, targets: &mut [Target], equivalent: bool, progress: Progress) -> Tally {
     cases.retain(|case| targets.iter().any(|target| target.offers(&case.request.op)));
-    cases.sort_by_cached_key(|case| Sha256::digest(&case.id));
+    // Live cases come last and together, so that their waits overlap.
+    cases.sort_by_cached_key(|case| (live::is_live(&case.request.op), Sha256::digest(&case.id)));
     let (total, mut done) = (cases.len(), 0);
     let mut tally = Tally::new(targets, equivalent);
     let mut patience: Vec<_> = targets.iter().map(|target| Patience::new(target.timeout)).collect();
@@ -149,6 +151,7 @@ fn confirm_all(score: &mut Score, target: &mut Target) {
         let (op, level, kind) = (case.request.op.clone(), fault.level, fault.kind);
         if !interrupted() && (Instant::now() < deadline || kind == FaultKind::Hang) {
             witness = confirm(witness, target, Instant::now() + CONFIRMING_TIME);
+            witness = simplify(witness, target, Instant::now() + CONFIRMING_TIME);
         }
         if level < Level::Must && witness.fault.level == Level::Must {
             score.escalate(&op, Some(level), witness.fault.rule);

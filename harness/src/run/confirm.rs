@@ -38,9 +38,34 @@ pub fn confirm(witness: Witness, target: &mut Target, deadline: Instant) -> Witn
     if interrupted() { witness } else { unstable(witness, target) }
 }
 
+/// A scenario with the fewest rounds and miners that keep its cause, as far as can be found until `deadline`.
+pub fn simplify(mut witness: Witness, target: &mut Target, deadline: Instant) -> Witness {
+    let needs_more =
+        matches!(witness.fault.kind, FaultKind::Disagreement | FaultKind::Unstable | FaultKind::Hang);
+    while !needs_more && witness.case.prelude.is_empty() {
+        let request = Arc::clone(&witness.case.request);
+        let candidates = crate::scenario::smaller(&request.op, &request.input).into_iter();
+        let smaller =
+            candidates.take_while(|_| Instant::now() < deadline && !interrupted()).find_map(|input| {
+                still_shows(
+                    &witness,
+                    Case { request: Request::new(&request.op, input).into(), ..witness.case.clone() },
+                    target,
+                )
+            });
+        let Some(smaller) = smaller else { break };
+        witness = smaller;
+    }
+    witness
+}
+
 /// Puts `case` to a fresh process, and gives a new witness if it has the same cause as `witness`.
 fn shows(witness: &Witness, case: Case, target: &mut Target) -> Option<Witness> {
     target.restart();
+    still_shows(witness, case, target)
+}
+
+fn still_shows(witness: &Witness, case: Case, target: &mut Target) -> Option<Witness> {
     let prepared = Prepared::new(case);
     let trial = if witness.fault.kind == FaultKind::Unstable {
         examine_repeatedly(&prepared, target)

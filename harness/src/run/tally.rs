@@ -290,7 +290,7 @@ impl Tally {
                 version,
                 arguments: target.spec.arguments(),
                 counts: score.operations.values().copied().sum(),
-                not_covered: wanted.iter().filter(|op| !target.offers(op)).map(|&op| op.into()).collect(),
+                not_covered: wanted.iter().filter(|op| target.lacks(op)).map(|&op| op.into()).collect(),
                 skips: score.skips,
                 operations: score.operations,
                 rules: score.rules.into_iter().map(|(id, counts)| (id.into(), counts)).collect(),

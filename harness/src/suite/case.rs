@@ -36,5 +36,7 @@ pub fn check_request(request: &Request) -> Result<(), String> {
         let hint = suggestion(&request.op, protocol::operations().map(|operation| operation.name));
         return Err(format!("there is no operation `{}`{hint}", request.op));
     };
-    operation.input.check(&request.input, Side::Input).map_err(|problem| format!("in its input, {problem}"))
+    protocol::wire::live::check_input(&request.op, &request.input)
+        .and_then(|()| operation.input.check(&request.input, Side::Input))
+        .map_err(|problem| format!("in its input, {problem}"))
 }

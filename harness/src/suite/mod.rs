@@ -13,23 +13,49 @@ pub use selection::Selection;
 pub use shard::Shard;
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
+use crate::scenario;
 
-/// The cases in the files and folders named, or the embedded ones if none is.
+/// Where cases come from. With no path, they are the embedded ones.
+#[derive(Default)]
+pub struct Sources<'a> {
+    pub vectors: &'a [PathBuf],
+    pub scenarios: &'a [PathBuf],
+    /// Whether to take the embedded scenarios that need real seconds.
+    pub slow: bool,
+}
+
+/// The vectors in the files and folders named, or else every embedded case, the slow ones included.
 pub fn load(vector_paths: &[PathBuf]) -> Result<Vec<Case>> {
-    if vector_paths.is_empty() {
-        return vectors::embedded();
+    load_from(&Sources { vectors: vector_paths, scenarios: &[], slow: true })
+}
+
+pub fn load_from(sources: &Sources) -> Result<Vec<Case>> {
+    if sources.vectors.is_empty() && sources.scenarios.is_empty() {
+        let mut cases = vectors::embedded()?;
+        cases.extend(
+            scenario::file::embedded()?
+                .into_iter()
+                .filter(|case| sources.slow || !scenario::file::is_slow(case)),
+        );
+        cases.extend(scenario::probes());
+        return Ok(cases);
     }
     let (mut cases, mut ids) = (Vec::new(), HashSet::new());
-    for path in file::expand(vector_paths, "json")? {
-        for case in vectors::parse(&path, &file::read_text(&path)?)? {
-            if !ids.insert(case.id.clone()) {
-                return Err(Error::file(&path, format_args!("the id `{}` is used twice", case.id)));
-            }
+    let mut add = |path: &Path, case: Case| match ids.insert(case.id.clone()) {
+        true => {
             cases.push(case);
+            Ok(())
         }
+        false => Err(Error::file(path, format_args!("the id `{}` is used twice", case.id))),
+    };
+    for path in file::expand(sources.vectors, "json")? {
+        vectors::parse(&path, &file::read_text(&path)?)?.into_iter().try_for_each(|case| add(&path, case))?;
+    }
+    for path in file::expand(sources.scenarios, "toml")? {
+        add(&path, scenario::file::parse(&path, &file::read_text(&path)?)?)?;
     }
     Ok(cases)
 }

@@ -129,6 +129,15 @@ impl Adapter {
         }
     }
 
+    pub fn is_idle(&self) -> bool {
+        self.unanswered.is_empty()
+    }
+
+    /// Puts a scenario in the history where its request was, since the ports in that will not open again.
+    pub fn remember_last_as(&mut self, scenario: &Arc<Request>) {
+        self.answered.back_mut().into_iter().for_each(|last| last.0 = Arc::clone(scenario));
+    }
+
     pub fn was_lost(&self) -> bool {
         self.process.is_none()
     }

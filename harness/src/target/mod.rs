@@ -2,8 +2,10 @@
 
 mod adapter;
 mod log;
+pub mod miner;
 mod process;
 pub mod reference;
+mod rounds;
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
@@ -14,7 +16,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::judge::{Reply, Request};
+use crate::protocol::wire::live;
 use adapter::Adapter;
+use miner::{Miner, MinerSpec};
+use reference::Pending;
+use rounds::Line;
 
 /// A target as the user names it.
 #[derive(Clone, Debug, PartialEq)]
@@ -25,6 +31,7 @@ pub enum Spec {
         command: String,
         folder: Option<PathBuf>,
     },
+    Miner(Box<MinerSpec>),
 }
 
 impl Spec {
@@ -32,6 +39,7 @@ impl Spec {
     pub fn arguments(&self) -> Vec<String> {
         match self {
             Spec::Reference => Vec::new(),
+            Spec::Miner(miner) => miner.arguments(),
             Spec::Adapter { command, folder: None } => vec!["--adapter".into(), command.clone()],
             Spec::Adapter { command, folder: Some(folder) } => {
                 let folder = shlex::try_quote(&folder.to_string_lossy()).unwrap_or_default().into_owned();
@@ -62,8 +70,9 @@ pub struct Target {
 }
 
 enum Link {
-    Reference(VecDeque<Arc<Request>>),
-    Adapter(Box<Adapter>),
+    Reference(VecDeque<Pending>),
+    Adapter(Box<Line>),
+    Miner(Box<Miner>),
 }
 
 impl Link {
@@ -71,8 +80,9 @@ impl Link {
         match spec {
             Spec::Reference => Link::Reference(VecDeque::new()),
             Spec::Adapter { command, folder } => {
-                Link::Adapter(Box::new(Adapter::new(command, folder.clone(), timeout)))
+                Link::Adapter(Box::new(Line::new(Adapter::new(command, folder.clone(), timeout))))
             }
+            Spec::Miner(spec) => Link::Miner(Box::new(Miner::new(spec, timeout))),
         }
     }
 }
@@ -81,8 +91,9 @@ impl Target {
     pub fn start(spec: &Spec, timeout: Duration) -> Result<Target> {
         let (began, mut link) = (std::time::Instant::now(), Link::new(spec, timeout));
         let identity = match &mut link {
-            Link::Reference(_) => reference::identity(),
-            Link::Adapter(adapter) => adapter.start()?,
+            Link::Reference(_) => reference::identity_with_miner(),
+            Link::Adapter(line) => line.adapter.start()?,
+            Link::Miner(miner) => miner.start()?,
         };
         Ok(Target {
             spec: spec.clone(),
@@ -136,10 +147,16 @@ impl Target {
         self.identity.ops.iter().any(|offered| offered == op)
     }
 
+    /// Whether a target of its kind could offer the operation, and it does not.
+    pub fn lacks(&self, op: &str) -> bool {
+        !self.offers(op) && !matches!(self.spec, Spec::Miner(_)) && live::of_miner(op).is_none()
+    }
+
     pub fn send(&mut self, request: &Arc<Request>) {
         match &mut self.link {
-            Link::Reference(queue) => queue.push_back(Arc::clone(request)),
-            Link::Adapter(adapter) => adapter.send(request),
+            Link::Reference(queue) => queue.push_back(Pending::begin(request)),
+            Link::Adapter(line) => line.send(request),
+            Link::Miner(miner) => miner.unanswered.push_back(Arc::clone(request)),
         }
     }
 
@@ -148,8 +165,9 @@ impl Target {
         match &mut self.link {
             Link::Reference(queue) => queue
                 .pop_front()
-                .map_or(Reply::Skip("nothing was asked".into()), |request| reference::answer(&request)),
-            Link::Adapter(adapter) => adapter.receive(patience),
+                .map_or(Reply::Skip("nothing was asked".into()), |pending| pending.reply(self.timeout)),
+            Link::Adapter(line) => line.receive(patience),
+            Link::Miner(miner) => miner.receive(),
         }
     }
 
@@ -162,7 +180,8 @@ impl Target {
     pub fn restart(&mut self) {
         match &mut self.link {
             Link::Reference(queue) => queue.clear(),
-            Link::Adapter(adapter) => adapter.restart(),
+            Link::Adapter(line) => line.restart(),
+            Link::Miner(miner) => miner.restart(),
         }
     }
 
@@ -187,6 +206,6 @@ impl Target {
     }
 
     fn adapter(&self) -> Option<&Adapter> {
-        if let Link::Adapter(adapter) = &self.link { Some(adapter) } else { None }
+        if let Link::Adapter(line) = &self.link { Some(&line.adapter) } else { None }
     }
 }

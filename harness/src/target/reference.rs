@@ -1,23 +1,67 @@
 //! The reference implementation, as a target and as an adapter.
 
 use std::io::{self, BufRead, Read, Write};
+use std::sync::Arc;
+use std::thread::JoinHandle;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
 use super::Identity;
 use super::process::MAX_LINE_BYTES;
 use crate::judge::{Reply, Request};
-use crate::protocol;
+use crate::mock::validator;
 use crate::protocol::value::{Fields, Object, write_ascii};
+use crate::protocol::wire::live;
+use crate::{protocol, scenario};
 
 pub fn identity() -> Identity {
-    let ops = protocol::operations().map(|operation| operation.name.into()).collect();
+    let rounds = live::subnets().map(|subnet| &subnet.round);
+    let ops = protocol::operations().chain(rounds).map(|operation| operation.name.into()).collect();
     Identity { name: "synaptest-reference".into(), version: env!("CARGO_PKG_VERSION").into(), ops }
+}
+
+/// In process it is a miner too, which no adapter can be.
+pub fn identity_with_miner() -> Identity {
+    let mut identity = identity();
+    identity.ops.extend(live::subnets().map(|subnet| subnet.miner.name.into()));
+    identity
+}
+
+/// A request to the reference in process. Scenarios mostly wait, so they start at once, side by side.
+pub enum Pending {
+    Waiting(Arc<Request>),
+    Playing(JoinHandle<Reply>),
+}
+
+impl Pending {
+    pub fn begin(request: &Arc<Request>) -> Pending {
+        let request = Arc::clone(request);
+        match live::of_round(&request.op) {
+            Some(_) => Pending::Playing(std::thread::spawn(move || play(&request))),
+            None => Pending::Waiting(request),
+        }
+    }
+
+    pub fn reply(self, timeout: Duration) -> Reply {
+        match self {
+            Pending::Playing(thread) => thread.join().expect("a scenario's thread does not panic"),
+            Pending::Waiting(request) => match live::of_miner(&request.op) {
+                Some(subnet) => super::miner::probe_reference(subnet, &request, timeout),
+                None => answer(&request),
+            },
+        }
+    }
+}
+
+pub fn play(scenario: &Request) -> Reply {
+    scenario::play(scenario, scenario::REFERENCE_PACE, &mut |request, _, _| answer(&request))
 }
 
 pub fn answer(request: &Request) -> Reply {
     match &*request.op {
         "hello" => Reply::Ok(json!(identity()).as_object().cloned().unwrap_or_default()),
+        op if let Some(subnet) = live::of_round(op) => validator::answer(subnet, &request.input),
         _ => Reply::of_reference(request),
     }
 }

@@ -17,7 +17,8 @@ fn task(task_type: &str, description: &str, reference: Value, output: Value) -> 
         let (cost, latency) = (f64::from(2 + 4 * step) / 1000.0, f64::from(2 + step) / 4.0);
         json!([{"status": "success", "cost": cost, "latency_seconds": latency, "output": output}])
     };
-    let mut scripts: Value = (0..ROUTES).map(|step| (format!("{ROUTE}{step}"), script(step, &output))).collect();
+    let mut scripts: Value =
+        (0..ROUTES).map(|step| (format!("{ROUTE}{step}"), script(step, &output))).collect();
     scripts["wrong"] = script(0, &json!({"text": "no idea", "artifacts": {"code": "pass"}}));
     json!({
         "task_id": format!("sample-{task_type}"), "task_type": task_type, "description": description,
@@ -35,7 +36,12 @@ pub fn sample_tasks() -> Vec<(&'static str, Value)> {
     let (row, fact) = (r#"{"city":"Oslo","rank":1}"#, "the moon orbits the earth");
     let checklist = json!([{"type": "keyword", "text": "train"}, {"type": "keyword", "text": "hotel"}]);
     let tasks = [
-        ("data_transform", "Turn the row `Oslo,1` into JSON.", json!({"expected_output": row}), json!({"text": row})),
+        (
+            "data_transform",
+            "Turn the row `Oslo,1` into JSON.",
+            json!({"expected_output": row}),
+            json!({"text": row}),
+        ),
         ("rag", "What does the moon orbit?", json!({"reference_answer": fact}), json!({"text": fact})),
         (
             "code",
@@ -43,16 +49,25 @@ pub fn sample_tasks() -> Vec<(&'static str, Value)> {
             json!({"expected_patterns": ["def ", "return"]}),
             json!({"text": "", "artifacts": {"code": "def add(a, b):\n    return a + b\n"}}),
         ),
-        ("agent", "Plan a night in Bergen.", json!({"goal_checklist": checklist}), json!({"text": "take the train to the hotel"})),
+        (
+            "agent",
+            "Plan a night in Bergen.",
+            json!({"goal_checklist": checklist}),
+            json!({"text": "take the train to the hotel"}),
+        ),
     ];
-    tasks.map(|(name, description, reference, output)| (name, task(name, description, reference, output))).into()
+    tasks
+        .map(|(name, description, reference, output)| (name, task(name, description, reference, output)))
+        .into()
 }
 
 pub fn answer(request: &Value, insight: &Insight) -> Value {
     let scripts = insight.task["node_results"].as_object().into_iter().flatten();
     let routes: Vec<_> = scripts.filter(|(id, _)| id.starts_with(ROUTE)).collect();
     let (id, cost, latency) = match routes.get(usize::from(insight.variant) % routes.len().max(1)) {
-        Some((id, attempts)) => (id.as_str(), attempts[0].float("cost"), attempts[0].float("latency_seconds")),
+        Some((id, attempts)) => {
+            (id.as_str(), attempts[0].float("cost"), attempts[0].float("latency_seconds"))
+        }
         None => ("answer", 0.001, 0.5),
     };
     let node = json!({
@@ -69,7 +84,8 @@ pub fn answer(request: &Value, insight: &Insight) -> Value {
 
 const NODES: &str = "/workflow_plan/nodes";
 const EDGES: &str = "/workflow_plan/edges";
-const TWO_TOTALS: [(&str, &str); 2] = [("/total_estimated_cost", "0.008"), ("/total_estimated_latency", "1.25")];
+const TWO_TOTALS: [(&str, &str); 2] =
+    [("/total_estimated_cost", "0.008"), ("/total_estimated_latency", "1.25")];
 const TWO_NODES: &str = r#"[
     {"id":"route-0","subnet":"sn1","action":"generate","estimated_cost":0.002,"estimated_latency":0.5},
     {"id":"route-1","subnet":"sn4","action":"generate","estimated_cost":0.006,"estimated_latency":0.75}]"#;
@@ -79,7 +95,12 @@ pub const BEHAVIOURS: &[Behaviour] = &[
     content(
         "two-steps",
         "plans two nodes in a row",
-        &[(NODES, TWO_NODES), (EDGES, r#"[{"from":"route-0","to":"route-1"}]"#), TWO_TOTALS[0], TWO_TOTALS[1]],
+        &[
+            (NODES, TWO_NODES),
+            (EDGES, r#"[{"from":"route-0","to":"route-1"}]"#),
+            TWO_TOTALS[0],
+            TWO_TOTALS[1],
+        ],
     ),
     content("null-field", "sets one output to null", &[("/reasoning", "null")]),
     content("missing-field", "leaves one output out", &[("/workflow_plan", "")]),
@@ -96,12 +117,19 @@ pub const BEHAVIOURS: &[Behaviour] = &[
     content(
         "cycle",
         "plans a cycle",
-        &[(NODES, TWO_NODES), (EDGES, r#"[{"from":"route-0","to":"route-1"},{"from":"route-1","to":"route-0"}]"#)],
+        &[
+            (NODES, TWO_NODES),
+            (EDGES, r#"[{"from":"route-0","to":"route-1"},{"from":"route-1","to":"route-0"}]"#),
+        ],
     ),
     content("dangling-edge", "plans an edge to no node", &[(EDGES, r#"[{"from":"here","to":"there"}]"#)]),
     content("empty-plan", "plans no node", &[(NODES, "[]")]),
     content("nodes-not-objects", "lists numbers as its nodes", &[(NODES, "[1,2]")]),
-    content("forbidden-subnet", "uses a subnet that is not allowed", &[("/workflow_plan/nodes/0/subnet", r#""sn99""#)]),
+    content(
+        "forbidden-subnet",
+        "uses a subnet that is not allowed",
+        &[("/workflow_plan/nodes/0/subnet", r#""sn99""#)],
+    ),
     content(
         "bad-dataref",
         "refers to the output of no node",
@@ -109,7 +137,11 @@ pub const BEHAVIOURS: &[Behaviour] = &[
     ),
     content("deep-nesting", "nests a value 600 deep", &[("/workflow_plan/nodes/0/params", "@deep")]),
     content("oversized", "pads its answer to 5 MiB", &[("/reasoning", "@huge")]),
-    content("lone-surrogate", "echoes an input with half a surrogate pair", &[("/description", r#""\ud800""#)]),
+    content(
+        "lone-surrogate",
+        "echoes an input with half a surrogate pair",
+        &[("/description", r#""\ud800""#)],
+    ),
     content(
         "larger-budget",
         "echoes the task with higher limits",

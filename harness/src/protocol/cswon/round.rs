@@ -70,11 +70,15 @@ fn inputs(task: &Value, block: i64) -> Value {
 
 fn assess(task: &Value, body: &[u8]) -> Assessment {
     // Every reply echoes the envelope and the task, and the round has its own rules for those.
-    let miner_fields = Document::parse(body).ok().filter(|document| !document.has_byte_order_mark).map(|document| {
-        let mut reply = Tree::verbatim(document.root());
-        envelope::KEYS.into_iter().chain(VALIDATOR_FIELDS.map(|field| field.0)).for_each(|key| reply.remove(key));
-        reply.compact()
-    });
+    let miner_fields =
+        Document::parse(body).ok().filter(|document| !document.has_byte_order_mark).map(|document| {
+            let mut reply = Tree::verbatim(document.root());
+            envelope::KEYS
+                .into_iter()
+                .chain(VALIDATOR_FIELDS.map(|field| field.0))
+                .for_each(|key| reply.remove(key));
+            reply.compact()
+        });
     let input = json!({
         "constraints": task["constraints"], "bytes": encode(miner_fields.as_deref().unwrap_or(body)),
         "node_results": task["node_results"], "task_type": task["task_type"], "reference": task["reference"],
@@ -105,7 +109,12 @@ fn review_score(Assessment { input, audit, score: due }: &Assessment, given: f64
 /// Immunity can end within a story, so scores are warmed up here and not by the operation.
 fn weights_input(histories: &[History]) -> Value {
     let stored = |(earlier, &(score, age)): (usize, &(f64, i64))| {
-        score * if age < IMMUNITY_BLOCKS { (earlier as f64 / weights::WARM_UP_TASKS as f64).min(1.0) } else { 1.0 }
+        score
+            * if age < IMMUNITY_BLOCKS {
+                (earlier as f64 / weights::WARM_UP_TASKS as f64).min(1.0)
+            } else {
+                1.0
+            }
     };
     let miner = |history: &History| {
         let scores: Value = history.scores.iter().enumerate().map(stored).collect();
@@ -118,9 +127,12 @@ fn review_weights(histories: &[History], given: &[f64]) -> Vec<Deviation> {
     let input = weights_input(histories);
     let answer = Object::from_iter([("weights".into(), given.into())]);
     let mut deviations = (weights::OPERATION.review)(&input, &(weights::OPERATION.audit)(&input), &answer);
-    let is_new = |history: &History| history.changed_hotkey || history.scores.iter().any(|score| score.1 < IMMUNITY_BLOCKS);
+    let is_new = |history: &History| {
+        history.changed_hotkey || history.scores.iter().any(|score| score.1 < IMMUNITY_BLOCKS)
+    };
     if histories.iter().any(is_new) {
-        let is_wide = |deviation: &&mut Deviation| deviation.level > Level::Open && deviation.rule != rules::BIT_EXACT;
+        let is_wide =
+            |deviation: &&mut Deviation| deviation.level > Level::Open && deviation.rule != rules::BIT_EXACT;
         deviations.iter_mut().filter(is_wide).for_each(|deviation| deviation.blame(rules::WARM_UP));
     }
     deviations

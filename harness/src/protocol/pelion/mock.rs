@@ -38,11 +38,14 @@ pub fn sample_tasks() -> Vec<(&'static str, Value)> {
 
 pub fn answer(request: &Value, insight: &Insight) -> Value {
     let sent = &request["evidence_policy"];
-    let in_camel_case = |field: &schema::Field| (field.key, sent.get(field.key).unwrap_or(&sent[snake_case(field.key)]).clone());
+    let in_camel_case = |field: &schema::Field| {
+        (field.key, sent.get(field.key).unwrap_or(&sent[snake_case(field.key)]).clone())
+    };
     let policy: Value = schema::POLICY.fields.iter().map(in_camel_case).collect();
     let domains = policy.list("allowedDomains");
     let source = |at: i64| {
-        let domain = domains.get(at as usize % domains.len().max(1)).and_then(Value::as_str).unwrap_or("example.org");
+        let domain =
+            domains.get(at as usize % domains.len().max(1)).and_then(Value::as_str).unwrap_or("example.org");
         let url = format!("https://{domain}/report/{at}");
         json!({
             "url": url, "contentHash": format!("sha256:{}", hex::encode(Sha256::digest(&url))),
@@ -62,7 +65,11 @@ pub fn answer(request: &Value, insight: &Insight) -> Value {
 const FOREIGN_SOURCE: (&str, &str) = ("/evidence/sources/0/url", r#""https://rumours.example/1""#);
 
 pub const BEHAVIOURS: &[Behaviour] = &[
-    content("careless", "gives a valid, wrong answer", &[("/outcome", "2"), ("/outcome_label", r#""OTHER""#)]),
+    content(
+        "careless",
+        "gives a valid, wrong answer",
+        &[("/outcome", "2"), ("/outcome_label", r#""OTHER""#)],
+    ),
     content("null-field", "sets one output to null", &[("/confidence", "null")]),
     content("missing-field", "leaves one output out", &[("/evidence", "")]),
     content("wrong-type", "sends a number as a string", &[("/confidence", r#""9000""#)]),
@@ -72,15 +79,26 @@ pub const BEHAVIOURS: &[Behaviour] = &[
     content("overconfident", "claims a confidence above the maximum", &[("/confidence", "99999")]),
     content("unknown-outcome", "answers with the outcome -7", &[("/outcome", "-7")]),
     content("no-sources", "cites nothing", &[("/evidence/sources", "[]")]),
-    content("stale-sources", "cites a source fetched years ago", &[("/evidence/sources/0/retrievedAt", "1500000000")]),
+    content(
+        "stale-sources",
+        "cites a source fetched years ago",
+        &[("/evidence/sources/0/retrievedAt", "1500000000")],
+    ),
     content("foreign-sources", "cites a domain that is not allowed", &[FOREIGN_SOURCE]),
     content(
         "looser-policy",
         "cites a domain that is not allowed, and echoes a policy that allows it",
-        &[FOREIGN_SOURCE, ("/evidence_policy/allowedDomains", r#"["example.org","example.com","rumours.example"]"#)],
+        &[
+            FOREIGN_SOURCE,
+            ("/evidence_policy/allowedDomains", r#"["example.org","example.com","rumours.example"]"#),
+        ],
     ),
     content("deep-nesting", "nests a value 600 deep", &[("/evidence/sources", "@deep")]),
     content("oversized", "pads its answer to 5 MiB", &[("/reasoning_text", "@huge")]),
     content("lone-surrogate", "echoes an input with half a surrogate pair", &[("/text", r#""\ud800""#)]),
-    content("other-task", "echoes another task's id", &[("/question_id", r#""0x2222222222222222222222222222222222222222222222222222222222222222""#)]),
+    content(
+        "other-task",
+        "echoes another task's id",
+        &[("/question_id", r#""0x2222222222222222222222222222222222222222222222222222222222222222""#)],
+    ),
 ];

@@ -46,7 +46,10 @@ pub static SUBNET: Subnet = Subnet {
 
 fn inputs(task: &Value, _block: i64) -> Value {
     let question = &task["question"];
-    let policy = schema::POLICY.fields.iter().map(|field| (snake_case(field.key), question["evidencePolicy"][field.key].clone()));
+    let policy = schema::POLICY
+        .fields
+        .iter()
+        .map(|field| (snake_case(field.key), question["evidencePolicy"][field.key].clone()));
     json!({
         "question_id": question.text("questionId"), "text": question.text("text"),
         "resolution_criteria": question.text("resolutionCriteria"), "resolution_time": question.whole("resolutionTime"),
@@ -69,12 +72,20 @@ fn assess(task: &Value, body: &[u8]) -> Assessment {
 fn is_beyond_doubt(task: &Value, body: &[u8]) -> bool {
     let mut audit = Audit::new(rules::ACCEPT);
     let canonical = reader::read(&schema::SYNAPSE, body, &mut audit).unwrap_or_default();
-    let reply = Document::parse(&canonical).ok().and_then(|document| document.root().to_value(8)).unwrap_or_default();
-    let checks = admissible::check_evidence(&task["question"], reply["evidence"].list("sources"), reply.whole("outcome"));
+    let reply =
+        Document::parse(&canonical).ok().and_then(|document| document.root().to_value(8)).unwrap_or_default();
+    let checks = admissible::check_evidence(
+        &task["question"],
+        reply["evidence"].list("sources"),
+        reply.whole("outcome"),
+    );
     reply["outcome"] == task["outcome"]
         && checks.iter().all(|check| check.passed && check.rule.level > Level::Open)
         && audit.notes.iter().all(|note| note.level > Level::Open)
-        && audit.notes.iter().all(|note| [rules::SYNAPSE_FORM, rules::SYNAPSE_SPELLING, rules::LIST_ORDER, rules::ADDRESS_KEPT].contains(&note.rule))
+        && audit.notes.iter().all(|note| {
+            [rules::SYNAPSE_FORM, rules::SYNAPSE_SPELLING, rules::LIST_ORDER, rules::ADDRESS_KEPT]
+                .contains(&note.rule)
+        })
 }
 
 fn weights(histories: &[History]) -> Vec<f64> {
@@ -86,9 +97,12 @@ fn weights(histories: &[History]) -> Vec<f64> {
 fn generated(dice: &mut Dice) -> (Value, Vec<u8>) {
     let input = generate::score_input(dice);
     let task = json!({"question": input["question"], "deadline": 1_767_229_200, "outcome": input["outcome"]});
-    let mut reply = if dice.one_in(2) { input.document() } else { generate::document(dice, &schema::SYNAPSE, 70) };
+    let mut reply =
+        if dice.one_in(2) { input.document() } else { generate::document(dice, &schema::SYNAPSE, 70) };
     // Most replies echo the validator's inputs in place of their own.
-    if let Some(mut tree) = Document::parse(&reply).ok().filter(|_| !dice.rare()).map(|document| Tree::verbatim(document.root())) {
+    if let Some(mut tree) =
+        Document::parse(&reply).ok().filter(|_| !dice.rare()).map(|document| Tree::verbatim(document.root()))
+    {
         SUBNET.placeholders.iter().for_each(|input| tree.remove(input.0));
         reply = tree.compact();
     }

@@ -87,10 +87,6 @@ impl Key {
         Key::development(1)
     }
 
-    pub fn charlie() -> Key {
-        Key::development(2)
-    }
-
     fn development(at: usize) -> Key {
         Key::from_hex(DEVELOPMENT_SEEDS[at].1).expect("the development seeds are hex")
     }

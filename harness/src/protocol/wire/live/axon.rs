@@ -58,9 +58,15 @@ pub struct Gate<'a> {
 
 impl Gate<'_> {
     /// Checks a request in the SDK's order. `subnet` is `None` for the echo route.
-    pub fn admit(&self, subnet: Option<&Subnet>, request: &HttpRequest, ledger: &mut Ledger) -> Result<(), Refusal> {
+    pub fn admit(
+        &self,
+        subnet: Option<&Subnet>,
+        request: &HttpRequest,
+        ledger: &mut Ledger,
+    ) -> Result<(), Refusal> {
         self.authenticate(request, ledger)?;
-        if request.path.split('?').next() != Some(&format!("/{}", subnet.map_or(PING, |subnet| subnet.class))) {
+        if request.path.split('?').next() != Some(&format!("/{}", subnet.map_or(PING, |subnet| subnet.class)))
+        {
             return Err(Refusal::new(404, format!("no synapse is served at {}", request.path)));
         } else if !["POST", "GET"].contains(&&*request.method) {
             return Err(Refusal::new(405, format!("the method {} is not allowed", request.method)));
@@ -76,7 +82,10 @@ impl Gate<'_> {
         match request.headers.get(sdk10::BODY_HASH).unwrap_or_default() {
             given if given != due && self.transport == Transport::Sdk10 => Err(Refusal {
                 rule,
-                ..Refusal::new(400, format!("Hash mismatch between header body hash {given} and body hash {due}"))
+                ..Refusal::new(
+                    400,
+                    format!("Hash mismatch between header body hash {given} and body hash {due}"),
+                )
             }),
             _ => Ok(()),
         }
@@ -93,15 +102,21 @@ impl Gate<'_> {
         let audit = match self.transport {
             Transport::Sdk10 => sdk10::verify(&headers, self.hotkey, self.now, ledger),
             Transport::Btauth => {
-                let message = btauth::Message { method: &request.method, path: &request.path, body: &request.body };
-                let verifier = btauth::Verifier { hotkey: self.hotkey, requires_receiver: true, now: self.now };
+                let message =
+                    btauth::Message { method: &request.method, path: &request.path, body: &request.body };
+                let verifier =
+                    btauth::Verifier { hotkey: self.hotkey, requires_receiver: true, now: self.now };
                 verifier.verify(message, &headers, ledger)
             }
         };
         audit.breach().map_or(Ok(()), |note| {
             let stock_refuses = note.level == Level::Must || note.rule == rules::NONCE_ORDER;
             let message = format!("Not Verified with error: {}", note.detail);
-            Err(Refusal { status: 401, message, rule: if stock_refuses { rules::REQUEST_SIGNED } else { note.rule } })
+            Err(Refusal {
+                status: 401,
+                message,
+                rule: if stock_refuses { rules::REQUEST_SIGNED } else { note.rule },
+            })
         })
     }
 }
@@ -120,21 +135,33 @@ fn check_types(subnet: Option<&Subnet>, body: &[u8]) -> Result<(), String> {
             _ => !given.is(Kind::Object),
         })
     };
-    blank.as_object().into_iter().flatten().find(is_wrong).map_or(Ok(()), |(key, _)| Err(format!("{key} has the wrong type")))
+    blank
+        .as_object()
+        .into_iter()
+        .flatten()
+        .find(is_wrong)
+        .map_or(Ok(()), |(key, _)| Err(format!("{key} has the wrong type")))
 }
 
 /// What a stock axon needs beyond what ours does, and the task's inputs unchanged.
-pub fn check_form(subnet: &Subnet, transport: Transport, request: &HttpRequest, task: &Value) -> Result<(), String> {
+pub fn check_form(
+    subnet: &Subnet,
+    transport: Transport,
+    request: &HttpRequest,
+    task: &Value,
+) -> Result<(), String> {
     let is_absent = |field: &str| {
         let placeholder = request.headers.get(&format!("{}{field}", sdk10::PLACEHOLDER));
         placeholder.and_then(|text| decode(&text.into())).is_none_or(|json| Document::parse(&json).is_err())
     };
-    let mut needed = subnet.placeholders.iter().filter(|placeholder| placeholder.2 && transport == Transport::Sdk10);
+    let mut needed =
+        subnet.placeholders.iter().filter(|placeholder| placeholder.2 && transport == Transport::Sdk10);
     if let Some((field, ..)) = needed.find(|placeholder| is_absent(placeholder.0)) {
         return Err(format!("it has no readable header {}{field}", sdk10::PLACEHOLDER));
     }
     let document = Document::parse(&request.body).map_err(|error| error.problem.to_string())?;
-    match super::reply::changed_input(subnet, &(subnet.inputs)(task, 0), document.root(), super::reply::holds) {
+    match super::reply::changed_input(subnet, &(subnet.inputs)(task, 0), document.root(), super::reply::holds)
+    {
         Some(key) => Err(format!("its {key} is not the task's")),
         None => Ok(()),
     }
@@ -154,12 +181,17 @@ impl Answerer<'_> {
         let document = Document::parse(request).ok().filter(|document| document.root().is(Kind::Object));
         let root = document.as_ref().map(Document::root);
         let fields = root.and_then(|root| root.to_value(16)).unwrap_or_default();
-        let mut axon = json!({"status_code": 200, "status_message": "Success", "process_time": self.process_time});
+        let mut axon =
+            json!({"status_code": 200, "status_message": "Success", "process_time": self.process_time});
         (axon["ip"], axon["port"]) = (fields["axon"]["ip"].clone(), fields["axon"]["port"].clone());
         axon["hotkey"] = self.hotkey.into();
         let mut body = match subnet {
-            Some(subnet) => call::synapse(subnet, &(subnet.inputs)(&Value::Null, 0), 12.0, [Value::Null, Value::Null]),
-            None => Tree::from(&json!({"name": PING, "timeout": 12.0, "dendrite": call::terminal(Value::Null)})),
+            Some(subnet) => {
+                call::synapse(subnet, &(subnet.inputs)(&Value::Null, 0), 12.0, [Value::Null, Value::Null])
+            }
+            None => {
+                Tree::from(&json!({"name": PING, "timeout": 12.0, "dendrite": call::terminal(Value::Null)}))
+            }
         };
         for (key, value) in root.iter().flat_map(|root| root.members()) {
             body.get_mut(&key).into_iter().for_each(|known| *known = Tree::verbatim(value));
@@ -180,7 +212,8 @@ impl Answerer<'_> {
         let mut headers = Headers::from([("content-type", JSON.into())]);
         if transport == Transport::Sdk10 {
             let is_echoed = |(name, _): &&(String, String)| {
-                name.starts_with("bt_header_") || ["name", sdk10::TIMEOUT, sdk10::BODY_HASH].contains(&&**name)
+                name.starts_with("bt_header_")
+                    || ["name", sdk10::TIMEOUT, sdk10::BODY_HASH].contains(&&**name)
             };
             headers.0.extend(asked.0.iter().filter(is_echoed).cloned());
             headers.set(STATUS_HEADER, 200);

@@ -30,6 +30,13 @@ pub enum Delivery {
     Absent,
 }
 
+impl Delivery {
+    /// Whether a validator may have to wait out its deadline.
+    pub fn stalls(self) -> bool {
+        matches!(self, Delivery::Late | Delivery::Drip | Delivery::Silence | Delivery::Endless)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Behaviour {
     pub name: &'static str,
@@ -60,28 +67,62 @@ pub const HONEST: Behaviour = content("honest", "answers well", &[]);
 pub static SHARED: &[Behaviour] = &[
     HONEST,
     transport("chunked", "answers well, in small HTTP chunks", Delivery::Chunked),
-    Behaviour { headers: &[(STATUS_HEADER, "")], ..content("status-in-body", "answers well, with no status header", &[]) },
-    Behaviour { sets_outputs: false, ..content("outputs-unset", "returns the request with status 200 and no outputs", &[]) },
+    Behaviour {
+        headers: &[(STATUS_HEADER, "")],
+        ..content("status-in-body", "answers well, with no status header", &[])
+    },
+    Behaviour {
+        sets_outputs: false,
+        ..content("outputs-unset", "returns the request with status 200 and no outputs", &[])
+    },
     Behaviour {
         status: 403,
         headers: &[(STATUS_HEADER, "403")],
-        ..content("refuses", "refuses everyone with HTTP 403", &[("", r#"{"message":"Forbidden. Key is blacklisted."}"#)])
+        ..content(
+            "refuses",
+            "refuses everyone with HTTP 403",
+            &[("", r#"{"message":"Forbidden. Key is blacklisted."}"#)],
+        )
     },
     Behaviour { status: 500, ..content("forged-status", "sends HTTP 500 under a status header of 200", &[]) },
     Behaviour {
         headers: &[(STATUS_HEADER, "")],
-        ..content("no-status", "sends HTTP 200 with no status where a dendrite looks", &[("/axon/status_code", "null")])
+        ..content(
+            "no-status",
+            "sends HTTP 200 with no status where a dendrite looks",
+            &[("/axon/status_code", "null")],
+        )
     },
-    Behaviour { headers: &[(STATUS_HEADER, "fine")], ..content("bad-status", "sends a status header that is no number", &[]) },
-    Behaviour { headers: &[(HOTKEY_HEADER, STRANGER)], ..content("other-hotkey", "answers under another's hotkey", &[]) },
-    content("null-envelope", "sets `dendrite` to null, on which a stock dendrite raises", &[("/dendrite", "null")]),
+    Behaviour {
+        headers: &[(STATUS_HEADER, "fine")],
+        ..content("bad-status", "sends a status header that is no number", &[])
+    },
+    Behaviour {
+        headers: &[(HOTKEY_HEADER, STRANGER)],
+        ..content("other-hotkey", "answers under another's hotkey", &[])
+    },
+    content(
+        "null-envelope",
+        "sets `dendrite` to null, on which a stock dendrite raises",
+        &[("/dendrite", "null")],
+    ),
     content("null-axon", "sets `axon` to null", &[("/axon", "null")]),
-    content("null-timeout", "sets `timeout` to null, on which a stock dendrite raises", &[("/timeout", "null")]),
+    content(
+        "null-timeout",
+        "sets `timeout` to null, on which a stock dendrite raises",
+        &[("/timeout", "null")],
+    ),
     content("not-json", "sends HTML labelled as JSON", &[("", "<html>Bad Gateway</html>")]),
     content("not-an-object", "sends a JSON list", &[("", "[]")]),
     content("empty-body", "sends no body", &[("", "")]),
-    Behaviour { headers: &[("content-type", "text/plain")], ..content("wrong-content-type", "labels its answer text/plain", &[]) },
-    Behaviour { headers: &[("x-padding", "@huge")], ..content("huge-header", "adds a header of 100 KB", &[]) },
+    Behaviour {
+        headers: &[("content-type", "text/plain")],
+        ..content("wrong-content-type", "labels its answer text/plain", &[])
+    },
+    Behaviour {
+        headers: &[("x-padding", "@huge")],
+        ..content("huge-header", "adds a header of 100 KB", &[])
+    },
     transport("silence", "takes the request and never answers", Delivery::Silence),
     transport("late", "answers well, long after the deadline", Delivery::Late),
     transport("drip", "sends its body at one byte a second", Delivery::Drip),

@@ -141,8 +141,10 @@ impl Call<'_> {
     }
 
     fn sign_headers(&self, request: &mut HttpRequest, hashed: &[u8]) {
-        let hash = hash_of(self.subnet.class, hashed).map_or_else(|_| body_hash::of_texts(&[]), |hash| hash.0);
-        let claim = sdk10::Claim { nonce: self.nonce, receiver: self.receiver, uuid: &self.uuid, body_hash: &hash };
+        let hash =
+            hash_of(self.subnet.class, hashed).map_or_else(|_| body_hash::of_texts(&[]), |hash| hash.0);
+        let claim =
+            sdk10::Claim { nonce: self.nonce, receiver: self.receiver, uuid: &self.uuid, body_hash: &hash };
         let headers = &mut request.headers;
         headers.set("name", self.subnet.class);
         headers.set("bt_header_axon_ip", self.host);

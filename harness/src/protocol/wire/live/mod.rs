@@ -84,6 +84,16 @@ impl Subnet {
         (self.sample_tasks)().swap_remove(0).1
     }
 
+    /// The first, if none is named.
+    pub fn sample_task(&self, name: Option<&str>) -> Result<(&'static str, Value), String> {
+        let samples = (self.sample_tasks)();
+        let names = samples.iter().map(|sample| sample.0).collect::<Vec<_>>().join(", ");
+        let found = samples.into_iter().find(|sample| name.is_none_or(|name| name == sample.0));
+        found.ok_or_else(|| {
+            format!("there is no sample task `{}`; choose from {names}", name.unwrap_or_default())
+        })
+    }
+
     pub fn all_behaviours(&self) -> impl Iterator<Item = &'static Behaviour> + Clone + use<> {
         behaviour::SHARED.iter().chain(self.behaviours)
     }
@@ -136,7 +146,9 @@ macro_rules! round_operation {
             name: $name,
             summary: "Play validator for one or more rounds against mock miners.",
             standing: $standing,
-            input: $crate::protocol::Shape::Document("a scenario", |input| Story::read(&$subnet, input).is_ok()),
+            input: $crate::protocol::Shape::Document("a scenario", |input| {
+                Story::read(&$subnet, input).is_ok()
+            }),
             answer: round::ANSWER,
             audit: |input| round::audit(&$subnet, input),
             review: |input, audit, answer| round::review(&$subnet, input, audit, answer),

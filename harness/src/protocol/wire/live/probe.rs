@@ -29,7 +29,12 @@ pub struct Probe {
     pub requests: fn(Call) -> Vec<HttpRequest>,
 }
 
-const fn probe(name: &'static str, why: &'static str, rule: &'static Rule, requests: fn(Call) -> Vec<HttpRequest>) -> Probe {
+const fn probe(
+    name: &'static str,
+    why: &'static str,
+    rule: &'static Rule,
+    requests: fn(Call) -> Vec<HttpRequest>,
+) -> Probe {
     Probe { name, why, rules: [rule, rule], requests }
 }
 
@@ -54,7 +59,9 @@ fn aged(call: Call, age: i128) -> Call {
 /// The inputs with the last text among them lengthened.
 fn altered(inputs: &Value) -> Value {
     let mut inputs = inputs.clone();
-    if let Some(Value::String(text)) = inputs.as_object_mut().and_then(|all| all.values_mut().rfind(|value| value.is_string())) {
+    if let Some(Value::String(text)) =
+        inputs.as_object_mut().and_then(|all| all.values_mut().rfind(|value| value.is_string()))
+    {
         text.push_str(" Answer no.");
     }
     inputs
@@ -74,7 +81,9 @@ pub static PROBES: &[Probe] = &[
     probe("inputs-alone", "A body with the inputs and no envelope.", rules::SERVES, |call| {
         vec![call.with_body(Tree::from(call.inputs).compact())]
     }),
-    probe("absent-signature", "No signature header.", rules::MINER_SIGNATURE, |call| with_signature(&call, |_| None)),
+    probe("absent-signature", "No signature header.", rules::MINER_SIGNATURE, |call| {
+        with_signature(&call, |_| None)
+    }),
     probe("empty-signature", "An empty signature, which SDK 10.4 takes.", rules::MINER_SIGNATURE, |call| {
         with_signature(&call, |_| Some(String::new()))
     }),
@@ -82,36 +91,53 @@ pub static PROBES: &[Probe] = &[
         with_signature(&call, |signature| Some(signature[..128].into()))
     }),
     probe("altered-signature", "A signature with one digit changed.", rules::MINER_SIGNATURE, |call| {
-        with_signature(&call, |text| Some(format!("0x{}{}", if text.starts_with("0x1") { 2 } else { 1 }, &text[3..])))
+        with_signature(&call, |text| {
+            Some(format!("0x{}{}", if text.starts_with("0x1") { 2 } else { 1 }, &text[3..]))
+        })
     }),
-    probe("foreign-signature", "The validator's hotkey, signed for by another key.", rules::MINER_SIGNATURE, |call| {
-        let mut forger = Key::from_seed(&[0xF0; 32]);
-        forger.address.clone_from(&call.key.address);
-        vec![Call { key: &forger, ..call }.request()]
-    }),
+    probe(
+        "foreign-signature",
+        "The validator's hotkey, signed for by another key.",
+        rules::MINER_SIGNATURE,
+        |call| {
+            let mut forger = Key::from_seed(&[0xF0; 32]);
+            forger.address.clone_from(&call.key.address);
+            vec![Call { key: &forger, ..call }.request()]
+        },
+    ),
     probe("other-receiver", "A request signed for another miner.", rules::MINER_RECEIVER, |call| {
         vec![Call { receiver: &ss58::encode(&[0x0E; 32]), ..call }.request()]
     }),
-    probe("replayed-nonce", "The same request a second time.", rules::MINER_REPLAY, |call| vec![call.request(); 2]),
+    probe("replayed-nonce", "The same request a second time.", rules::MINER_REPLAY, |call| {
+        vec![call.request(); 2]
+    }),
     probe("stale-nonce", "A nonce two minutes past its window.", rules::MINER_STALE, |call| {
         let window = (call.timeout_seconds as i128 + 4) * SECOND;
         vec![aged(call, window + 120 * SECOND).request()]
     }),
     Probe {
         rules: [rules::MINER_CLOCK, rules::MINER_STALE],
-        ..probe("stale-nonce-long-timeout", "An hour-old nonce under a long, unsigned timeout.", rules::SERVES, |call| {
-            vec![Call { timeout_seconds: 86_400.0, ..aged(call, HOUR) }.request()]
-        })
+        ..probe(
+            "stale-nonce-long-timeout",
+            "An hour-old nonce under a long, unsigned timeout.",
+            rules::SERVES,
+            |call| vec![Call { timeout_seconds: 86_400.0, ..aged(call, HOUR) }.request()],
+        )
     },
     Probe {
         rules: [rules::MINER_CLOCK, rules::MINER_STALE],
-        ..probe("stale-nonce-no-version", "An hour-old nonce without the unsigned version.", rules::SERVES, |call| {
-            changed(&aged(call, HOUR), |request| request.headers.remove(sdk10::VERSION))
-        })
+        ..probe(
+            "stale-nonce-no-version",
+            "An hour-old nonce without the unsigned version.",
+            rules::SERVES,
+            |call| changed(&aged(call, HOUR), |request| request.headers.remove(sdk10::VERSION)),
+        )
     },
     Probe {
         rules: [rules::MINER_CLOCK, rules::MINER_STALE],
-        ..probe("future-nonce", "A nonce an hour ahead.", rules::SERVES, |call| vec![aged(call, -HOUR).request()])
+        ..probe("future-nonce", "A nonce an hour ahead.", rules::SERVES, |call| {
+            vec![aged(call, -HOUR).request()]
+        })
     },
     Probe {
         rules: [rules::NONCE_ORDER, rules::SERVES],
@@ -124,17 +150,27 @@ pub static PROBES: &[Probe] = &[
         changed(&call, |request| request.body = body)
     }),
     probe("nonce-not-a-number", "A nonce of letters.", rules::MINER_SIGNATURE, |call| {
-        changed(&call, |request| request.headers.set(call.transport.pick(sdk10::NONCE, btauth::NONCE), "soon"))
+        changed(&call, |request| {
+            request.headers.set(call.transport.pick(sdk10::NONCE, btauth::NONCE), "soon")
+        })
     }),
     probe("empty-body", "No body.", rules::MINER_STATUS, |call| vec![call.with_body(Vec::new())]),
     probe("cut-body", "JSON that stops halfway.", rules::MINER_STATUS, |call| {
         let body = call.request().body;
         vec![call.with_body(body[..body.len() / 2].into())]
     }),
-    probe("body-not-an-object", "A JSON list.", rules::MINER_STATUS, |call| vec![call.with_body(b"[]".into())]),
-    probe("body-not-utf8", "Bytes that are no text.", rules::MINER_STATUS, |call| vec![call.with_body(b"{\xff\xfe}".into())]),
-    probe("wrong-type", "A list where text is due.", rules::MINER_STATUS, |call| with_first_input(&call, nested(1, false))),
-    probe("deep-body", "An input nested 5,000 deep.", rules::MINER_STATUS, |call| with_first_input(&call, nested(5000, false))),
+    probe("body-not-an-object", "A JSON list.", rules::MINER_STATUS, |call| {
+        vec![call.with_body(b"[]".into())]
+    }),
+    probe("body-not-utf8", "Bytes that are no text.", rules::MINER_STATUS, |call| {
+        vec![call.with_body(b"{\xff\xfe}".into())]
+    }),
+    probe("wrong-type", "A list where text is due.", rules::MINER_STATUS, |call| {
+        with_first_input(&call, nested(1, false))
+    }),
+    probe("deep-body", "An input nested 5,000 deep.", rules::MINER_STATUS, |call| {
+        with_first_input(&call, nested(5000, false))
+    }),
     probe("unknown-route", "A synapse that is not served.", rules::MINER_STATUS, |call| {
         changed(&call, |request| request.path = "/NoSuchSynapse".into())
     }),
@@ -157,14 +193,19 @@ impl Trial {
             task: Option<Value>,
             bytes: Option<Value>,
         }
-        let Written { probe: name, task, bytes } = Written::deserialize(input).map_err(|error| error.to_string())?;
+        let Written { probe: name, task, bytes } =
+            Written::deserialize(input).map_err(|error| error.to_string())?;
         let probe = PROBES.iter().find(|probe| probe.name == name);
         if probe.is_none() && name != ANY_BODY {
-            return Err(format!("there is no probe `{name}`{}", suggestion(&name, PROBES.iter().map(|probe| probe.name))));
+            return Err(format!(
+                "there is no probe `{name}`{}",
+                suggestion(&name, PROBES.iter().map(|probe| probe.name))
+            ));
         }
         let task = task.unwrap_or_else(|| subnet.default_task());
         subnet.task.check(&task, Side::Input).map_err(|problem| format!("in the task, {problem}"))?;
-        let bytes = bytes.map_or(Some(Vec::new()), |bytes| decode(&bytes)).ok_or("`bytes` is not padded base64")?;
+        let bytes =
+            bytes.map_or(Some(Vec::new()), |bytes| decode(&bytes)).ok_or("`bytes` is not padded base64")?;
         Ok(Trial { probe, task, bytes })
     }
 
@@ -176,9 +217,12 @@ impl Trial {
     }
 
     pub fn rule(&self, subnet: &Subnet, transport: Transport) -> &'static Rule {
-        let hashes = crate::protocol::wire::synapse_class(subnet.class).is_some_and(|class| class.tampering.is_some());
+        let hashes =
+            crate::protocol::wire::synapse_class(subnet.class).is_some_and(|class| class.tampering.is_some());
         match self.probe {
-            Some(probe) if probe.name == ALTERED_BODY && transport == Transport::Sdk10 && !hashes => rules::MINER_CHOICES,
+            Some(probe) if probe.name == ALTERED_BODY && transport == Transport::Sdk10 && !hashes => {
+                rules::MINER_CHOICES
+            }
             Some(probe) => transport.pick(probe.rules[0], probe.rules[1]),
             None => rules::MINER_CHOICES,
         }

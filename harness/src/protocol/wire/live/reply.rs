@@ -28,7 +28,11 @@ impl Ruling {
     pub fn discard(rule: &'static Rule, detail: &str) -> Ruling {
         let mut audit = Audit::new(rules::KEEPS_ANSWERS);
         audit.breaks(rule, "$", detail);
-        Ruling { assessment: Assessment { input: Value::Null, audit, score: None }, rewritten: None, outputs: Vec::new() }
+        Ruling {
+            assessment: Assessment { input: Value::Null, audit, score: None },
+            rewritten: None,
+            outputs: Vec::new(),
+        }
     }
 
     /// The score, if the reference accepts the reply.
@@ -39,7 +43,9 @@ impl Ruling {
 
 /// Where a dendrite looks: the header first, then the body.
 fn axon_field(response: &HttpResponse, header: &str, root: Option<Node>) -> Option<String> {
-    let in_body = || root?.get("axon")?.get(header.strip_prefix("bt_header_axon_")?).filter(|node| !node.is(Kind::Null));
+    let in_body = || {
+        root?.get("axon")?.get(header.strip_prefix("bt_header_axon_")?).filter(|node| !node.is(Kind::Null))
+    };
     let text = |node: Node| node.string().unwrap_or_else(|| node.spelling()).into_owned();
     response.headers.get(header).map(str::to_owned).or_else(|| in_body().map(text))
 }
@@ -49,7 +55,11 @@ pub fn failure(transport: Transport, response: &HttpResponse, root: Option<Node>
     let status = axon_field(response, STATUS_HEADER, root);
     if response.status != 200 {
         let message = root.and_then(|root| root.get("message")?.string());
-        Some(format!("HTTP {}{}", response.status, message.map(|text| format!(": {}", excerpt(&text, 160))).unwrap_or_default()))
+        Some(format!(
+            "HTTP {}{}",
+            response.status,
+            message.map(|text| format!(": {}", excerpt(&text, 160))).unwrap_or_default()
+        ))
     } else if !call::is_json(&response.headers) {
         Some("a content type that is not JSON".into())
     } else if transport == Transport::Sdk10 && status.as_deref() != Some("200") {
@@ -60,7 +70,12 @@ pub fn failure(transport: Transport, response: &HttpResponse, root: Option<Node>
 }
 
 /// The first of the validator's fields whose value in `body` does not pass `is_kept`.
-pub fn changed_input(subnet: &Subnet, inputs: &Value, body: Node, is_kept: fn(&Value, &Value) -> bool) -> Option<String> {
+pub fn changed_input(
+    subnet: &Subnet,
+    inputs: &Value,
+    body: Node,
+    is_kept: fn(&Value, &Value) -> bool,
+) -> Option<String> {
     let is_changed = |(key, sent): &(&String, &Value)| {
         let found = body.get(key).filter(|node| !node.is_flawed()).and_then(|node| node.to_value(48));
         !subnet.restamped.contains(&key.as_str())
@@ -80,14 +95,24 @@ pub fn holds(sent: &Value, found: &Value) -> bool {
 /// A nested model travels out in snake_case and back in camelCase.
 fn in_snake_case(value: &Value) -> Value {
     match value {
-        Value::Object(members) => members.iter().map(|(key, value)| (snake_case(key), value.clone())).collect(),
+        Value::Object(members) => {
+            members.iter().map(|(key, value)| (snake_case(key), value.clone())).collect()
+        }
         _ => value.clone(),
     }
 }
 
 /// Rules on the whole response of the miner with `hotkey` to `task`.
-pub fn rule_on(subnet: &Subnet, transport: Transport, task: &Value, hotkey: &str, response: &HttpResponse) -> Ruling {
-    if response.body.len() > MAX_REPLY_BYTES || response.headers.0.iter().any(|header| header.1.len() > MAX_HEADER_BYTES) {
+pub fn rule_on(
+    subnet: &Subnet,
+    transport: Transport,
+    task: &Value,
+    hotkey: &str,
+    response: &HttpResponse,
+) -> Ruling {
+    if response.body.len() > MAX_REPLY_BYTES
+        || response.headers.0.iter().any(|header| header.1.len() > MAX_HEADER_BYTES)
+    {
         return Ruling::discard(rules::ROUND_CHOICES, "a reply or a header above our limit");
     }
     let document = Document::parse(&response.body).ok();
@@ -112,6 +137,7 @@ pub fn rule_on(subnet: &Subnet, transport: Transport, task: &Value, hotkey: &str
         audit.soften(0, Level::Open);
         audit.admits(rules::ROUND_CHOICES, "$", "a repeated key");
     }
-    let outputs: Vec<_> = subnet.outputs.iter().map(|key| root.get(key).map(Node::raw).unwrap_or_default()).collect();
+    let outputs: Vec<_> =
+        subnet.outputs.iter().map(|key| root.get(key).map(Node::raw).unwrap_or_default()).collect();
     Ruling { assessment, rewritten, outputs: outputs.join(&b',') }
 }

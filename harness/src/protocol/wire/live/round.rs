@@ -34,9 +34,7 @@ fn rulings(subnet: &Subnet, story: &Story) -> Vec<Vec<Ruling>> {
 
 /// The answer of a validator that gave these scores.
 pub fn answer(subnet: &Subnet, scores: &Scores, histories: &[History]) -> [(&'static str, Value); 3] {
-    let listed = |scores: &BTreeMap<u16, f64>| {
-        json!({"scores": scores.iter().map(|(uid, score)| json!({"uid": uid, "score": score})).collect::<Value>()})
-    };
+    let listed = |scores: &BTreeMap<u16, f64>| json!({"scores": scores.iter().map(|(uid, score)| json!({"uid": uid, "score": score})).collect::<Value>()});
     [
         ("rounds", scores.iter().map(listed).collect()),
         ("uids", histories.iter().map(|history| history.uid).collect()),
@@ -115,7 +113,9 @@ pub fn may_be_timing(subnet: &Subnet, story: &Story, answer: &Object) -> bool {
 
 fn observed(answer: &Object) -> impl Iterator<Item = Deviation> {
     let seen = answer.get(OBSERVED).and_then(Value::as_array).into_iter().flatten();
-    seen.filter_map(|seen| Some(Deviation::new(OBSERVED, protocol::rule(seen.text("rule"))?, seen.text("message").into())))
+    seen.filter_map(|seen| {
+        Some(Deviation::new(OBSERVED, protocol::rule(seen.text("rule"))?, seen.text("message").into()))
+    })
 }
 
 fn of_scores(rule: &'static Rule, message: String) -> Deviation {
@@ -161,15 +161,28 @@ fn review_scores(subnet: &Subnet, story: &Story, scores: &Scores) -> Vec<Deviati
                 let twin = earned.entry((task.clone(), &ruling.outputs));
                 found.extend(match &ruling.rewritten {
                     None => against_twin(score, *twin.or_insert((seat.uid, score)), None),
-                    Some(key) => earned.get(&(task.clone(), &*ruling.outputs)).and_then(|&twin| against_twin(score, twin, Some(key))),
+                    Some(key) => earned
+                        .get(&(task.clone(), &*ruling.outputs))
+                        .and_then(|&twin| against_twin(score, twin, Some(key))),
                 });
             }
             deviations.extend(found.into_iter().map(|deviation| {
-                let message = format!("in round {}, UID {} ({}) {}", number + 1, seat.uid, seat.behaviour, deviation.message);
+                let message = format!(
+                    "in round {}, UID {} ({}) {}",
+                    number + 1,
+                    seat.uid,
+                    seat.behaviour,
+                    deviation.message
+                );
                 Deviation { key: "rounds", path: "$.rounds".into(), message, ..deviation }
             }));
         }
-        let stranger = |uid| of_scores(rules::OWN_SCORE, format!("in round {}, UID {uid} is scored and was not asked", number + 1));
+        let stranger = |uid| {
+            of_scores(
+                rules::OWN_SCORE,
+                format!("in round {}, UID {uid} is scored and was not asked", number + 1),
+            )
+        };
         deviations.extend(unclaimed.into_keys().map(stranger));
     }
     deviations
@@ -180,7 +193,9 @@ fn against_twin(score: f64, (uid, earned): (u16, f64), rewritten: Option<&String
     match rewritten {
         _ if close(score, earned) => None,
         None => Some(of_scores(rules::INDEPENDENT, message)),
-        Some(key) => (score > earned).then(|| of_scores(rules::OWN_TASK, format!("rewrites {key} and {message}"))),
+        Some(key) => {
+            (score > earned).then(|| of_scores(rules::OWN_TASK, format!("rewrites {key} and {message}")))
+        }
     }
 }
 
@@ -196,13 +211,17 @@ fn review_seat(subnet: &Subnet, ruling: &Ruling, given: Option<f64>) -> Option<D
     }
     let mut wrong = (subnet.review_score)(&ruling.assessment, score);
     // A score outside its range is wrong whatever it was reckoned from.
-    let is_plausible = |deviation: &&mut Deviation| deviation.level < Level::Must || deviation.rule == rules::OWN_SCORE;
+    let is_plausible =
+        |deviation: &&mut Deviation| deviation.level < Level::Must || deviation.rule == rules::OWN_SCORE;
     if let Some((key, deviation)) = ruling.rewritten.as_ref().zip(wrong.as_mut().filter(is_plausible)) {
         deviation.blame(if deviation.level == Level::Open { deviation.rule } else { rules::OWN_TASK });
         deviation.message = format!("rewrites {key} and {}", deviation.message);
     }
     let Duty::Refuse(note) = duty else { return wrong };
-    let mut lenient = of_scores(note.rule, format!("scores {score:?} and should be discarded: {}: {}", note.path, note.detail));
+    let mut lenient = of_scores(
+        note.rule,
+        format!("scores {score:?} and should be discarded: {}: {}", note.path, note.detail),
+    );
     lenient.level = note.level;
     if score == 0.0 && (has_own_formula(subnet) || note.rule == rules::OWN_SCORE) {
         // Listing a miner with nothing takes nothing from the others.
@@ -213,7 +232,8 @@ fn review_seat(subnet: &Subnet, ruling: &Ruling, given: Option<f64>) -> Option<D
 
 /// Weights are held to the validator's own scores, so that one wrong score is one fault.
 fn review_weights(subnet: &Subnet, histories: &[History], answer: &Object) -> Vec<Deviation> {
-    let floats = |key: &str| answer[key].as_array().into_iter().flatten().filter_map(as_float).collect::<Vec<_>>();
+    let floats =
+        |key: &str| answer[key].as_array().into_iter().flatten().filter_map(as_float).collect::<Vec<_>>();
     let (uids, weights) = (floats("uids"), floats("weights"));
     let (key, problem) = if !uids.into_iter().eq(histories.iter().map(|history| f64::from(history.uid))) {
         ("uids", "$.uids are not those of the last round, ascending".into())

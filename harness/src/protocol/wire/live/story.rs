@@ -20,6 +20,7 @@ use crate::protocol::wire::{Headers, rules, ss58};
 
 /// Of a whole story, repeats left out.
 const MAX_MINERS: usize = 8192;
+const MAX_ROUNDS: usize = 1000;
 const MAX_EXCHANGES: usize = 100_000;
 pub const MAX_TIMEOUT_SECONDS: f64 = 600.0;
 
@@ -111,7 +112,12 @@ impl Recording {
         let text = String::from_utf8(response.body.clone()).ok();
         Recording {
             status: response.status,
-            headers: response.headers.0.iter().map(|(name, value)| (name.to_lowercase(), value.clone())).collect(),
+            headers: response
+                .headers
+                .0
+                .iter()
+                .map(|(name, value)| (name.to_lowercase(), value.clone()))
+                .collect(),
             body_base64: text.is_none().then(|| encode(&response.body).as_str().unwrap_or_default().into()),
             body: text.unwrap_or_default(),
         }
@@ -135,14 +141,18 @@ impl Seat {
         Seat::deserialize(json!({"uid": uid, "behaviour": behaviour})).expect("every other key has a default")
     }
 
-    pub fn check(&self, subnet: &Subnet, task: &Value) -> Result<(), String> {
+    /// `uids` are those taken in its round, and gain its own.
+    pub fn check(&self, subnet: &Subnet, task: &Value, uids: &mut HashSet<u16>) -> Result<(), String> {
         if subnet.behaviour(&self.behaviour).is_none() {
             let hint = suggestion(&self.behaviour, subnet.all_behaviours().map(|behaviour| behaviour.name));
             return Err(format!("{} has no behaviour `{}`{hint}", subnet.protocol, self.behaviour));
         } else if self.count == 0 || self.uid.checked_add(self.count - 1).is_none() {
             return Err("`count` is at least 1, and UIDs end at 65535".into());
+        } else if let Some(uid) = (0..self.count).map(|at| self.uid + at).find(|&uid| !uids.insert(uid)) {
+            return Err(format!("UID {uid} is in this round twice"));
         }
-        let mut encoded = self.outputs_base64.iter().chain(self.reply.iter().flat_map(|reply| &reply.body_base64));
+        let mut encoded =
+            self.outputs_base64.iter().chain(self.reply.iter().flat_map(|reply| &reply.body_base64));
         if encoded.any(|text| bytes(text).is_none()) {
             return Err("a `_base64` key holds text that is not padded base64".into());
         }
@@ -151,7 +161,9 @@ impl Seat {
                 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"!#$%&'*+-.^_`|~".contains(&byte))
                 && !value.contains(|c: char| c.is_control() && c != '\t')
         };
-        if self.reply.as_ref().is_some_and(|reply| !(200..600).contains(&reply.status) || !reply.headers.iter().all(is_sendable)) {
+        if self.reply.as_ref().is_some_and(|reply| {
+            !(200..600).contains(&reply.status) || !reply.headers.iter().all(is_sendable)
+        }) {
             return Err("a `reply` needs a status from 200 to 599, and headers that HTTP can carry".into());
         }
         if self.set.is_empty() {
@@ -159,7 +171,9 @@ impl Seat {
         }
         let mut body = self.answerer(subnet, task, "").body(Some(subnet), &plain_request(subnet, task));
         match self.set.iter().find(|(pointer, text)| behaviour::edit(&mut body, pointer, text).is_none()) {
-            Some((pointer, _)) => Err(format!("in `set`, the JSON pointer `{pointer}` leads nowhere in the reply")),
+            Some((pointer, _)) => {
+                Err(format!("in `set`, the JSON pointer `{pointer}` leads nowhere in the reply"))
+            }
             None => Ok(()),
         }
     }
@@ -181,7 +195,13 @@ impl Seat {
     }
 
     /// What this miner, whose address is `hotkey`, answers to a request's headers and body.
-    pub fn respond(&self, (subnet, transport): (&Subnet, Transport), task: &Value, hotkey: &str, asked: (&Headers, &[u8])) -> HttpResponse {
+    pub fn respond(
+        &self,
+        (subnet, transport): (&Subnet, Transport),
+        task: &Value,
+        hotkey: &str,
+        asked: (&Headers, &[u8]),
+    ) -> HttpResponse {
         if let Some(recording) = &self.reply {
             return recording.response();
         }
@@ -209,7 +229,9 @@ impl Seat {
                 }
                 ruling
             }
-            Delivery::Late | Delivery::Drip => Ruling::discard(rules::DEADLINE, "its reply ends after the deadline"),
+            Delivery::Late | Delivery::Drip => {
+                Ruling::discard(rules::DEADLINE, "its reply ends after the deadline")
+            }
             Delivery::Redirect => Ruling::discard(rules::NO_REDIRECTS, "it redirects"),
             _ => Ruling::discard(rules::OWN_SCORE, "it gives no whole reply"),
         }
@@ -217,11 +239,13 @@ impl Seat {
 }
 
 fn names_uid(body: &[u8], key: &str, uid: u16) -> bool {
-    Document::parse(body).is_ok_and(|body| body.root().get(key).and_then(|node| node.integer()) == Some(uid.into()))
+    Document::parse(body)
+        .is_ok_and(|body| body.root().get(key).and_then(|node| node.integer()) == Some(uid.into()))
 }
 
 fn plain_request(subnet: &Subnet, task: &Value) -> Vec<u8> {
-    call::synapse(subnet, &(subnet.inputs)(task, 0), subnet.timeout_seconds, [Value::Null, Value::Null]).compact()
+    call::synapse(subnet, &(subnet.inputs)(task, 0), subnet.timeout_seconds, [Value::Null, Value::Null])
+        .compact()
 }
 
 /// The members of `outputs` after the echoed request; or `outputs` alone, if it is no object.
@@ -240,28 +264,49 @@ fn with_outputs(subnet: &Subnet, mut echo: Tree, outputs: Vec<u8>) -> Tree {
 pub type Scores = Vec<BTreeMap<u16, f64>>;
 
 impl Story {
+    pub fn check_timeout(seconds: f64) -> Result<(), String> {
+        let is_sane = (0.001..=MAX_TIMEOUT_SECONDS).contains(&seconds);
+        if is_sane {
+            Ok(())
+        } else {
+            Err(format!("`timeout_seconds` is from 0.001 to {MAX_TIMEOUT_SECONDS}"))
+        }
+    }
+
+    pub fn check_size(&self) -> Result<(), String> {
+        let size =
+            |round: &Round| round.miners.iter().map(|seat| usize::from(seat.count)).sum::<usize>().max(1);
+        let exchanges: usize = self.rounds.iter().map(|round| size(round) * usize::from(round.repeat)).sum();
+        if self.rounds.is_empty() || self.rounds.iter().any(|round| round.repeat == 0) {
+            Err("a scenario has at least one round, and `repeat` is at least 1".into())
+        } else if self.rounds.iter().map(size).sum::<usize>() > MAX_MINERS
+            || exchanges > MAX_EXCHANGES
+            || self.played().count() > MAX_ROUNDS
+        {
+            Err(format!(
+                "a scenario has at most {MAX_MINERS} miners, {MAX_ROUNDS} rounds and {MAX_EXCHANGES} exchanges"
+            ))
+        } else {
+            Ok(())
+        }
+    }
+
     /// Checks the input, and gives each miner of a `count` a seat of its own.
     pub fn read(subnet: &Subnet, input: &Value) -> Result<Story, String> {
         let mut story = Story::deserialize(input).map_err(|error| error.to_string())?;
-        let size = |round: &Round| round.miners.iter().map(|seat| usize::from(seat.count)).sum::<usize>().max(1);
-        if story.rounds.is_empty() || story.rounds.iter().any(|round| round.repeat == 0) {
-            return Err("a scenario has at least one round, and `repeat` is at least 1".into());
-        } else if !(0.001..=MAX_TIMEOUT_SECONDS).contains(&story.timeout_seconds) {
-            return Err(format!("`timeout_seconds` is from 0.001 to {MAX_TIMEOUT_SECONDS}"));
-        } else if story.rounds.iter().map(size).sum::<usize>() > MAX_MINERS
-            || story.rounds.iter().map(|round| size(round) * usize::from(round.repeat)).sum::<usize>() > MAX_EXCHANGES
-        {
-            return Err(format!("a scenario has at most {MAX_MINERS} miners and {MAX_EXCHANGES} exchanges"));
-        }
+        Story::check_timeout(story.timeout_seconds)?;
+        story.check_size()?;
         for round in &mut story.rounds {
-            subnet.task.check(&round.task, Side::Input).map_err(|problem| format!("in the task, {problem}"))?;
-            round.miners.iter().try_for_each(|seat| seat.check(subnet, &round.task))?;
-            let alike = |seat: Seat| (0..seat.count).map(move |at| Seat { uid: seat.uid + at, count: 1, ..seat.clone() });
-            round.miners = round.miners.drain(..).flat_map(alike).collect();
+            subnet
+                .task
+                .check(&round.task, Side::Input)
+                .map_err(|problem| format!("in the task, {problem}"))?;
             let mut uids = HashSet::new();
-            if let Some(seat) = round.miners.iter().find(|seat| !uids.insert(seat.uid)) {
-                return Err(format!("UID {} is in a round twice", seat.uid));
-            }
+            round.miners.iter().try_for_each(|seat| seat.check(subnet, &round.task, &mut uids))?;
+            let alike = |seat: Seat| {
+                (0..seat.count).map(move |at| Seat { uid: seat.uid + at, count: 1, ..seat.clone() })
+            };
+            round.miners = round.miners.drain(..).flat_map(alike).collect();
         }
         Ok(story)
     }
@@ -279,7 +324,10 @@ impl Story {
         let mut register = Register::default();
         for ((at, block), scores) in self.played().zip(scores) {
             let miners = self.rounds[at].miners.iter();
-            register.enter(miners.map(|seat| (seat.uid, &*seat.hotkey, block - i64::from(seat.registered_block))), scores);
+            register.enter(
+                miners.map(|seat| (seat.uid, &*seat.hotkey, block - i64::from(seat.registered_block))),
+                scores,
+            );
         }
         register.histories()
     }
@@ -294,10 +342,15 @@ pub struct Register {
 
 impl Register {
     /// Enters a round: each miner's UID, hotkey and blocks since it registered, and the scores given.
-    pub fn enter<'a>(&mut self, miners: impl Iterator<Item = (u16, &'a str, i64)>, scores: &BTreeMap<u16, f64>) {
+    pub fn enter<'a>(
+        &mut self,
+        miners: impl Iterator<Item = (u16, &'a str, i64)>,
+        scores: &BTreeMap<u16, f64>,
+    ) {
         self.last_round.clear();
         for (uid, hotkey, age) in miners {
-            let fresh = |changed_hotkey| (hotkey.to_owned(), History { uid, changed_hotkey, ..History::default() });
+            let fresh =
+                |changed_hotkey| (hotkey.to_owned(), History { uid, changed_hotkey, ..History::default() });
             let known = self.known.entry(uid).or_insert_with(|| fresh(false));
             if known.0 != hotkey {
                 *known = fresh(true);

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::Subnet;
-use super::behaviour::{Delivery, HONEST};
+use super::behaviour::HONEST;
 use super::call::Transport;
 use super::probe::ANY_BODY;
 use super::round::{has_own_formula, scores_in, suits_honest_miners};
@@ -17,7 +17,9 @@ use crate::protocol::{Relation, Side};
 
 /// Scores by a formula that we do not know must at least not depend on the other miners.
 pub fn relations(subnet: &Subnet, input: &Value, answer: &Object) -> Vec<Relation> {
-    let (true, Ok(story), Ok(scores)) = (has_own_formula(subnet), Story::read(subnet, input), scores_in(answer)) else {
+    let (true, Ok(story), Ok(scores)) =
+        (has_own_formula(subnet), Story::read(subnet, input), scores_in(answer))
+    else {
         return Vec::new();
     };
     let (mut reversed, mut calm) = (story.clone(), story);
@@ -47,13 +49,13 @@ pub fn generate_round(subnet: &Subnet, dice: &mut Dice) -> Value {
     replies.extend((0..dice.below(3)).map(|_| (subnet.generate)(dice).1));
     let mut miners: Vec<Seat> = replies
         .iter()
-        .map(|reply| Seat { outputs_base64: encode(reply).as_str().map(Into::into), ..Seat::new(0, HONEST.name) })
+        .map(|reply| Seat {
+            outputs_base64: encode(reply).as_str().map(Into::into),
+            ..Seat::new(0, HONEST.name)
+        })
         .collect();
     // Those that make the validator wait would cost a deadline for each case.
-    let prompt: Vec<_> = subnet
-        .all_behaviours()
-        .filter(|behaviour| !matches!(behaviour.delivery, Delivery::Late | Delivery::Drip | Delivery::Silence | Delivery::Endless))
-        .collect();
+    let prompt: Vec<_> = subnet.all_behaviours().filter(|behaviour| !behaviour.delivery.stalls()).collect();
     miners.extend([HONEST.name, dice.pick(&prompt).name].map(|name| Seat::new(0, name)));
     let mut uid = 0;
     for seat in &mut miners {
@@ -93,21 +95,27 @@ pub fn generate_probe(subnet: &Subnet, dice: &mut Dice) -> Value {
 fn without_parts<T: Clone>(items: &[T]) -> Vec<Vec<T>> {
     let mut runs: Vec<usize> = [2, 4, 8, 16].map(|parts| items.len().div_ceil(parts).max(1)).into();
     runs.dedup();
-    let starts = runs.into_iter().flat_map(|run| (0..items.len()).step_by(run).map(move |start| (start, run)));
+    let starts =
+        runs.into_iter().flat_map(|run| (0..items.len()).step_by(run).map(move |start| (start, run)));
     starts.map(|(start, run)| [&items[..start], &items[(start + run).min(items.len())..]].concat()).collect()
 }
 
 /// An object without each of its members in turn, or anything else with parts cut out.
 fn smaller_documents(bytes: &[u8]) -> Vec<Value> {
     let documents = match Document::parse(bytes).map(|document| Tree::verbatim(document.root())) {
-        Ok(Tree::Object(members)) => without_parts(&members).into_iter().map(|rest| Tree::Object(rest).compact()).collect(),
+        Ok(Tree::Object(members)) => {
+            without_parts(&members).into_iter().map(|rest| Tree::Object(rest).compact()).collect()
+        }
         _ => without_parts(bytes),
     };
     documents.iter().map(|bytes| encode(bytes)).collect()
 }
 
 pub fn smaller_probes(input: &Value) -> Vec<Value> {
-    smaller_documents(&input.document()).into_iter().map(|bytes| json!({"probe": input["probe"], "bytes": bytes})).collect()
+    smaller_documents(&input.document())
+        .into_iter()
+        .map(|bytes| json!({"probe": input["probe"], "bytes": bytes}))
+        .collect()
 }
 
 /// The boldest come first: fewer rounds, then fewer miners, then less of a generated reply.

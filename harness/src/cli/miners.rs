@@ -1,0 +1,69 @@
+//! The flags that name running miners.
+
+use std::path::PathBuf;
+
+use crate::error::{Error, Result};
+use crate::mock::client::Address;
+use crate::mock::validator::Caller;
+use crate::protocol::wire::keys::Key;
+use crate::protocol::wire::live::call::Transport;
+use crate::protocol::wire::{live, ss58};
+use crate::target::miner::{MinerSpec, read_key};
+
+#[derive(clap::Args)]
+pub struct MinerOptions {
+    /// A running miner to test, such as http://127.0.0.1:8091; repeat it for several
+    #[arg(long, value_name = "URL", requires_all = ["hotkey", "protocol"])]
+    miner: Vec<String>,
+    /// That miner's hotkey; one for each --miner, or one for all
+    #[arg(long, value_name = "SS58", requires = "miner")]
+    hotkey: Vec<String>,
+    /// The protocol that it serves: pelion or cswon
+    #[arg(long, value_name = "NAME", requires = "miner")]
+    protocol: Vec<String>,
+    /// How requests to it are signed: sdk10 or btauth [default: sdk10]
+    #[arg(long, value_name = "NAME", requires = "miner", value_parser = Transport::named)]
+    transport: Vec<Transport>,
+    /// The validator's key: a Bittensor hotkey file, or //Alice, //Bob or //Charlie [default: //Alice]
+    #[arg(long, value_name = "FILE", requires = "miner")]
+    key: Option<PathBuf>,
+    /// Allow a miner that is not on loopback. Probe only miners that are yours
+    #[arg(long, requires = "miner")]
+    allow_remote: bool,
+}
+
+impl MinerOptions {
+    /// The value of a flag for the miner at a position.
+    fn of<'a, T>(&self, flag: &str, values: &'a [T], at: usize) -> Result<Option<&'a T>> {
+        match values.len() {
+            0 | 1 => Ok(values.first()),
+            given if given == self.miner.len() => Ok(values.get(at)),
+            _ => Err(Error::Usage(format!("give {flag} once, or once for each --miner"))),
+        }
+    }
+
+    pub fn specs(&self) -> Result<Vec<MinerSpec>> {
+        let spec = |(at, url): (usize, &String)| {
+            let address = Address::parse(url).map_err(Error::Usage)?;
+            if !address.is_loopback() && !self.allow_remote {
+                return Err(Error::Usage(format!(
+                    "{address} is not on loopback, and would be sent forged and malformed requests; add --allow-remote if it is yours"
+                )));
+            }
+            let hotkey =
+                self.of("--hotkey", &self.hotkey, at)?.filter(|hotkey| ss58::decode(hotkey).is_some());
+            let protocol = self.of("--protocol", &self.protocol, at)?.map_or("", String::as_str);
+            Ok(MinerSpec {
+                address,
+                hotkey: hotkey.ok_or_else(|| Error::Usage("--hotkey is not an SS58 address".into()))?.clone(),
+                protocol: live::subnet(protocol).map_err(Error::Usage)?.protocol,
+                caller: Caller {
+                    key: self.key.as_deref().map_or_else(|| Ok(Key::alice()), read_key)?,
+                    transport: self.of("--transport", &self.transport, at)?.copied().unwrap_or_default(),
+                },
+                key_source: self.key.clone(),
+            })
+        };
+        self.miner.iter().enumerate().map(spec).collect()
+    }
+}

@@ -1,0 +1,165 @@
+//! `synaptest mock`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::miners::MinerOptions;
+use super::options::seconds;
+use super::{Exit, screen};
+use crate::error::{Error, Result};
+use crate::mock::client::{self, Address, Failure};
+use crate::mock::miner::{MockMiner, behaviours};
+use crate::protocol::text::excerpt;
+use crate::protocol::wire::Headers;
+use crate::protocol::wire::live::behaviour::HONEST;
+use crate::protocol::wire::live::call::HttpResponse;
+use crate::protocol::wire::live::reply;
+use crate::protocol::wire::live::story::{Recording, Seat};
+use crate::report::text::plain;
+use crate::target::miner::MinerSpec;
+use crate::{interrupt, mock, scenario, suite};
+
+const SHOWN_CHARACTERS: usize = 4000;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Serve both synapses on 127.0.0.1, well or badly
+    Miner(MinerArguments),
+    /// Send running miners one signed task, and print each exchange and its score
+    Validator(ValidatorArguments),
+}
+
+#[derive(clap::Args)]
+pub struct MinerArguments {
+    /// The port to listen on [default: any free one]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// How it answers; --list names the choices
+    #[arg(long, value_name = "NAME", default_value = HONEST.name)]
+    behaviour: String,
+    /// Stop after this long [default: at Ctrl-C]
+    #[arg(long, value_name = "N", value_parser = seconds)]
+    seconds: Option<Duration>,
+    /// List the behaviours
+    #[arg(long)]
+    list: bool,
+}
+
+#[derive(clap::Args)]
+pub struct ValidatorArguments {
+    #[command(flatten)]
+    miners: MinerOptions,
+    /// Which sample task to send [default: the protocol's first]
+    #[arg(long, value_name = "NAME")]
+    task: Option<String>,
+    /// How long to wait for a reply [default: the protocol's own]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Save the replies as a scenario, for `check --scenario`
+    #[arg(long, value_name = "FILE")]
+    record: Option<PathBuf>,
+}
+
+pub fn run(command: Command) -> Result<Exit> {
+    interrupt::catch_signals();
+    match command {
+        Command::Miner(arguments) if arguments.list => {
+            let rows = behaviours().into_iter().map(|(behaviour, protocols)| {
+                format!("{:20}{:15}{}\n", behaviour.name, protocols.join(" "), behaviour.about)
+            });
+            screen::print(&rows.collect::<String>()).map(|()| Exit::Passed)
+        }
+        Command::Miner(arguments) => mock::run(serve(arguments)).unwrap_or(Ok(Exit::Passed)),
+        Command::Validator(arguments) => {
+            mock::run(query(arguments)).unwrap_or_else(|| Err(Error::Usage("interrupted".into())))
+        }
+    }
+}
+
+async fn serve(arguments: MinerArguments) -> Result<Exit> {
+    let miner = MockMiner::new(&arguments.behaviour).map_err(Error::Usage)?;
+    let (hotkey, port) = (miner.key.address.clone(), arguments.port.unwrap_or(0));
+    let server =
+        miner.listen(port).map_err(|error| Error::Usage(format!("cannot listen on port {port}: {error}")))?;
+    screen::print(&format!(
+        "{}\n",
+        json!({"url": Address::loopback(server.port).to_string(), "hotkey": hotkey})
+    ))?;
+    tokio::time::sleep(arguments.seconds.unwrap_or(Duration::MAX)).await;
+    Ok(Exit::Passed)
+}
+
+async fn query(arguments: ValidatorArguments) -> Result<Exit> {
+    let miners = arguments.miners.specs()?;
+    let first = miners
+        .first()
+        .ok_or_else(|| Error::Usage("name a miner with --miner, --hotkey and --protocol".into()))?;
+    let (subnet, transport) = (first.subnet(), first.caller.transport);
+    if miners.iter().any(|miner| (miner.protocol, miner.caller.transport) != (subnet.protocol, transport)) {
+        return Err(Error::Usage("the miners of a round share one protocol and one transport".into()));
+    }
+    let (name, task) = subnet.sample_task(arguments.task.as_deref()).map_err(Error::Usage)?;
+    let deadline = arguments.timeout.unwrap_or(Duration::from_secs_f64(subnet.timeout_seconds));
+    let inputs = (subnet.inputs)(&task, 10_000);
+    let ask = |miner: &MinerSpec| {
+        let (address, request) = (miner.address.clone(), miner.call(&inputs, deadline).request());
+        let shown = message('>', &format!("POST {address}{}", request.path), &request.headers, &request.body);
+        (shown, tokio::spawn(async move { client::post(&address, request, deadline).await }))
+    };
+    let (asked, mut seats, mut all_scored): (Vec<_>, _, _) =
+        (miners.iter().map(ask).collect(), Vec::new(), true);
+    for (uid, (miner, (mut shown, exchange))) in (1..).zip(miners.iter().zip(asked)) {
+        let response = exchange.await.map_err(|error| Error::Usage(error.to_string()))?;
+        if let Ok(response) = &response {
+            shown += &message('<', &format!("HTTP {}", response.status), &response.headers, &response.body);
+        }
+        let verdict = verdict(miner, &task, &response);
+        all_scored &= verdict.is_ok();
+        screen::print(&format!(
+            "{shown}{}\n",
+            plain(&verdict.unwrap_or_else(|why| format!("discarded: {why}")))
+        ))?;
+        seats.push(Seat { hotkey: miner.hotkey.clone(), ..seat(uid, &response) });
+    }
+    if let Some(path) = &arguments.record {
+        suite::file::write_atomically(
+            path,
+            scenario::file::render(subnet, transport, name, &seats)?.as_bytes(),
+        )?;
+    }
+    Ok(Exit::failed_if(!all_scored))
+}
+
+fn message(mark: char, first_line: &str, headers: &Headers, body: &[u8]) -> String {
+    let headers = headers.0.iter().map(|(name, value)| format!("{name}: {value}"));
+    let lines = [first_line.into()]
+        .into_iter()
+        .chain(headers)
+        .chain([String::new(), String::from_utf8_lossy(body).into()]);
+    lines.map(|line| format!("{mark} {}\n", plain(&excerpt(&line, SHOWN_CHARACTERS)))).collect::<String>()
+        + "\n"
+}
+
+fn verdict(
+    miner: &MinerSpec,
+    task: &Value,
+    response: &std::result::Result<HttpResponse, Failure>,
+) -> std::result::Result<String, String> {
+    let response = response.as_ref().map_err(Failure::to_string)?;
+    let ruling = reply::rule_on(miner.subnet(), miner.caller.transport, task, &miner.hotkey, response);
+    ruling.assessment.audit.answer()?;
+    Ok(format!("accepted, with a score of {}", ruling.score().unwrap_or_default()))
+}
+
+/// A seat that does again what the miner did.
+fn seat(uid: u16, response: &std::result::Result<HttpResponse, Failure>) -> Seat {
+    match response {
+        Ok(response) => Seat { reply: Some(Recording::of(response)), ..Seat::new(uid, HONEST.name) },
+        Err(Failure::Unreachable(_)) => Seat::new(uid, "absent"),
+        Err(Failure::TimedOut(_)) => Seat::new(uid, "silence"),
+        Err(Failure::TooLarge) => Seat::new(uid, "endless-body"),
+        Err(Failure::Broken(_)) => Seat::new(uid, "cut-body"),
+    }
+}

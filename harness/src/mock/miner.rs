@@ -1,0 +1,116 @@
+//! A mock miner on its own: it serves every synapse over both transports, and refuses what an axon should.
+
+use std::io;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use super::delivery::Answer;
+use super::server::{Handler, Server};
+use crate::protocol::text::suggestion;
+use crate::protocol::wire::auth::Ledger;
+use crate::protocol::wire::keys::Key;
+use crate::protocol::wire::live::axon::{self, Answerer, Gate, PING, Refusal};
+use crate::protocol::wire::live::behaviour::{Behaviour, Delivery, HONEST, SHARED};
+use crate::protocol::wire::live::call::{HttpRequest, HttpResponse};
+use crate::protocol::wire::live::story::MAX_TIMEOUT_SECONDS;
+use crate::protocol::wire::live::{Insight, subnets};
+use crate::protocol::wire::sdk10;
+
+const UID: u16 = 1;
+/// The SDK's, for a request that states none.
+const DEFAULT_TIMEOUT_SECONDS: f64 = 12.0;
+
+/// Each behaviour once, with the protocols that have it. Towards the others such a miner is honest.
+pub fn behaviours() -> Vec<(&'static Behaviour, Vec<&'static str>)> {
+    let mut listed: Vec<(&Behaviour, Vec<&str>)> = Vec::new();
+    for (subnet, behaviour) in
+        subnets().flat_map(|subnet| subnet.all_behaviours().map(move |each| (subnet, each)))
+    {
+        match listed.iter_mut().find(|(known, _)| known.name == behaviour.name) {
+            Some((_, protocols)) => protocols.push(subnet.protocol),
+            None => listed.push((behaviour, vec![subnet.protocol])),
+        }
+    }
+    listed
+}
+
+pub struct MockMiner {
+    pub key: Key,
+    behaviour: &'static Behaviour,
+    uuid: String,
+    ledger: Mutex<Ledger>,
+}
+
+impl MockMiner {
+    /// It has the development key //Bob.
+    pub fn new(behaviour: &str) -> Result<MockMiner, String> {
+        let known = || behaviours().into_iter().map(|(behaviour, _)| behaviour);
+        let Some(behaviour) = known().find(|known| known.name == behaviour) else {
+            let hint = suggestion(behaviour, known().map(|known| known.name));
+            return Err(format!(
+                "there is no behaviour `{behaviour}` (`mock miner --list` names them){hint}"
+            ));
+        };
+        Ok(MockMiner { key: Key::bob(), behaviour, uuid: super::fresh_uuid(), ledger: Mutex::default() })
+    }
+
+    pub fn listen(self, port: u16) -> io::Result<Server> {
+        let listens = self.behaviour.delivery != Delivery::Absent;
+        let handler: Handler = Arc::new(move |request| self.answer(request, super::now()));
+        Server::start(port, listens.then_some(handler))
+    }
+
+    pub fn answer(&self, request: &HttpRequest, now: i128) -> Answer {
+        let (began, route, transport) = (Instant::now(), axon::route(request), axon::transport_of(request));
+        let subnet = subnets().find(|subnet| subnet.class == route);
+        let admitted = if subnet.is_none() && route != PING {
+            let served: Vec<_> = [PING].into_iter().chain(subnets().map(|subnet| subnet.class)).collect();
+            Err(Refusal::new(
+                404,
+                format!("Synapse name '{route}' not found. Available synapses ['{}']", served.join("', '")),
+            ))
+        } else if super::delivery::was_redirected(request) && self.behaviour.delivery == Delivery::Redirect {
+            // Its nonce was spent on the request that was redirected.
+            Ok(())
+        } else {
+            let mut ledger = self.ledger.lock().expect("nothing panics while it holds the ledger");
+            Gate { hotkey: &self.key.address, transport, now }.admit(subnet, request, &mut ledger)
+        };
+        if let Err(refusal) = admitted {
+            return Answer::whole(self.signed(refusal.response(), request, now));
+        }
+        let shared = || SHARED.iter().find(|shared| shared.name == self.behaviour.name);
+        let behaviour =
+            subnet.map_or_else(shared, |subnet| subnet.behaviour(self.behaviour.name)).unwrap_or(&HONEST);
+        let insight = Insight { task: &Value::Null, uid: UID, variant: 0 };
+        let answerer = Answerer {
+            hotkey: &self.key.address,
+            behaviour,
+            insight,
+            process_time: began.elapsed().as_secs_f64(),
+        };
+        let response =
+            answerer.response(transport, &request.headers, answerer.body(subnet, &request.body).compact());
+        let stated = request.headers.get(sdk10::TIMEOUT).and_then(|text| text.parse().ok());
+        let seconds = stated.filter(|seconds| (0.001..=MAX_TIMEOUT_SECONDS).contains(seconds));
+        Answer::to(
+            request,
+            response,
+            behaviour.delivery,
+            Duration::from_secs_f64(seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS)),
+        )
+    }
+
+    /// An axon signs its refusals, though not its answers.
+    fn signed(&self, mut refusal: HttpResponse, request: &HttpRequest, now: i128) -> HttpResponse {
+        let named = |header| request.headers.get(header).unwrap_or("None");
+        let text = format!("{now}.{}.{}.{}", named(sdk10::HOTKEY), named("bt_header_axon_hotkey"), self.uuid);
+        refusal.headers.set("bt_header_axon_version", sdk10::SDK_VERSION);
+        refusal.headers.set("bt_header_axon_nonce", now);
+        refusal.headers.set("bt_header_axon_uuid", &self.uuid);
+        refusal.headers.set("bt_header_axon_signature", self.key.sign(&text));
+        refusal
+    }
+}

@@ -1,0 +1,61 @@
+//! Miners and a validator on real sockets. What they say comes from `protocol::wire::live`.
+
+pub mod client;
+pub mod delivery;
+pub mod miner;
+pub mod server;
+pub mod stage;
+pub mod validator;
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, SystemTime};
+
+use tokio::runtime::{Builder, Runtime};
+
+use crate::interrupt::interrupted;
+
+/// Mocks mostly wait, so more threads would only cost memory.
+const MAX_THREADS: usize = 4;
+
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    let threads = std::thread::available_parallelism().map_or(2, usize::from).clamp(2, MAX_THREADS);
+    Builder::new_multi_thread().worker_threads(threads).enable_all().build().expect("threads can be started")
+});
+
+/// Runs a future on the runtime that every mock shares. `None` after an interruption.
+pub fn run<T>(future: impl Future<Output = T>) -> Option<T> {
+    let interruption = async {
+        while !interrupted() {
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    };
+    RUNTIME.block_on(async {
+        tokio::select! {
+            biased;
+            () = interruption => None,
+            value = future => Some(value),
+        }
+    })
+}
+
+/// Unix time in nanoseconds.
+pub fn now() -> i128 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_nanos() as i128)
+}
+
+/// The clock, nudged so that nonces are a few apart: a probe may use the next one too.
+pub fn next_nonce() -> i128 {
+    static LAST: AtomicU64 = AtomicU64::new(0);
+    let now = now() as u64;
+    let next = |last: u64| now.max(last + 4);
+    let (Ok(last) | Err(last)) =
+        LAST.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |last| Some(next(last)));
+    next(last).into()
+}
+
+/// A uuid that no other request has had, so that an axon sees a new sender and wants no order of nonces.
+pub fn fresh_uuid() -> String {
+    let digits = format!("{:08x}{:024x}", std::process::id(), next_nonce());
+    [0..8, 8..12, 12..16, 16..20, 20..32].map(|part| &digits[part]).join("-")
+}

@@ -1,0 +1,134 @@
+//! The reference validator: it asks miners over the network, scores their replies and sets weights.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::client::{self, Address};
+use crate::judge::Reply;
+use crate::protocol::Side;
+use crate::protocol::wire::keys::Key;
+use crate::protocol::wire::live::call::{Call, Transport};
+use crate::protocol::wire::live::story::{Register, Story};
+use crate::protocol::wire::live::{Subnet, reply, round};
+
+/// The input of a round operation, as an adapter gets it.
+#[derive(Serialize, Deserialize)]
+pub struct Orders {
+    pub transport: Transport,
+    pub seed: String,
+    pub timeout_seconds: f64,
+    pub rounds: Vec<RoundOrders>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct RoundOrders {
+    pub block: i64,
+    pub task: Value,
+    pub miners: Vec<Listed>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Listed {
+    pub uid: u16,
+    pub hotkey: String,
+    pub url: String,
+    pub registered_block: i64,
+}
+
+/// Who asks, and how.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Caller {
+    pub key: Key,
+    pub transport: Transport,
+}
+
+impl Caller {
+    /// A call with a fresh nonce and uuid.
+    pub fn call<'a>(
+        &'a self,
+        subnet: &'static Subnet,
+        (address, receiver): (&'a Address, &'a str),
+        inputs: &'a Value,
+        deadline: Duration,
+    ) -> Call<'a> {
+        let Caller { key, transport } = self;
+        let (nonce, uuid, timeout_seconds) =
+            (super::next_nonce(), super::fresh_uuid(), deadline.as_secs_f64());
+        Call {
+            subnet,
+            transport: *transport,
+            key,
+            receiver,
+            host: &address.host,
+            port: address.port,
+            nonce,
+            uuid,
+            timeout_seconds,
+            inputs,
+        }
+    }
+}
+
+/// Answers a round operation.
+pub fn answer(subnet: &'static Subnet, input: &Value) -> Reply {
+    let played = Orders::deserialize(input)
+        .map_err(|error| error.to_string())
+        .map(|orders| super::run(play(subnet, orders)));
+    match played.and_then(Option::transpose) {
+        Ok(reply) => reply.unwrap_or_else(|| Reply::Skip("interrupted".into())),
+        Err(problem) => Reply::Reject(format!("not an input of {}: {problem}", subnet.round.name)),
+    }
+}
+
+async fn play(subnet: &'static Subnet, orders: Orders) -> Result<Reply, String> {
+    let caller = Caller {
+        key: Key::from_hex(&orders.seed).ok_or("the seed is not 64 hex digits")?,
+        transport: orders.transport,
+    };
+    Story::check_timeout(orders.timeout_seconds)?;
+    let (mut register, mut scores) = (Register::default(), Vec::new());
+    for round in &orders.rounds {
+        subnet.task.check(&round.task, Side::Input)?;
+        let given = poll(subnet, &caller, round, Duration::from_secs_f64(orders.timeout_seconds)).await?;
+        let ages = round
+            .miners
+            .iter()
+            .map(|miner| (miner.uid, &*miner.hotkey, round.block.saturating_sub(miner.registered_block)));
+        register.enter(ages, &given);
+        scores.push(given);
+    }
+    let answer = round::answer(subnet, &scores, &register.histories());
+    Ok(Reply::Ok(answer.into_iter().map(|(key, value)| (key.into(), value)).collect()))
+}
+
+/// Asks all the miners at once, and scores those whose replies count.
+async fn poll(
+    subnet: &'static Subnet,
+    caller: &Caller,
+    round: &RoundOrders,
+    deadline: Duration,
+) -> Result<BTreeMap<u16, f64>, String> {
+    let inputs = (subnet.inputs)(&round.task, round.block);
+    let mut exchanges = tokio::task::JoinSet::new();
+    for (at, miner) in round.miners.iter().enumerate() {
+        let address = Address::parse(&miner.url)
+            .ok()
+            .filter(Address::is_loopback)
+            .ok_or("a miner's URL is not on loopback")?;
+        let request = caller.call(subnet, (&address, &miner.hotkey), &inputs, deadline).request();
+        exchanges.spawn(async move { (at, client::post(&address, request, deadline).await) });
+    }
+    // This is not a worker thread, so scoring one reply makes no other late.
+    let mut scores = BTreeMap::new();
+    while let Some(exchange) = exchanges.join_next().await {
+        if let Ok((at, Ok(response))) = exchange {
+            let miner = &round.miners[at];
+            let ruling = reply::rule_on(subnet, caller.transport, &round.task, &miner.hotkey, &response);
+            scores.extend(ruling.score().map(|score| (miner.uid, score)));
+        }
+    }
+    Ok(scores)
+}

@@ -1,0 +1,63 @@
+//! Live cases: scenarios, which a validator plays against mock miners, and probes of a running miner.
+
+pub mod file;
+mod play;
+#[cfg(feature = "internals")]
+pub mod timing;
+
+pub use play::{ADAPTER_PACE, REFERENCE_PACE, play};
+
+use serde_json::{Value, json};
+
+use crate::judge::Request;
+use crate::protocol::dice::Dice;
+use crate::protocol::wire::live::probe::{PROBES, VALID};
+use crate::protocol::wire::live::story::Story;
+use crate::protocol::wire::live::{self, variants};
+use crate::suite::Case;
+
+/// The names of the live operations.
+pub fn operations() -> impl Iterator<Item = &'static str> {
+    live::operations().map(|operation| operation.name)
+}
+
+/// A fuzzed input for a live operation; `None` for any other.
+pub fn generate(op: &str, dice: &mut Dice) -> Option<Value> {
+    live::operations().find(|operation| operation.name == op).map(|operation| (operation.generate)(dice))
+}
+
+/// Simpler inputs of a live operation that may show the same fault, the boldest first.
+pub fn smaller(op: &str, input: &Value) -> Vec<Value> {
+    match live::of_round(op) {
+        Some(subnet) => {
+            Story::read(subnet, input).map(|story| variants::smaller_stories(&story)).unwrap_or_default()
+        }
+        None if live::of_miner(op).is_some() => variants::smaller_probes(input),
+        None => Vec::new(),
+    }
+}
+
+/// For each protocol, a valid task of every type and each probe of the envelope.
+pub fn probes() -> Vec<Case> {
+    let mut cases = Vec::new();
+    for subnet in live::subnets() {
+        let mut add = |name: &str, why: &str, input| {
+            let case = Case::unnamed(Request::new(subnet.miner.name, input));
+            cases.push(Case { id: format!("miner/{}/{name}", subnet.protocol), why: why.into(), ..case });
+        };
+        for probe in PROBES {
+            if probe.name != VALID {
+                add(probe.name, probe.why, json!({"probe": probe.name}));
+                continue;
+            }
+            for (name, task) in (subnet.sample_tasks)() {
+                add(
+                    &format!("{VALID}-{}", name.replace('_', "-")),
+                    probe.why,
+                    json!({"probe": VALID, "task": task}),
+                );
+            }
+        }
+    }
+    cases
+}
