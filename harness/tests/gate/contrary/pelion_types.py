@@ -104,7 +104,7 @@ def label_fits(outcome: int, label: str) -> bool:
 
 def verdict(mood: Temperament, value: Any) -> JsonObject:
     read: JsonObject = verdict_fields(mood, value)
-    mood.demand_open(label_fits(read["outcome"], read["outcomeLabel"]), "the label contradicts the outcome")
+    mood.demand_open(label_fits(read["outcome"], read["outcomeLabel"].strip()), "a contradicting label")
     fetches = [each["retrievedAt"] for each in read["evidence"]["sources"]]
     mood.demand_open(all(fetch <= read["timestamp"] for fetch in fetches), "fetched after the verdict")
     return read
