@@ -6,6 +6,7 @@ use crate::protocol::samples::{
     EDGE_SPACE, any_value, integer_edge, neighbour, nested, prose, special_character,
 };
 use crate::protocol::text::snake_case;
+use crate::protocol::wire::envelope;
 
 /// What parsers forgive that they should not, and what breaks them.
 const TOKENS: &[&[u8]] = &[
@@ -153,7 +154,11 @@ fn change_within_type(dice: &mut Dice, node: &mut Tree, donor: Tree) {
                         .pick(&[snake_case(&key), key.to_uppercase(), key.to_lowercase(), format!("{key} ")])
                         .into()
                 }
-                7 => members.push((prose(dice).into(), donor)),
+                7 if dice.one_in(2) => members.push((prose(dice).into(), donor)),
+                7 | 8 if dice.one_in(2) => members.push((
+                    dice.pick(&envelope::KEYS).into(),
+                    if dice.one_in(2) { Tree::Null } else { donor },
+                )),
                 _ => members[at].1 = Tree::Null,
             }
         }

@@ -167,6 +167,7 @@ fn keeps(witness: &Witness, fault: &Fault) -> bool {
     let own = &witness.fault;
     let may_change = match own.kind {
         FaultKind::Overstrict => true,
+        FaultKind::Mismatch if own.level == Level::Should && own.path == "$" => true,
         FaultKind::Mismatch | FaultKind::Crash => fault.level > own.level && fault.site == own.site,
         _ => false,
     };

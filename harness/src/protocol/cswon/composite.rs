@@ -78,7 +78,7 @@ pub fn expect(measures: &Measures, rests_on: &RestsOn, audit: &mut Audit) {
             .into_iter()
             .chain([(measures.cost.1.min(measures.latency.1) <= 0.0).then_some(rules::LIMITS)])
             .filter(|_| open || near);
-        (value, weakest(if open { rule } else { rules::GATE }, gate.into_iter().chain(if_open).flatten()))
+        (value, weakest(if open { rule } else { rules::GATE }, if_open.chain(gate).flatten()))
     };
     let (cost, cost_rule) =
         saving(measures.cost, rules::COST, [measures.budget_aborted.then_some(rules::ABORT_COST), None]);

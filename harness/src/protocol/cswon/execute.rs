@@ -11,7 +11,7 @@ use crate::protocol::compare::compare_terms;
 use crate::protocol::operation::no_relations;
 use crate::protocol::rule::weakest;
 use crate::protocol::value::{Object, float_value};
-use crate::protocol::{Audit, Deviation, Operation};
+use crate::protocol::{Audit, Deviation, Level, Operation};
 
 pub static OPERATION: Operation = Operation {
     name: "cswon.execute",
@@ -131,7 +131,7 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
                 deviation.add_cause("another order within the tier");
             }
         }
-        excuse_compensation(run, &mut deviations);
+        regroup(run, &mut deviations);
     });
     deviations
 }
@@ -144,7 +144,13 @@ fn is_from_same_tier(run: &Run, output: &Value) -> bool {
     last.is_some_and(|outputs| outputs.into_iter().any(|other| crate::protocol::value::same(other, output)))
 }
 
-pub fn excuse_compensation(run: &Run, deviations: &mut [Deviation]) {
+/// Charges what is loosely bound to its real cause.
+pub fn regroup(run: &Run, deviations: &mut [Deviation]) {
+    // A point that is our reading is one cause, in whichever term it shows first.
+    deviations
+        .iter_mut()
+        .filter(|deviation| deviation.level < Level::Must)
+        .for_each(|deviation| deviation.path = "$".into());
     let summed = ["actual_cost", "latency_seconds", "cost", "latency", "composite"];
     for deviation in deviations
         .iter_mut()

@@ -79,7 +79,9 @@ pub fn assess(run: &Run, input: &Value, audit: &mut Audit) -> Firmness {
         );
     }
 
-    let flow = audit.loosened_by().min_by_key(|rule| rule.level);
+    let flow = audit
+        .loosened_by()
+        .min_by_key(|&rule| (rule.level, rule == rules::MAX_NODES || rule == rules::SUBNETS));
     let any_failed =
         run.outcomes.iter().flat_map(|outcome| &outcome.attempts).any(|attempt| !attempt.succeeded());
     let at_risk = steps

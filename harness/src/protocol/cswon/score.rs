@@ -98,7 +98,7 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
     let mut deviations = composite::review(audit, answer);
     if deviations.iter().any(|deviation| deviation.level < Level::Must) {
         execute::with_run(input, |run, firmness, _| {
-            execute::excuse_compensation(run, &mut deviations);
+            execute::regroup(run, &mut deviations);
             deviations
                 .extend(inconsistency(input, run, firmness, answer).filter(|_| audit.breach().is_none()));
         });

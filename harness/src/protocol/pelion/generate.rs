@@ -159,7 +159,7 @@ impl<'a, 'd> Builder<'a, 'd> {
             }
         }
         self.relate(ty, &mut object);
-        if is_synapse && self.dice.one_in(2) {
+        if is_synapse && !self.ordinary && self.dice.one_in(2) {
             envelope::add_sample(self.dice, &mut object, ty.name);
         }
         let Tree::Object(members) = &mut object else { return object };

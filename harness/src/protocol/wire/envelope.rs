@@ -1,7 +1,9 @@
 //! The fields that the SDK puts in every body beside the synapse's own.
 
+use crate::protocol::Level;
 use crate::protocol::dice::Dice;
 use crate::protocol::json::{Kind, Node, Tree};
+use crate::protocol::samples::any_value;
 
 pub const KEYS: [&str; 7] =
     ["name", "timeout", "total_size", "header_size", "dendrite", "axon", "computed_body_hash"];
@@ -50,7 +52,10 @@ pub fn add_sample(dice: &mut Dice, body: &mut Tree, class: &'static str) {
             ("hotkey", Tree::Null),
         ]),
     };
-    let values = [class.into(), 12.0.into(), 0.into(), 0.into(), terminal(), terminal(), "".into()];
+    let mut values = [class.into(), 12.0.into(), 0.into(), 0.into(), terminal(), terminal(), "".into()];
+    if dice.rare_at(Level::Open) || dice.fault() || dice.fault() {
+        values[dice.below(KEYS.len())] = if dice.one_in(2) { Tree::Null } else { any_value(dice) };
+    }
     if let Tree::Object(members) = body {
         members.splice(..0, KEYS.into_iter().map(Tree::from).zip(values));
     }

@@ -13,9 +13,9 @@ pub use task::quality_input;
 
 use crate::protocol::Level::{Open, Should};
 use crate::protocol::dice::Dice;
-use crate::protocol::json::Tree;
+use crate::protocol::json::{Document, Tree};
 use crate::protocol::samples::{any_value, free_object, prose, spell};
-use crate::protocol::value::encode;
+use crate::protocol::value::{Fields, encode};
 use crate::protocol::wire::envelope;
 
 /// A reply's bytes and the constraints of its task, with a fault in about `faulty_percent` of cases.
@@ -25,7 +25,7 @@ fn sketch_input(dice: &mut Dice, faulty_percent: usize) -> (Sketch, Value) {
     let constraints = sketch.constraints(dice);
     dice.plan_faults(faulty_percent, 14 + 6 * sketch.steps.len());
     let mut reply = sketch.reply(dice);
-    if dice.rare_at(Open) {
+    if dice.rare_at(Open) || dice.fault() {
         add_task(dice, &mut reply, &constraints);
     }
     let bytes = encode(&spell(dice, reply));
@@ -54,7 +54,29 @@ pub fn score_input(dice: &mut Dice) -> Value {
         input["reference"]["optimal_workflow"] = json!({"nodes": nodes});
     }
     input["synthetic"] = dice.rare_at(Should).into();
+    if dice.one_in(12) {
+        break_idle_node(dice, &mut input);
+    }
     input
+}
+
+/// A malformed node that never runs gets past the executor, and on to whatever reads the plan after it.
+fn break_idle_node(dice: &mut Dice, input: &mut Value) {
+    let bytes = input.document();
+    let Ok(document) = Document::parse(&bytes) else { return };
+    let mut reply = Tree::from_node(document.root());
+    let nodes = reply.get_mut("workflow_plan").and_then(|plan| plan.get_mut("nodes"));
+    if let Some(node) = nodes.and_then(|nodes| nodes.children_mut().next()) {
+        let value = any_value(dice);
+        node.set(
+            dice.pick(&["subnet", "subnet", "action", "params"]),
+            if dice.one_in(2) { Tree::List(vec![value]) } else { value },
+        );
+    }
+    input["bytes"] = encode(&reply.compact());
+    input["constraints"]["max_budget_tao"] = 0.0.into();
+    input["reference"]["optimal_workflow"] = json!({"nodes": [{"subnet": dice.pick(plan::SUBNETS)}]});
+    input["synthetic"] = true.into();
 }
 
 fn add_task(dice: &mut Dice, body: &mut Tree, constraints: &Value) {

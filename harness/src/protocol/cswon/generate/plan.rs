@@ -373,8 +373,12 @@ fn maybe_broken(dice: &mut Dice, key: &str, value: Tree) -> Tree {
         }
         _ => &[],
     };
-    match dice.below(5) {
+    match dice.below(6) {
         0 => Tree::Null,
+        // An integer that no double holds: valid JSON, and an overflow wherever it meets a float.
+        4 if matches!(value, Tree::Float(_) | Tree::Integer(_)) => {
+            Tree::raw(format!("{}1{}", dice.pick(&["", "-"]), "0".repeat(310)))
+        }
         1..=3 if !near_misses.is_empty() => Tree::raw(dice.pick(near_misses)),
         _ => any_value(dice),
     }
