@@ -43,6 +43,7 @@ impl Lane {
     }
 
     pub fn next_input(&mut self) -> (&'static Operation, Value, Audit) {
+        self.dice.unload();
         let (operation, kept) = &self.corpus[self.dice.pick(&self.shares)];
         let (input, audit) = draw(&mut self.dice, operation, kept);
         (operation, input, audit)
@@ -66,7 +67,7 @@ impl Lane {
         let kept = self.corpus.iter_mut().find(|(operation, _)| operation.name == request.op);
         match kept.filter(|_| request.size() <= MAX_KEPT_SIZE) {
             Some((_, kept)) if kept.len() < CORPUS_ENTRIES => kept.push(Arc::clone(request)),
-            Some((_, kept)) => kept[self.dice.below(CORPUS_ENTRIES)] = Arc::clone(request),
+            Some((_, kept)) => kept[self.dice.word() as usize % CORPUS_ENTRIES] = Arc::clone(request),
             None => {}
         }
     }
@@ -79,13 +80,15 @@ impl Lane {
 /// A fresh input, a fresh one with a few changes, or a kept one with a few changes.
 pub fn draw(dice: &mut Dice, operation: &Operation, kept: &[Arc<Request>]) -> (Value, Audit) {
     loop {
-        dice.begin_case();
+        dice.unload();
         let origin = dice.below(10);
+        dice.begin_case();
         let mut input = match origin {
-            8.. if !kept.is_empty() => kept[dice.below(kept.len())].input.clone(),
+            9 if !kept.is_empty() => kept[dice.below(kept.len())].input.clone(),
             _ => (operation.generate)(dice),
         };
-        for _ in 0..if origin < 6 { 0 } else { dice.pick(&[1, 1, 1, 1, 2, 2, 3]) } {
+        dice.unload();
+        for _ in 0..if origin < 7 { 0 } else { dice.pick(&[1, 1, 1, 1, 2, 2, 3]) } {
             mutate(dice, &operation.input, &mut input);
         }
         if let Some(audit) = audit_if_fair(operation, &input) {

@@ -74,10 +74,8 @@ fn choose<'t>(dice: &mut Dice, tree: &'t mut Tree) -> &'t mut Tree {
         return tree;
     }
     let weights: Vec<usize> = tree.children_mut().map(|child| weight(child)).collect();
-    let mut ticket = dice.below(weights.iter().sum());
-    let at =
-        weights.iter().position(|&weight| ticket.checked_sub(weight).map(|left| ticket = left).is_none());
-    choose(dice, tree.children_mut().nth(at.unwrap_or(0)).expect("a tree that weighs over 2 has children"))
+    let at = dice.weighted(weights.into_iter());
+    choose(dice, tree.children_mut().nth(at).expect("a tree that weighs over 2 has children"))
 }
 
 /// `donor` is another value of the same document.

@@ -117,18 +117,20 @@ pub fn disagreement(
                     .iter()
                     .chain(&theirs.1.deviations)
                     .filter(|deviation| deviation.key == key);
-                let (rule, level) =
-                    match (audit.term(key), departures.max_by_key(|deviation| deviation.level)) {
-                        (Some(term), _) if term.varies && term.rule.level == Level::Open => return None,
-                        (Some(term), Some(departure)) if departure.level <= term.rule.level => {
-                            (departure.rule, departure.level)
-                        }
-                        (Some(term), _) => (term.rule, term.rule.level),
-                        (None, _) => {
-                            (audit.breach().map_or(audit.accept_rule, |note| note.rule), Level::Open)
-                        }
-                    };
-                Some((rule, level, format!("$.{key}"), gap.description))
+                let firmest = departures.max_by_key(|deviation| deviation.level);
+                let cause = firmest.and_then(|departure| {
+                    departure.message.find("; likely cause").map(|at| &departure.message[at..])
+                });
+                let cause = cause.filter(|_| !gap.description.contains("; likely cause")).unwrap_or_default();
+                let (rule, level) = match (audit.term(key), firmest) {
+                    (Some(term), _) if term.varies && term.rule.level == Level::Open => return None,
+                    (Some(term), Some(departure)) if departure.level <= term.rule.level => {
+                        (departure.rule, departure.level)
+                    }
+                    (Some(term), _) => (term.rule, term.rule.level),
+                    (None, _) => (audit.breach().map_or(audit.accept_rule, |note| note.rule), Level::Open),
+                };
+                Some((rule, level, format!("$.{key}"), gap.description + cause))
             });
             bound.reduce(|firmest, next| if next.1 > firmest.1 { next } else { firmest })?
         }

@@ -57,13 +57,18 @@ pub const TRICKY_KEYS: &[&str] = &[
 ];
 
 pub fn special_character(dice: &mut Dice) -> &'static str {
-    let class = dice.pick(CHARACTER_CLASSES);
-    dice.pick(class)
+    let roll = dice.word() as usize;
+    let class = if dice.one_in(2) {
+        dice.pick(CHARACTER_CLASSES)
+    } else {
+        CHARACTER_CLASSES[(roll >> 8) % CHARACTER_CLASSES.len()]
+    };
+    class[roll % class.len()]
 }
 
 /// Text of 1 to 200 characters that no `trim` changes.
 pub fn prose(dice: &mut Dice) -> String {
-    let pieces = if dice.rare() { dice.size(1, 40) } else { dice.between(1, 4) };
+    let pieces = dice.count(4, 24);
     let mut text = String::with_capacity(pieces * 8);
     let special = dice.rare();
     for _ in 0..pieces {
@@ -86,7 +91,9 @@ pub fn prose(dice: &mut Dice) -> String {
 
 /// Text whose last few characters straddle a length at which buffers and limits tend to end.
 pub fn long_prose(dice: &mut Dice) -> String {
-    let bits = if dice.one_in(24) { dice.between(13, 16) } else { dice.between(8, 12) };
+    // Not loaded: a document with every text this long would be slow, and would show nothing more.
+    let bits =
+        [8, 8, 8, 9, 9, 10, 10, 11, 12, 13 + dice.word() as usize % 16 / 12 * 3][dice.word() as usize % 10];
     let length = if dice.one_in(3) { dice.between(200, 1 << bits) } else { (1 << bits) - dice.below(4) };
     let unit = if dice.one_in(3) { prose(dice) } else { dice.pick(&["a", "a", "é", "東", "😀"]).into() };
     unit.repeat(length / unit.len()) + special_character(dice) + &prose(dice)
@@ -162,8 +169,8 @@ pub fn any_value(dice: &mut Dice) -> Tree {
         8..=10 => dice.pick(STRINGS).into(),
         11 => Tree::List(Vec::new()),
         12 => Tree::Object(Vec::new()),
-        13 | 14 => Tree::List(vec![any_value(dice)]),
-        _ => Tree::object([(dice.pick(&["a", "id", "__proto__"]), any_value(dice))]),
+        13 | 14 => Tree::List(vec![free_value(dice, 1)]),
+        _ => Tree::object([(dice.pick(&["a", "id", "__proto__"]), free_value(dice, 1))]),
     }
 }
 

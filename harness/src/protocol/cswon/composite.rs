@@ -27,7 +27,7 @@ pub static OPERATION: Operation = Operation {
     review: |_, audit, answer| review(audit, answer),
     relations: no_relations,
     generate: generate::composite_input,
-    weight: 5,
+    weight: 8,
 };
 
 const INPUT: Shape = Record(&[

@@ -54,7 +54,15 @@ pub fn assess(run: &Run, input: &Value, audit: &mut Audit) -> Firmness {
         predecessors(run, at, audit);
         if first_timeout.is_none() && run.outcomes[at].attempts.iter().any(|attempt| attempt.timed_out) {
             let firm_so_far = audit.loosened_by().next().is_none();
-            first_timeout = Some((at, firm_so_far && run.outcomes[at].attempts[0].timed_out));
+            first_timeout = Some((
+                at,
+                firm_so_far
+                    && run.outcomes[at]
+                        .attempts
+                        .iter()
+                        .take_while(|attempt| !attempt.timed_out)
+                        .all(|attempt| attempt.cost == 0.0 && !attempt.oversized),
+            ));
         }
         attempts(run, at, node_results, audit);
     }

@@ -24,7 +24,7 @@ pub static OPERATION: Operation = Operation {
     review: review_exactly,
     relations: no_relations,
     generate: generate::selection_input,
-    weight: 3,
+    weight: 4,
 };
 
 fn audit(input: &Value) -> Audit {

@@ -29,7 +29,7 @@ pub static OPERATION: Operation = Operation {
     review,
     relations,
     generate: generate::weights_input,
-    weight: 6,
+    weight: 7,
 };
 
 pub const WINDOW: usize = 100;

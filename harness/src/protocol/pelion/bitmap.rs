@@ -24,7 +24,7 @@ pub static ENCODE: Operation = Operation {
     review: review_exactly,
     relations: no_relations,
     generate: generate_netuids,
-    weight: 2,
+    weight: 3,
 };
 
 pub static DECODE: Operation = Operation {
@@ -37,7 +37,7 @@ pub static DECODE: Operation = Operation {
     review: review_exactly,
     relations: no_relations,
     generate: generate_bitmap,
-    weight: 2,
+    weight: 3,
 };
 
 fn spell(bits: U256) -> String {
@@ -85,18 +85,26 @@ fn audit_decoding(input: &Value) -> Audit {
     audit
 }
 
-/// Distinct netuids in any order, favouring those at the edges of machine words.
+/// Distinct netuids, mostly ascending: a few from the edges of machine words, or whole words of one density.
 pub fn some_netuids(dice: &mut Dice) -> Vec<i64> {
-    const EDGES: &[i64] =
-        &[0, 1, 7, 8, 15, 16, 30, 31, 32, 52, 53, 54, 63, 64, 65, 127, 128, 129, 191, 192, 254, 255];
-    let count = if dice.rare() { dice.size(1, 256) } else { dice.between(1, 4) };
-    let start = dice.below(257 - count);
-    if dice.one_in(8) {
-        return (start..start + count).map(|netuid| netuid as i64).collect();
-    }
+    const EDGES: &[i64] = &[
+        0, 0, 0, 1, 7, 8, 15, 16, 30, 31, 32, 52, 53, 54, 63, 64, 65, 127, 128, 129, 191, 192, 254, 255, 255,
+    ];
     let mut taken = [false; 256];
-    let draws = (0..count).map(|_| if dice.one_in(2) { dice.pick(EDGES) } else { dice.below(256) as i64 });
-    draws.filter(|&netuid| !std::mem::replace(&mut taken[netuid as usize], true)).collect()
+    if dice.one_in(3) {
+        for word in taken.chunks_mut(dice.pick(&[8, 32, 32, 64, 64, 128])) {
+            let density = [0, 0, 2, 16, 32, 64][dice.word() as usize % 6];
+            word.iter_mut().for_each(|bit| *bit = dice.word() % 64 < density);
+        }
+    }
+    for _ in 0..dice.count(4, 32) {
+        let roll = dice.word() as usize;
+        let netuid = if dice.one_in(2) { EDGES[roll % EDGES.len()] as usize } else { roll % 256 };
+        taken[netuid..(netuid + dice.pick(&[1, 1, 1, 2, 3])).min(256)].fill(true);
+    }
+    let mut netuids: Vec<i64> = (0..256).filter(|&netuid| taken[netuid as usize]).collect();
+    dice.reorder(&mut netuids);
+    netuids
 }
 
 fn generate_netuids(dice: &mut Dice) -> Value {

@@ -53,7 +53,7 @@ pub fn add_sample(dice: &mut Dice, body: &mut Tree, class: &'static str) {
         ]),
     };
     let mut values = [class.into(), 12.0.into(), 0.into(), 0.into(), terminal(), terminal(), "".into()];
-    if dice.rare_at(Level::Open) || dice.fault() || dice.fault() {
+    if dice.rare_at(Level::Open) && dice.one_in(2) {
         values[dice.below(KEYS.len())] = if dice.one_in(2) { Tree::Null } else { any_value(dice) };
     }
     if let Tree::Object(members) = body {

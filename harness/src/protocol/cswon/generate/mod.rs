@@ -1,5 +1,6 @@
 //! C-SWON inputs for the fuzzer.
 
+mod breaks;
 mod numbers;
 mod plan;
 mod results;
@@ -20,13 +21,16 @@ use crate::protocol::wire::envelope;
 
 /// A reply's bytes and the constraints of its task, with a fault in about `faulty_percent` of cases.
 fn sketch_input(dice: &mut Dice, faulty_percent: usize) -> (Sketch, Value) {
-    dice.plan_faults(0, 0);
+    let breaks = dice.breaks_a_rule(faulty_percent);
+    let cyclic = breaks && dice.one_in(5);
     let sketch = Sketch::new(dice);
     let constraints = sketch.constraints(dice);
-    dice.plan_faults(faulty_percent, 14 + 6 * sketch.steps.len());
-    let mut reply = sketch.reply(dice);
-    if dice.rare_at(Open) || dice.fault() {
+    let mut reply = sketch.reply(dice, cyclic);
+    if dice.rare_at(Open) {
         add_task(dice, &mut reply, &constraints);
+    }
+    if breaks && !cyclic {
+        breaks::break_reply(dice, &mut reply);
     }
     let bytes = encode(&spell(dice, reply));
     (sketch, json!({"constraints": constraints, "bytes": bytes}))
@@ -92,7 +96,7 @@ fn add_task(dice: &mut Dice, body: &mut Tree, constraints: &Value) {
     ];
     for (key, value) in fields {
         if !dice.one_in(8) {
-            body.set(key, if dice.fault() { any_value(dice) } else { value });
+            body.set(key, if dice.word().is_multiple_of(64) { any_value(dice) } else { value });
         }
     }
     if dice.one_in(2) {
@@ -101,11 +105,13 @@ fn add_task(dice: &mut Dice, body: &mut Tree, constraints: &Value) {
 }
 
 fn synapse(dice: &mut Dice, with_reply: bool) -> Vec<u8> {
-    dice.plan_faults(0, 0);
     let sketch = Sketch::new(dice);
     let constraints = sketch.constraints(dice);
-    dice.plan_faults(25, 20);
-    let mut body = if with_reply { sketch.reply(dice) } else { Tree::Object(Vec::new()) };
+
+    let mut body = if with_reply { sketch.reply(dice, false) } else { Tree::Object(Vec::new()) };
+    if with_reply && dice.one_in(5) {
+        breaks::break_reply(dice, &mut body);
+    }
     add_task(dice, &mut body, &constraints);
     spell(dice, body)
 }

@@ -11,16 +11,23 @@ use crate::protocol::value::MAX_SAFE_INTEGER;
 use crate::protocol::wire::ss58;
 
 pub fn composite_input(dice: &mut Dice) -> Value {
+    dice.unload();
     let steps = dice.between(1, 10);
     let completion = if dice.one_in(2) { 1.0 } else { (steps - dice.size(0, steps)) as f64 / steps as f64 };
     let quality = match dice.below(6) {
         0 => fraction(dice),
-        1 => neighbour(dice, GATE / completion.max(GATE)).min(1.0),
+        1 | 3 => neighbour(dice, GATE / completion.max(GATE)).min(1.0),
         2 => 1.0,
         _ => GATE + (1.0 - GATE) * fraction(dice),
     };
+    let (shared, alike) = (dice.pick(&[0.5, 2.0, 30.0]), dice.one_in(12));
     let mut usage = |limits: &[f64]| {
-        let limit = if dice.rare_at(Should) { 0.0 } else { dice.pick(limits) };
+        let limit = match dice.word() % 8 {
+            _ if alike => shared,
+            _ if dice.rare_at(Should) && dice.word().is_multiple_of(4) => 0.0,
+            0 => dice.unit() * 10f64.powi(dice.below(16) as i32 - 10) + 1e-15,
+            roll => limits[roll as usize % limits.len()],
+        };
         let used = match dice.below(6) {
             0 => neighbour(dice, limit).max(0.0),
             1 => limit * dice.pick(&[1.5, 2.0, 1000.0]),
@@ -53,7 +60,7 @@ pub fn weights_input(dice: &mut Dice) -> Value {
     let count = match dice.below(16) {
         0 | 1 => dice.between(1, 6),
         2 if dice.rare() => dice.pick(&[64, 127, 128, 129, 130, 200, 255, 256]),
-        3 => dice.size(13, 64),
+        3..=5 => dice.between(13, 40),
         _ => dice.pick(&[7, 7, 7, 8, 8, 9, 10, 12]),
     };
     let (base, field) = (0.06 + 0.94 * fraction(dice), dice.below(8));
@@ -76,17 +83,20 @@ pub fn weights_input(dice: &mut Dice) -> Value {
         };
         let length = match () {
             () if dice.rare_at(Should) && dice.one_in(8) => 0,
-            () if dice.rare() && dice.one_in(count.div_ceil(3)) => dice.pick(&[
-                WARM_UP_TASKS,
-                WARM_UP_TASKS + 1,
-                50,
-                WINDOW - 1,
-                WINDOW,
-                WINDOW + 1,
-                WINDOW + WARM_UP_TASKS,
-                2 * WINDOW + 1,
-                260,
-            ]),
+            () if (count <= 12 || at == 0 || at == count - 1) && dice.rare() && dice.one_in(3) => {
+                dice.pick(&[
+                    WARM_UP_TASKS,
+                    WARM_UP_TASKS + 1,
+                    50,
+                    WINDOW - 1,
+                    WINDOW,
+                    WINDOW + 1,
+                    WINDOW + WARM_UP_TASKS,
+                    2 * WINDOW,
+                    2 * WINDOW + 1,
+                    260,
+                ])
+            }
             () => dice.size(1, if count > 16 { 2 } else { 6 }),
         };
         let varied = field > 1 && field != 5 && (length > 6 || dice.one_in(2));
@@ -96,9 +106,15 @@ pub fn weights_input(dice: &mut Dice) -> Value {
         json!({"uid": uid - 1, "immune": dice.rare_at(Should) && dice.one_in(2), "scores": scores})
     };
     let mut miners: Vec<Value> = (0..count).map(miner).collect();
-    if dice.one_in(2) {
-        dice.shuffle(&mut miners);
+    // Who leads, and who is new, must not depend on where their UID stands.
+    let mut uids: Vec<Value> = miners.iter().map(|miner| miner["uid"].clone()).collect();
+    dice.reorder(&mut uids);
+    miners.iter_mut().zip(uids).for_each(|(miner, uid)| miner["uid"] = uid);
+    if dice.rare_at(Should) {
+        let newcomer = &mut miners[dice.position(count)];
+        (newcomer["immune"], newcomer["scores"]) = (true.into(), json!(vec![base; dice.pick(&[0, 0, 1, 2])]));
     }
+    dice.reorder(&mut miners);
     if dice.one_in(40) {
         miners[0]["scores"] = json!([dice.pick(&[-0.5, 1.5])]);
     }
@@ -106,7 +122,7 @@ pub fn weights_input(dice: &mut Dice) -> Value {
 }
 
 pub fn selection_input(dice: &mut Dice) -> Value {
-    let count = if dice.rare() && dice.one_in(3) { dice.size(0, 300) } else { dice.between(1, 12) };
+    let count = dice.count(12, 200);
     let mut ids: Vec<usize> = (0..count).collect();
     if dice.one_in(2) {
         dice.shuffle(&mut ids);
@@ -114,9 +130,12 @@ pub fn selection_input(dice: &mut Dice) -> Value {
     let task = |id: usize| {
         let mut task = json!({"task_id": format!("t{id}")});
         if !dice.rare_at(Should) {
-            task["status"] =
-                if dice.rare() { dice.pick(&["active", "quarantined", "deprecated"]) } else { "active" }
-                    .into();
+            task["status"] = if dice.rare() {
+                ["active", "quarantined", "deprecated"][dice.word() as usize % 3]
+            } else {
+                "active"
+            }
+            .into();
         }
         if dice.rare() {
             task["type"] =

@@ -87,7 +87,9 @@ impl Sketch {
             }
         };
         let mut steps: Vec<StepSketch> = ids[..count].iter().map(step).collect();
-        if !dice.reaches(Should) && steps.iter().all(|step| step.cost == 0.0) {
+        if dice.rare_at(Should) && dice.one_in(6) {
+            steps.iter_mut().for_each(|step| step.cost = 0.0);
+        } else if steps.iter().all(|step| step.cost == 0.0) {
             steps[0].cost = unit;
         }
         let edges = edges(dice, count);
@@ -108,14 +110,15 @@ impl Sketch {
 
     pub fn constraints(&self, dice: &mut Dice) -> Value {
         let factors: &[f64] =
-            if dice.rare_at(Should) { &[0.0, 0.25, 0.5, 1.0] } else { &[1.25, 1.5, 2.0, 3.0, 10.0, 100.0] };
+            if dice.rare_at(Should) { &[0.0, 0.25, 0.5, 1.0] } else { &[1.25, 1.375, 1.5, 2.0, 10.0, 100.0] };
         let latency = if dice.rare_at(Should) {
             dice.pick(&[0.0, 1.0, 4.0])
         } else {
             dice.pick(&[20.0, 30.0, 25.5, 60.0])
         };
+        let total = Some(self.total_cost()).filter(|&total| total > 0.0).unwrap_or(0.01);
         let mut constraints =
-            json!({"max_budget_tao": self.total_cost() * dice.pick(factors), "max_latency_seconds": latency});
+            json!({"max_budget_tao": total * dice.pick(factors), "max_latency_seconds": latency});
         if dice.one_in(2) {
             let mut allowed: Vec<_> = SUBNETS
                 .iter()
@@ -131,36 +134,35 @@ impl Sketch {
         constraints
     }
 
-    /// The seven miner fields, broken wherever the dice say.
-    pub fn reply(&self, dice: &mut Dice) -> Tree {
+    /// The seven miner fields: valid, or with one edge that closes a cycle.
+    pub fn reply(&self, dice: &mut Dice, cyclic: bool) -> Tree {
         let ancestors = self.graph.ancestors();
         let mut nodes: Vec<Tree> =
             (0..self.steps.len()).map(|at| self.node(dice, at, ancestors[at])).collect();
         let mut edges = self.edges.clone();
-        if dice.fault() || dice.fault() || dice.fault() {
-            let last = dice.below(self.steps.len());
+        if cyclic {
+            let last = dice.position(self.steps.len());
             let earlier: Vec<usize> =
                 (0..=last).filter(|&at| at == last || ancestors[last] >> at & 1 == 1).collect();
-            edges.push((last, if dice.one_in(2) { earlier[0] } else { dice.pick(&earlier) }));
+            edges.push((last, earlier[dice.position(earlier.len())]));
         }
-        if dice.one_in(2) {
-            dice.shuffle(&mut nodes);
-            dice.shuffle(&mut edges);
-        }
-        let few = edges.len() < 8;
-        let mut edge = |&(from, to): &(usize, usize)| {
-            let ends = [("from", self.steps[from].id.into()), ("to", self.steps[to].id.into())];
-            if few { object(dice, ends) } else { Tree::object(ends) }
+        dice.reorder(&mut nodes);
+        dice.reorder(&mut edges);
+        let edge = |&(from, to): &(usize, usize)| {
+            Tree::object([("from", self.steps[from].id.into()), ("to", self.steps[to].id.into())])
         };
-        let edges = edges.iter().map(&mut edge).collect();
-        let mut plan = object(dice, [("nodes", Tree::List(nodes)), ("edges", edges)]);
+        let mut plan =
+            Tree::object([("nodes", Tree::List(nodes)), ("edges", edges.iter().map(edge).collect())]);
         let policies = self
             .steps
             .iter()
             .filter_map(|step| Some((step.id.into(), policy(dice, step)?)))
             .collect::<Vec<_>>();
         if !policies.is_empty() || dice.one_in(3) {
-            plan.set("error_handling", if dice.fault() { any_value(dice) } else { Tree::Object(policies) });
+            plan.set("error_handling", Tree::Object(policies));
+        }
+        if dice.rare_at(Open) {
+            plan.set(dice.pick(&["note", "depends_on", "__proto__"]), any_value(dice));
         }
         let latency = self.graph.critical_path(|at| self.steps[at].latency);
         let cost = self.total_cost() * if dice.rare_at(Open) { dice.pick(&[0.0, 0.5, 100.0]) } else { 1.0 };
@@ -175,25 +177,20 @@ impl Sketch {
             ("confidence", number(dice, confidence)),
             ("reasoning", if dice.one_in(5) { dice.pick(&["", "", " "]).into() } else { reasoning.into() }),
         ];
-        object(dice, fields)
+        Tree::object(fields)
     }
 
     fn node(&self, dice: &mut Dice, at: usize, ancestors: u64) -> Tree {
         let step = &self.steps[at];
-        let id = if dice.fault() { self.steps[dice.below(self.steps.len())].id } else { step.id };
         let mut node =
-            object(dice, [("id", id.into()), ("subnet", step.subnet.into()), ("action", "work".into())]);
-        let mut optional = Vec::new();
+            Tree::object([("id", step.id.into()), ("subnet", step.subnet.into()), ("action", "work".into())]);
         if !dice.one_in(4) {
-            optional.push(("params", self.params(dice, ancestors)));
+            node.set("params", self.params(dice, ancestors));
         }
         if !step.defaulted {
-            optional.extend([
-                ("estimated_cost", number(dice, step.cost)),
-                ("estimated_latency", number(dice, step.latency)),
-            ]);
+            node.set("estimated_cost", number(dice, step.cost));
+            node.set("estimated_latency", number(dice, step.latency));
         }
-        optional.into_iter().for_each(|(key, value)| node.set(key, maybe_broken(dice, key, value)));
         node
     }
 
@@ -206,9 +203,16 @@ impl Sketch {
                 0 => prose(dice).into(),
                 _ => self.template(dice, ancestors).into(),
             };
-            while dice.rare() && dice.one_in(2) {
-                value =
-                    if dice.one_in(2) { Tree::List(vec![value]) } else { Tree::object([("inner", value)]) };
+            for _ in 0..if dice.rare() { dice.pick(&[0, 0, 1, 1, 2, 2, 3]) } else { 0 } {
+                let mut siblings = vec![value];
+                siblings.resize(dice.between(1, 3), 1.into());
+                siblings.rotate_left(dice.below(2));
+                let member = |(key, value): (&'static str, Tree)| (key.into(), value);
+                value = if dice.one_in(3) {
+                    Tree::Object(["inner", "b", "a"].into_iter().zip(siblings).map(member).collect())
+                } else {
+                    Tree::List(siblings)
+                };
             }
             params.set(key, value);
         }
@@ -282,10 +286,11 @@ fn edges(dice: &mut Dice, count: usize) -> Vec<(usize, usize)> {
         5 => (from == 0) != (to == count - 1),
         6 => to / width == from / width + 1,
         7 => to == from + 1 || density == 60 || dice.percent(density),
-        _ => dice.percent(density),
+        8 if density == 15 => false,
+        _ => dice.word() % 100 < density as u64,
     };
     let mut edges: Vec<_> = pairs.filter(linked).collect();
-    while !edges.is_empty() && dice.rare() && dice.one_in(2) {
+    for _ in 0..if !edges.is_empty() && dice.rare() { dice.below(4) } else { 0 } {
         edges.push(dice.pick(&edges));
     }
     edges
@@ -296,14 +301,13 @@ fn policy(dice: &mut Dice, step: &StepSketch) -> Option<Tree> {
     if let Some(retries) = step.retries {
         let retries =
             if dice.rare_at(Open) { dice.pick(&[11, 1000, 1 << 40, i64::MAX]) } else { retries as i64 };
-        policy.set("retry_count", maybe_broken(dice, "retry_count", retries.into()));
+        policy.set("retry_count", retries);
     }
     if let Some(timeout) = step.timeout {
-        let timeout = number(dice, timeout);
-        policy.set("timeout_seconds", maybe_broken(dice, "timeout_seconds", timeout));
+        policy.set("timeout_seconds", number(dice, timeout));
     }
     let is_given = step.retries.is_some() || step.timeout.is_some() || dice.one_in(12);
-    is_given.then(|| if dice.fault() { any_value(dice) } else { policy })
+    is_given.then_some(policy)
 }
 
 /// A float in any of its spellings.
@@ -312,74 +316,5 @@ fn number(dice: &mut Dice, value: f64) -> Tree {
         0..=3 if value.fract() == 0.0 => Tree::Integer(value as i128),
         4 if dice.rare() => Tree::raw(format!("{value:E}")),
         _ => Tree::Float(value),
-    }
-}
-
-/// An object whose members may each be broken or left out, and which may gain a stranger.
-fn object<const N: usize>(dice: &mut Dice, members: [(&'static str, Tree); N]) -> Tree {
-    let mut kept = Vec::with_capacity(N + 3);
-    for (key, value) in members {
-        if !(dice.fault() && dice.one_in(2)) {
-            kept.push((key.into(), maybe_broken(dice, key, value)));
-        }
-    }
-    if dice.rare_at(Open) && dice.one_in(6) {
-        kept.push((dice.pick(&["note", "depends_on", "__proto__"]).into(), any_value(dice)));
-    }
-    Tree::Object(kept)
-}
-
-fn maybe_broken(dice: &mut Dice, key: &str, value: Tree) -> Tree {
-    // The fields that a MUST guards are broken more often than the many that a SHOULD does.
-    let guarded = matches!(key, "scoring_version" | "confidence");
-    if !(dice.fault() || (guarded && (dice.fault() || dice.fault()))) {
-        return value;
-    }
-    let near_misses: &[&str] = match key {
-        "scoring_version" => &[
-            "\"1.0.1\"",
-            "\"1.1.0\"",
-            "\"2.0.0\"",
-            "\"1.0\"",
-            "\"1.0.0 \"",
-            "\"1.0.0-rc1\"",
-            "\"v1.0.0\"",
-            "\"1.0.00\"",
-            "\"0.9.0\"",
-            "\"1x0x0\"",
-            "\"\"",
-            "10000",
-        ],
-        "confidence" => &[
-            "1.0000000000000002",
-            "1.000001",
-            "1.01",
-            "1.5",
-            "2",
-            "100",
-            "-1e-12",
-            "-0.01",
-            "-1",
-            "NaN",
-            "Infinity",
-            "\"0.5\"",
-            "true",
-        ],
-        "id" | "subnet" | "action" | "from" | "to" => &["\"\"", "\" \"", "\"other\"", "1", "[\"a\"]"],
-        "retry_count" => &["-1", "11", "1.5", "\"1\"", "true", "1.0", "1000000000000"],
-        "timeout_seconds" => &["0", "0.0", "-1", "\"1\"", "NaN"],
-        _ if matches!(value, Tree::Float(_) | Tree::Integer(_) | Tree::Raw(_)) => {
-            &["-1", "-0.001", "-1000.0", "-1e-12", "NaN", "Infinity", "1e400", "\"0.5\"", "true"]
-        }
-        _ => &[],
-    };
-    match dice.below(6) {
-        0 => Tree::Null,
-        // An integer that no double holds: valid JSON, and an overflow wherever it meets a float.
-        4 if matches!(value, Tree::Float(_) | Tree::Integer(_)) => {
-            Tree::raw(format!("{}1{}", dice.pick(&["", "-"]), "0".repeat(310)))
-        }
-        1..=3 if !near_misses.is_empty() => Tree::raw(dice.pick(near_misses)),
-        _ => any_value(dice),
     }
 }

@@ -13,7 +13,13 @@ use crate::protocol::value::Object;
 pub fn scripts(dice: &mut Dice, sketch: &Sketch, constraints: &Value, final_output: Option<&Value>) -> Value {
     let ceiling =
         (1.5 * sketch.total_cost()).min(constraints["max_budget_tao"].as_f64().unwrap_or(f64::INFINITY));
-    let overspender = dice.rare().then(|| dice.below(sketch.steps.len()));
+    // The last step's spending stops nothing, so the one that meets the ceiling is an earlier one.
+    let overspender = dice.one_in(4).then(|| sketch.order()[dice.position(sketch.steps.len().max(2) - 1)]);
+    let drift: &[f64] = if overspender.is_some() {
+        &[1.0, 1.0, 0.5, 0.75]
+    } else {
+        &[1.0, 1.0, 1.0, 0.5, 0.75, 0.0, 1.125, 0.93]
+    };
     let (calm, all_alike) = (dice.one_in(if final_output.is_some() { 2 } else { 4 }), !dice.rare_at(Should));
     let (mut scripts, mut spent) = (Object::new(), 0.0);
     for at in sketch.order() {
@@ -24,8 +30,9 @@ pub fn scripts(dice: &mut Dice, sketch: &Sketch, constraints: &Value, final_outp
         }
         let cost = match overspender == Some(at) {
             true if dice.one_in(4) => ceiling * 2.0,
+            true if dice.one_in(2) => (ceiling - spent).max(0.0),
             true => neighbour(dice, ceiling - spent).max(0.0),
-            false => step.cost * dice.pick(&[1.0, 1.0, 1.0, 0.5, 0.75, 0.0, 1.125, 0.93]),
+            false => step.cost * dice.pick(drift),
         };
         let output = match final_output {
             Some(output) if all_alike || dice.one_in(2) => with_every_field(output),

@@ -94,11 +94,7 @@ pub fn quality_input(dice: &mut Dice) -> Value {
 fn rag(dice: &mut Dice) -> (String, Value) {
     let plain = !dice.reaches(Should);
     let vocabulary = dice.pick(&[1, 2, 3, 6, SHORT_WORDS.len(), SHORT_WORDS.len()]);
-    let length = if dice.rare() && dice.one_in(3) {
-        dice.size(1, if plain { 330 } else { 40 })
-    } else {
-        dice.between(1, 12)
-    };
+    let length = dice.count(12, if plain { 330 } else { 60 });
     let word = |dice: &mut Dice| match () {
         () if plain || dice.one_in(4) => (dice.pick(&SHORT_WORDS[..vocabulary]), ""),
         () => (dice.pick(ROOTS), dice.pick(SUFFIXES)),
@@ -116,6 +112,14 @@ fn rag(dice: &mut Dice) -> (String, Value) {
             _ if plain => given[at] = word(dice),
             _ => given[at].1 = dice.pick(&SUFFIXES[..8]),
         }
+    }
+    if dice.rare() && dice.one_in(3) {
+        let padding: Vec<_> =
+            (0..dice.size(1, if plain { 600 } else { 40 }).max(dice.count(1, 400) * usize::from(plain)))
+                .map(|_| word(dice))
+                .collect();
+        let at = dice.position(given.len() + 1);
+        given.splice(at..at, padding);
     }
     let mut join = |words: &[(&str, &str)]| {
         let mut text = String::new();
@@ -155,7 +159,7 @@ fn agent(dice: &mut Dice) -> (String, Value) {
         2 => json!(mentioned).to_string(),
         _ => mentioned.join(dice.pick(&[" ", " ", "\n", ""])),
     };
-    let count = if dice.rare() { dice.size(0, 24) } else { dice.between(1, 5) };
+    let count = if dice.rare_at(Open) { 0 } else { dice.count(5, 24) };
     let criterion = |_| {
         let word = if dice.one_in(20) { String::new() } else { recased(dice) };
         let key = dice.pick(&["text", "text", "text", "value"]);
@@ -188,7 +192,7 @@ fn transform(dice: &mut Dice) -> (String, Value) {
         let text = dice.pick(&texts);
         return (text, json!({"expected_output": expected}));
     }
-    let wanted = if dice.one_in(4) { free_value(dice, 3) } else { free_object(dice, 4) };
+    let wanted = if dice.one_in(4) { free_value(dice, 3) } else { record(dice) };
     let expected = as_text(spell(dice, wanted.clone()));
     let mut given = wanted.clone();
     let text = match dice.below(8) {
@@ -206,10 +210,26 @@ fn transform(dice: &mut Dice) -> (String, Value) {
     (text, json!({"expected_output": as_value.unwrap_or(expected.into())}))
 }
 
+/// An object of up to dozens of fields, some of which hold long lists.
+fn record(dice: &mut Dice) -> Tree {
+    let mut record = free_object(dice, 3);
+    for at in 1..dice.count(3, 48) {
+        let value = if at < 3 && dice.one_in(2) {
+            (0..dice.count(6, 40)).map(|_| free_value(dice, 0)).collect()
+        } else {
+            free_value(dice, 0)
+        };
+        record.set(format!("k{at}"), value);
+    }
+    record
+}
+
 /// Makes a change that a loose comparison would overlook.
 fn change_one_value(dice: &mut Dice, value: &mut Tree) {
     let children = value.children_mut().count();
-    if let Some(child) = value.children_mut().nth(dice.below(children + 1)) {
+    let chosen =
+        if children > 0 && !dice.word().is_multiple_of(5) { dice.position(children) } else { children };
+    if let Some(child) = value.children_mut().nth(chosen) {
         return change_one_value(dice, child);
     }
     let as_string = String::from_utf8_lossy(&value.compact()).into_owned();

@@ -30,7 +30,7 @@ pub static OPERATION: Operation = Operation {
     review,
     relations: no_relations,
     generate: generate::quality_input,
-    weight: 12,
+    weight: 14,
 };
 
 /// The work grows with the product of two lengths, so the reference refuses what is far beyond real use.
