@@ -52,7 +52,7 @@ fn nonce_near(dice: &mut Dice, limits: &[i128]) -> i128 {
 
 /// Drops, empties, cuts or changes one header, where a fault is planned.
 fn spoil(dice: &mut Dice, headers: &mut Headers) {
-    if !dice.fault() {
+    if !dice.one_in(6) {
         return;
     }
     let at = dice.below(headers.0.len());
@@ -71,7 +71,6 @@ fn spoil(dice: &mut Dice, headers: &mut Headers) {
 
 /// Up to three earlier requests and the one under test, which may repeat one of them.
 fn requests(dice: &mut Dice, mut request: impl FnMut(&mut Dice) -> Value) -> (Vec<Value>, Value) {
-    dice.plan_faults(50, 3);
     let earlier: Vec<Value> = (0..dice.pick(&[0, 0, 1, 2, 3])).map(|_| request(dice)).collect();
     let last = if !earlier.is_empty() && dice.one_in(4) { dice.pick(&earlier) } else { request(dice) };
     (earlier, last)
@@ -82,7 +81,7 @@ pub fn sdk10_verify_input(dice: &mut Dice) -> Value {
     let (earlier, headers) = requests(dice, |dice| {
         let claim = sdk10::Claim {
             nonce: nonce_near(dice, &[0, 4, 5, 13, 16, 60, 3600, -3600]),
-            receiver: if dice.fault() { &keys[1].address } else { &receiver },
+            receiver: if dice.one_in(6) { &keys[1].address } else { &receiver },
             uuid: dice.pick(&["a", "a", "a", "None", "b.c"]),
             body_hash: &hex::encode(dice.noise::<32>()),
         };
@@ -98,12 +97,12 @@ pub fn btauth_verify_input(dice: &mut Dice) -> Value {
     let (own, keys) = (address(dice), [Key::from_seed(&dice.noise()), Key::edwards(&dice.noise())]);
     let (earlier, mut input) = requests(dice, |dice| {
         let (mut body, method, mut path) = (prose(dice).into_bytes(), dice.pick(METHODS), dice.pick(PATHS));
-        let receiver = if dice.fault() { dice.pick(&[None, Some(&*keys[0].address)]) } else { Some(&*own) };
+        let receiver = if dice.one_in(6) { dice.pick(&[None, Some(&*keys[0].address)]) } else { Some(&*own) };
         let key = &keys[usize::from(dice.one_in(3))];
         let nonce = nonce_near(dice, &[10, -2, 60]);
         let mut headers = btauth::Message { method, path, body: &body }.sign(key, nonce, receiver);
         spoil(dice, &mut headers);
-        if dice.fault() {
+        if dice.one_in(6) {
             if dice.one_in(2) { body.push(b' ') } else { path = dice.pick(PATHS) }
         }
         if dice.rare() {
