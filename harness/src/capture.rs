@@ -15,6 +15,10 @@ static START_LINE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// A document as it is pasted from a bug report: in a Markdown code block.
+static FENCED: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?s-u)\A\s*```\w*\r?\n(.*?)\r?\n```\s*\z").expect("the pattern is valid"));
+
 #[derive(Default)]
 pub struct Message {
     /// Empty for a document by itself.
@@ -50,7 +54,9 @@ pub fn split(file: &[u8]) -> Result<Vec<Message>, String> {
     let is_document = matches!(file[after_mark..].trim_ascii_start().first(), Some(b'{' | b'['));
     let Some(mut at) = next_start(after_mark).filter(|_| !is_document) else {
         let mut whole = Message::default();
-        whole.push(file, 0, file.len());
+        let inside = FENCED.captures(file).and_then(|fence| fence.get(1));
+        let document = inside.map_or(0..file.len(), |inside| inside.range());
+        whole.push(file, document.start, document.len());
         return Ok(vec![whole]);
     };
     let mut messages = Vec::new();

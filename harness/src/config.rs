@@ -7,8 +7,10 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::error::Result;
+use crate::protocol::wire::live::call::Transport;
 use crate::suite::file;
 use crate::target::Spec;
+use crate::target::miner::{MinerSpec, Naming};
 
 pub const FILE_NAME: &str = "synaptest.toml";
 
@@ -29,18 +31,42 @@ struct ConfigFile {
     target: Vec<Spanned<TargetEntry>>,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct TargetEntry {
     adapter: String,
+    miner: String,
+    hotkey: String,
+    protocol: String,
+    transport: Option<String>,
+    key: Option<PathBuf>,
+    allow_remote: bool,
 }
 
 impl TargetEntry {
     fn spec(&self, folder: Option<&Path>) -> std::result::Result<Spec, String> {
-        if self.adapter.trim().is_empty() {
-            return Err("`adapter` is empty".into());
+        let command = self.adapter.clone();
+        if !command.trim().is_empty()
+            && *self == (TargetEntry { adapter: command.clone(), ..Self::default() })
+        {
+            return Ok(Spec::Adapter { command, folder: folder.map(Path::to_path_buf) });
+        } else if !command.is_empty() || [&self.miner, &self.hotkey, &self.protocol].contains(&&String::new())
+        {
+            return Err(
+                "a target has either a command under `adapter`, or `miner`, `hotkey` and `protocol`".into()
+            );
         }
-        Ok(Spec::Adapter { command: self.adapter.clone(), folder: folder.map(Path::to_path_buf) })
+        let naming = Naming {
+            url: &self.miner,
+            hotkey: &self.hotkey,
+            protocol: &self.protocol,
+            transport: self.transport.as_deref().map(Transport::named).transpose()?.unwrap_or_default(),
+            key: self.key.as_ref().map(|key| folder.unwrap_or(Path::new("")).join(key)),
+            allow_remote: self.allow_remote,
+        };
+        // The keys are spelt like the flags.
+        let miner = MinerSpec::new(naming).map_err(|error| error.to_string().replace("--", ""))?;
+        Ok(Spec::Miner(miner.into()))
     }
 }
 

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import subprocess
 from xml.etree import ElementTree
 
 import pytest
+from binary import SYNAPTEST
 from workspace import Workspace, flawed
 
 PELION = ("--profile", "pelion/offline", "--out", "out")
@@ -73,3 +75,15 @@ def test_a_careful_forgery_is_caught_only_by_running_again(user, conformant):
     assert "no signature" in verify(user, forged, code=0)
     assert "it breaks pelion." in verify(user, forged, *flawed("lenient"), code=1)
     assert not (user.folder / "pwned").exists()
+
+
+def test_a_running_miner_from_the_configuration_is_certified_in_its_role(user):
+    with subprocess.Popen([SYNAPTEST, "mock", "miner", "--seconds", "600"], stdout=subprocess.PIPE) as miner:
+        try:
+            served = json.loads(miner.stdout.readline())
+            target = f'miner = "{served["url"]}"\nhotkey = "{served["hotkey"]}"\nprotocol = "pelion"'
+            user.write("synaptest.toml", f"format = 1\n[[target]]\n{target}\n")
+            user.run("certify", "--strict", "--out", "out")
+        finally:
+            miner.terminate()
+    assert [each["name"] for each in user.json("out/certificate.json")["profiles"]] == ["pelion/miner"]

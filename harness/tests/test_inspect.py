@@ -40,6 +40,11 @@ def test_a_breach_is_placed_in_the_file(user, head):
     assert f"(MUST) in found:{line}:{column}: $.confidence" in user.run("inspect", "found", code=1)
 
 
+def test_a_markdown_fence_is_not_part_of_the_document(user):
+    user.write("found", f"```json\n{json.dumps(VERDICT)}\n```\n")
+    assert COMMIT["expect"]["ok"]["evidence_hash"] in user.run("inspect", "found")
+
+
 def test_a_chunked_body_is_joined(user):
     body = b'{"sources":[]}'
     user.write(

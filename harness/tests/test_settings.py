@@ -39,7 +39,8 @@ def test_a_known_failure_that_is_gone_fails_only_a_run_that_had_its_cases(user):
     ("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n\r\n")]
 )
 def test_the_configuration_is_relative_to_its_folder(user, encoding, line_end):
-    config = 'format = 1\nstrict = true\ntimeout = 9\nknown-failures = "known.toml"\n[[target]]\nadapter = "sh run"\n'
+    config = 'format = 1\nstrict = true\ntimeout = 9\nknown-failures = "known.toml"\n'
+    config += '[[target]]\nadapter = "sh run"\n'
     for name, text in [("synaptest.toml", config), ("known.toml", KNOWN.replace("bitmap*", "bitmap.bits"))]:
         user.write(f"my café/{name}", text.replace("\n", line_end).encode(encoding))
     user.write("my café/run", flawed("narrow", "lenient")[1])
@@ -65,6 +66,10 @@ def test_a_named_target_overrides_the_configuration(user):
         ),
         ("synaptest.toml", "format = 2\nnew = 1", "has format 2"),
         ("synaptest.toml", "format = 1\ntimeout = 0", "synaptest.toml:2:11: expected a number of seconds"),
+        ("synaptest.toml", "format\u00a0= 1", "non-breaking"),
+        ("synaptest.toml", "```toml\nformat = 1\n```", "Markdown fence"),
+        ("synaptest.toml", "format = 1\n[[target]]\nadapter = “x”", "curly quotes"),
+        ("synaptest.toml", 'format = 1\n[[target]]\nadapter = "x"\nhotkey = "y"', "2:1: a target has either"),
         ("synaptest.toml", "strict = true", "missing key `format`"),
         (
             "known.toml",

@@ -35,7 +35,11 @@ pub fn badge(certificate: &Certificate) -> String {
         Some(Grade::Conformant) => "#0b62b0",
         Some(Grade::Interoperable) => "#14792f",
     };
-    let label = part(format!("synaptest {profiles}"), "#444c56", 0);
+    let scope = match certificate.profiles.len() {
+        ..=2 => profiles,
+        many => format!("({many} profiles)"),
+    };
+    let label = part(format!("synaptest {scope}"), "#444c56", 0);
     let value = part(grade.into(), colour, label.width);
     let badge = Badge { title, width: label.width + value.width, parts: [label, value] };
     badge.render().expect("writing to memory cannot fail") + "\n"

@@ -6,9 +6,6 @@ use crate::protocol::{self, Operation, PROTOCOLS, Protocol, Standing, wire};
 use crate::suite::Case;
 use crate::target::Target;
 
-/// The roles that are played over a network, each with the last word of its operation's name.
-const LIVE_ROLES: [(&str, &str); 2] = [("miner", "miner"), ("validator", "round")];
-
 pub struct Profile {
     /// Such as `pelion/offline`.
     pub name: String,
@@ -26,8 +23,9 @@ impl Profile {
             let is_core =
                 |it: &&Operation| matches!(it.standing, Standing::Core(of) if of.contains(&protocol.name));
             add("offline", protocol::operations().filter(is_core).collect());
-            for (role, verb) in LIVE_ROLES {
-                add(role, protocol::operation(&format!("{}.{verb}", protocol.name)).into_iter().collect());
+            if let Ok(subnet) = wire::live::subnet(protocol.name) {
+                add("miner", vec![&subnet.miner]);
+                add("validator", vec![&subnet.round]);
             }
         }
         profiles.retain(|profile| !profile.operations.is_empty());

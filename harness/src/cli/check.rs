@@ -8,8 +8,8 @@ use super::progress::Progress;
 use super::{Exit, outcome};
 use crate::error::Result;
 use crate::report::{Report, Scope};
-use crate::run;
-use crate::suite::{self, Case, Selection, Shard};
+use crate::suite::{self, Case, Selection, Shard, Sources};
+use crate::{run, scenario};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -40,19 +40,19 @@ pub struct Arguments {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Exit> {
-    let all = suite::load_from(&suite::Sources {
-        vectors: &arguments.vectors,
-        scenarios: &arguments.scenario,
-        slow: arguments.slow,
-    })?;
+    let sources = Sources { vectors: &arguments.vectors, scenarios: &arguments.scenario, slow: true };
+    let mut all = suite::load_from(&sources)?;
     let available = cases_by_op(&all);
+    all.retain(|case| arguments.slow || !sources.are_built_in() || !scenario::file::is_slow(case));
+    let names = |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy().into()).collect();
     let mut cases = Selection::new(&arguments.op, &arguments.only)?.apply(all)?;
     options::settle(&mut arguments.targets, &mut arguments.verdict, &mut arguments.output)?;
     let selected = cases_by_op(&cases);
     let (whole_ops, partial_ops): (BTreeSet<_>, _) =
         available.keys().cloned().partition(|op| selected.get(op) == available.get(op));
     let scope = Scope {
-        vectors: arguments.vectors.iter().map(|path| path.to_string_lossy().into()).collect(),
+        vectors: names(&arguments.vectors),
+        scenarios: names(&arguments.scenario),
         whole_ops,
         partial_ops,
         digest: arguments.shard.map(|_| suite::digest(&cases)).unwrap_or_default(),

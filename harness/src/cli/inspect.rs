@@ -108,7 +108,7 @@ impl Inspection<'_> {
         };
         let keys = count(present + absent, "key");
         self.out +=
-            &format!("{} reads as {}: it has {present} of its {keys}.\n\n", plain(&title), paint.bold(kind));
+            &format!("{} reads as {}, having {present} of its {keys}.\n\n", plain(&title), paint.bold(kind));
         let prepare = |(operation, input): (&crate::protocol::Operation, _)| {
             Prepared::new(Case::unnamed(Request::new(operation.name, input)))
         };
@@ -154,7 +154,11 @@ impl Inspection<'_> {
         for note in notes.iter().take(NOTES_SHOWN) {
             let (line, column) =
                 file::line_and_column(self.bytes, message.offset_in_file(note.offset.unwrap_or(0)));
-            let verb = if is_breach(note) { paint.bad("breaks") } else { paint.doubtful("rests on") };
+            let verb = match note.level {
+                _ if !is_breach(note) => paint.doubtful("rests on"),
+                Level::Open => paint.doubtful("may break"),
+                _ => paint.bad("breaks"),
+            };
             let place = plain(&format!("in {}:{line}:{column}", self.path.display()));
             let what = plain(&excerpt(&format!("{}: {}", note.path, note.detail), 300));
             self.out += &format!("{verb} {} ({}) {place}: {what}\n", paint.bold(note.rule.id), note.level);

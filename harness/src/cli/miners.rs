@@ -3,12 +3,8 @@
 use std::path::PathBuf;
 
 use crate::error::{Error, Result};
-use crate::mock::client::Address;
-use crate::mock::validator::Caller;
-use crate::protocol::wire::keys::Key;
 use crate::protocol::wire::live::call::Transport;
-use crate::protocol::wire::{live, ss58};
-use crate::target::miner::{MinerSpec, read_key};
+use crate::target::miner::{MinerSpec, Naming};
 
 #[derive(clap::Args)]
 pub struct MinerOptions {
@@ -44,24 +40,13 @@ impl MinerOptions {
 
     pub fn specs(&self) -> Result<Vec<MinerSpec>> {
         let spec = |(at, url): (usize, &String)| {
-            let address = Address::parse(url).map_err(Error::Usage)?;
-            if !address.is_loopback() && !self.allow_remote {
-                return Err(Error::Usage(format!(
-                    "{address} is not on loopback, and would be sent forged and malformed requests; add --allow-remote if it is yours"
-                )));
-            }
-            let hotkey =
-                self.of("--hotkey", &self.hotkey, at)?.filter(|hotkey| ss58::decode(hotkey).is_some());
-            let protocol = self.of("--protocol", &self.protocol, at)?.map_or("", String::as_str);
-            Ok(MinerSpec {
-                address,
-                hotkey: hotkey.ok_or_else(|| Error::Usage("--hotkey is not an SS58 address".into()))?.clone(),
-                protocol: live::subnet(protocol).map_err(Error::Usage)?.protocol,
-                caller: Caller {
-                    key: self.key.as_deref().map_or_else(|| Ok(Key::alice()), read_key)?,
-                    transport: self.of("--transport", &self.transport, at)?.copied().unwrap_or_default(),
-                },
-                key_source: self.key.clone(),
+            MinerSpec::new(Naming {
+                url,
+                hotkey: self.of("--hotkey", &self.hotkey, at)?.map_or("", String::as_str),
+                protocol: self.of("--protocol", &self.protocol, at)?.map_or("", String::as_str),
+                transport: self.of("--transport", &self.transport, at)?.copied().unwrap_or_default(),
+                key: self.key.clone(),
+                allow_remote: self.allow_remote,
             })
         };
         self.miner.iter().enumerate().map(spec).collect()

@@ -10,6 +10,7 @@ use super::{Exit, outcome, screen};
 use crate::error::{Error, Result};
 use crate::interrupt::interrupted;
 use crate::judge::{Reply, Request};
+use crate::protocol::wire::live;
 use crate::report::text::{count, plain, shell_line};
 use crate::run::{Patience, Prepared, examine};
 use crate::suite::vectors::{self, Vector};
@@ -47,7 +48,7 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
     let mut cases = Selection::new(&arguments.op, &arguments.only)?.apply(all)?;
     arguments.targets.configure()?;
     let mut target = arguments.targets.start_one("record")?;
-    cases.retain(|case| target.offers(&case.request.op));
+    cases.retain(|case| target.offers(&case.request.op) && !live::is_live(&case.request.op));
     let source = format!("{} {}", target.identity.name, target.identity.version);
     let (total, progress) = (cases.len(), Progress::start("recording"));
     let (mut pinned, mut patience) = (Vec::new(), Patience::new(target.timeout));

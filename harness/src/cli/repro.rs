@@ -8,12 +8,13 @@ use crate::error::{Error, Result};
 use crate::interrupt::interrupted;
 use crate::judge::{Fault, FaultKind, Reply};
 use crate::protocol::text::{excerpt, suggestion};
+use crate::protocol::wire::live;
 use crate::protocol::{Duty, Level};
 use crate::report::text::{Paint, block, count, plain};
 use crate::report::{Finding, Strictness, detail};
 use crate::run::confirm::examine_repeatedly;
 use crate::run::{Prepared, Trial, examine};
-use crate::suite::{self, Case};
+use crate::suite::{self, Case, Sources};
 use crate::target::Target;
 
 #[derive(clap::Args)]
@@ -24,6 +25,9 @@ pub struct Arguments {
     /// Look for the case in this vector file or folder
     #[arg(long, value_name = "PATH")]
     vectors: Vec<PathBuf>,
+    /// Look for the case in this scenario file or folder
+    #[arg(long, value_name = "PATH")]
+    scenario: Vec<PathBuf>,
     /// Only print the request's lines, to pipe into an adapter or a debugger
     #[arg(long)]
     request: bool,
@@ -41,8 +45,12 @@ pub struct Witnessed {
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Exit> {
-    let (case, finding) = find(&arguments.subject, &arguments.vectors)?;
-    if arguments.request {
+    let sources = Sources { vectors: &arguments.vectors, scenarios: &arguments.scenario, slow: true };
+    let (case, finding) = find(&arguments.subject, &sources)?;
+    if arguments.request && live::is_live(&case.request.op) {
+        let why = "this case is played against live peers, so it has no request that stands alone";
+        return Err(Error::Usage(format!("{why}; run it without --request")));
+    } else if arguments.request {
         let mut lines = Vec::new();
         let requests = case.prelude.iter().chain([&case.request]);
         requests.zip(1..).for_each(|(request, id)| request.write_line(id, &mut lines));
@@ -91,12 +99,12 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
     screen::print(&out).map(|()| Exit::failed_if(shows))
 }
 
-fn find(subject: &str, vectors: &[PathBuf]) -> Result<(Case, Option<Finding>)> {
+fn find(subject: &str, sources: &Sources) -> Result<(Case, Option<Finding>)> {
     let path = Path::new(subject);
-    if vectors.is_empty() && (path.exists() || subject.ends_with(".json")) {
+    if sources.are_built_in() && (path.exists() || subject.ends_with(".json")) {
         return Finding::read(path).map(|finding| (finding.to_case(), Some(finding)));
     }
-    let cases = suite::load(vectors)?;
+    let cases = suite::load_from(sources)?;
     match cases.iter().find(|case| case.id == subject) {
         Some(case) => Ok((case.clone(), None)),
         None => Err(Error::Usage(format!(

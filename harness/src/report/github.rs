@@ -59,7 +59,7 @@ pub fn markdown(report: &Report, repeat: Repeat) -> String {
     for group in groups.iter().take(GROUPS_SHOWN) {
         let first = group.findings[0];
         out += &format!(
-            "\n### {} {} ({}) by {}\n\n{}\n\n{}, the first of them {}\n\n    {}\n",
+            "\n### {} {} ({}) by {}\n\n{}\n\n{}, starting with {}\n\n    {}\n",
             group.status.word().to_uppercase(),
             code_span(&first.cause.rule),
             first.level,

@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
 use super::text::plain;
-use super::{Finding, Report};
+use super::{Finding, Implementation, Report};
 use crate::error::{Error, Result};
 use crate::judge::FaultKind;
 use crate::protocol::text::{excerpt, suggestion};
+use crate::protocol::wire::live;
 use crate::protocol::{self, Level};
 use crate::suite::file::{self, FORMAT};
 
@@ -71,15 +72,15 @@ impl Entry {
     /// Whether the run held every case that could have shown this failure.
     pub fn was_due(&self, report: &Report) -> bool {
         let is_ours = |op: &&String| fits(self.op.as_deref(), op);
-        let mut ours =
-            report.implementations.iter().filter(|it| fits(self.implementation.as_deref(), &it.name));
+        let had_them_all = |it: &Implementation| {
+            // An operation that a target has stopped offering counts: the entry then matches nothing.
+            let concerns_it = |op: &String| it.operations.contains_key(op) || it.not_covered.contains(op);
+            fits(self.implementation.as_deref(), &it.name)
+                && report.scope.whole_ops.iter().filter(is_ours).any(concerns_it)
+                && report.scope.partial_ops.iter().filter(is_ours).all(|op| it.not_covered.contains(op))
+        };
         let needs_company = self.kind == Some(FaultKind::Disagreement) && report.implementations.len() < 2;
-        !self.rare
-            && !needs_company
-            && report.scope.whole_ops.iter().any(|op| is_ours(&op))
-            && ours.any(|it| {
-                report.scope.partial_ops.iter().filter(is_ours).all(|op| it.not_covered.contains(op))
-            })
+        !self.rare && !needs_company && report.implementations.iter().any(had_them_all)
     }
 
     fn check(&self) -> std::result::Result<(), String> {

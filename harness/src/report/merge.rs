@@ -102,6 +102,7 @@ fn add(mut total: Report, more: Report) -> Report {
     }
     unite(&mut total.known_failures, more.known_failures);
     unite(&mut total.scope.vectors, more.scope.vectors);
+    unite(&mut total.scope.scenarios, more.scope.scenarios);
     total.scope.whole_ops.extend(more.scope.whole_ops);
     total.scope.partial_ops.extend(more.scope.partial_ops);
     total.scope.partial_ops.retain(|op| !total.scope.whole_ops.contains(op));

@@ -49,6 +49,7 @@ pub struct Report {
 pub struct Scope {
     /// What stood in for the built-in suite.
     pub vectors: Vec<String>,
+    pub scenarios: Vec<String>,
     /// Operations whose every case was selected. A fuzz run has none.
     pub whole_ops: BTreeSet<String>,
     /// Operations with cases that were left out.

@@ -31,10 +31,15 @@ impl<'a> Repeat<'a> {
 
     pub fn command(self, report: &Report, finding: &Finding) -> String {
         let mut words: Vec<String> = vec![self.program.into(), "repro".into()];
-        let vectors = &report.scope.vectors;
-        let subject = match sufficient_id(finding).filter(|_| vectors.is_empty() || self.folder.is_none()) {
+        let flagged = |flag: &str, paths: &[String]| -> Vec<String> {
+            paths.iter().flat_map(|path| [flag.into(), path.clone()]).collect()
+        };
+        let sources =
+            [flagged("--vectors", &report.scope.vectors), flagged("--scenario", &report.scope.scenarios)]
+                .concat();
+        let subject = match sufficient_id(finding).filter(|_| sources.is_empty() || self.folder.is_none()) {
             Some(id) => {
-                words.extend(vectors.iter().flat_map(|path| ["--vectors".into(), path.clone()]));
+                words.extend(sources);
                 id.to_owned()
             }
             None => self.folder.unwrap_or(Path::new("")).join(finding.file()).to_string_lossy().into_owned(),

@@ -62,7 +62,26 @@ pub fn error_at(path: &Path, text: &str, offset: usize, cause: &str) -> Error {
     Error::File {
         path: path.into(),
         place: Some(line_and_column(text.as_bytes(), offset)),
-        cause: with_hint(cause),
+        cause: with_hint(cause) + likely_slip(text, offset),
+    }
+}
+
+/// What a parser's own message leaves unsaid about the line at `offset`.
+fn likely_slip(text: &str, offset: usize) -> &'static str {
+    let line = text.lines().nth(line_and_column(text.as_bytes(), offset).0 - 1).unwrap_or_default();
+    let outside_strings = || line.split('"').step_by(2);
+    if text.trim().is_empty() {
+        " (the file is empty)"
+    } else if line.trim_start().starts_with("```") {
+        " (remove the Markdown fence)"
+    } else if line.trim_start().starts_with("//") {
+        " (`//` does not start a comment here)"
+    } else if outside_strings().any(|part| part.contains(['\u{a0}', '\u{200b}'])) {
+        " (the line has a non-breaking or zero-width space; type it again)"
+    } else if outside_strings().any(|part| part.contains(['“', '”', '‘', '’'])) {
+        " (the line has curly quotes; use straight ones)"
+    } else {
+        ""
     }
 }
 
@@ -82,7 +101,10 @@ fn with_hint(cause: &str) -> String {
             )
         }
         _ => excerpt(
-            &cause.replace("unknown field", "unknown key").replace("missing field", "missing key"),
+            &cause
+                .replace("unknown field", "unknown key")
+                .replace("missing field", "missing key")
+                .replace("expected u32", "expected a whole number"),
             600,
         ),
     }

@@ -27,13 +27,19 @@ pub struct Sources<'a> {
     pub slow: bool,
 }
 
+impl Sources<'_> {
+    pub fn are_built_in(&self) -> bool {
+        self.vectors.is_empty() && self.scenarios.is_empty()
+    }
+}
+
 /// The vectors in the files and folders named, or else every embedded case, the slow ones included.
 pub fn load(vector_paths: &[PathBuf]) -> Result<Vec<Case>> {
     load_from(&Sources { vectors: vector_paths, scenarios: &[], slow: true })
 }
 
 pub fn load_from(sources: &Sources) -> Result<Vec<Case>> {
-    if sources.vectors.is_empty() && sources.scenarios.is_empty() {
+    if sources.are_built_in() {
         let mut cases = vectors::embedded()?;
         cases.extend(
             scenario::file::embedded()?

@@ -22,6 +22,7 @@ use crate::protocol::wire::live::probe::Trial;
 use crate::protocol::wire::live::probe_verdict::{Exchange, Outcome, refusal};
 use crate::protocol::wire::live::story::Recording;
 use crate::protocol::wire::live::{self, Subnet};
+use crate::protocol::wire::ss58;
 use crate::suite::file;
 
 const BLOCK: i64 = 10_000;
@@ -36,7 +37,38 @@ pub struct MinerSpec {
     pub key_source: Option<PathBuf>,
 }
 
+/// A miner as a user names it, on the command line or in the configuration.
+pub struct Naming<'a> {
+    pub url: &'a str,
+    pub hotkey: &'a str,
+    pub protocol: &'a str,
+    pub transport: Transport,
+    pub key: Option<PathBuf>,
+    pub allow_remote: bool,
+}
+
 impl MinerSpec {
+    pub fn new(naming: Naming) -> Result<MinerSpec> {
+        let address = Address::parse(naming.url).map_err(Error::Usage)?;
+        if !address.is_loopback() && !naming.allow_remote {
+            return Err(Error::Usage(format!(
+                "{address} is not on loopback, and would be sent forged and malformed requests; add --allow-remote if it is yours"
+            )));
+        } else if ss58::decode(naming.hotkey).is_none() {
+            return Err(Error::Usage("--hotkey is not an SS58 address".into()));
+        }
+        Ok(MinerSpec {
+            address,
+            hotkey: naming.hotkey.into(),
+            protocol: live::subnet(naming.protocol).map_err(Error::Usage)?.protocol,
+            caller: Caller {
+                key: naming.key.as_deref().map_or_else(|| Ok(Key::alice()), read_key)?,
+                transport: naming.transport,
+            },
+            key_source: naming.key,
+        })
+    }
+
     pub fn arguments(&self) -> Vec<String> {
         let mut words: Vec<String> =
             ["--miner", &self.address.to_string(), "--hotkey", &self.hotkey, "--protocol", self.protocol]

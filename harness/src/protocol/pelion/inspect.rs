@@ -7,7 +7,7 @@ use super::{canonical, commit, reader, rules};
 use crate::protocol::json::Document;
 use crate::protocol::value::encode;
 use crate::protocol::wire::body_hash;
-use crate::protocol::{Audit, Level, Reading, Specimen};
+use crate::protocol::{Audit, Reading, Specimen};
 
 pub fn readings(specimen: &Specimen) -> Vec<Reading> {
     TYPES.iter().map(|ty| read_as(ty, specimen)).collect()
@@ -28,8 +28,7 @@ fn read_as(ty: &'static Type, specimen: &Specimen) -> Reading {
 /// The digest of the canonical form, and the true CIDs of the parts that are published.
 fn addresses(ty: &'static Type, body: &[u8]) -> Option<Vec<(String, String)>> {
     let mut audit = Audit::new(rules::ACCEPT);
-    let canonical =
-        reader::read(ty, body, &mut audit).filter(|_| audit.worst_breach_since(0) < Level::Must)?;
+    let canonical = reader::read(ty, body, &mut audit).filter(|_| audit.breach().is_none())?;
     let document = Document::parse(&canonical).ok()?;
     let published = ["evidence", "reasoning"].map(|key| Some((key, document.root().get(key)?.raw())));
     let mut facts = vec![("SHA-256 of the canonical form".into(), commit::digest(&canonical))];
