@@ -12,7 +12,6 @@ use super::{Finding, Implementation, Report};
 use crate::error::{Error, Result};
 use crate::judge::FaultKind;
 use crate::protocol::text::{excerpt, suggestion};
-use crate::protocol::wire::live;
 use crate::protocol::{self, Level};
 use crate::suite::file::{self, FORMAT};
 
