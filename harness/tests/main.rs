@@ -5,3 +5,4 @@ mod json;
 mod manual;
 mod reference;
 mod screens;
+mod wire;

@@ -133,6 +133,9 @@ pub fn rule_on(
     if let Some(key) = rewritten.as_deref().or(envelope::KEYS.into_iter().find(is_odd)) {
         audit.admits(rules::ROUND_CHOICES, &*format!("$.{key}"), "not what was sent");
     }
+    if root.walk().any(Node::is_flawed) {
+        audit.breaks(rules::ROUND_CHOICES, "$", "invalid UTF-8 or an unpaired surrogate");
+    }
     if root.repeated_key().is_some() {
         audit.soften(0, Level::Open);
         audit.admits(rules::ROUND_CHOICES, "$", "a repeated key");

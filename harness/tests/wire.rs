@@ -1,0 +1,166 @@
+//! The mock miner against exchanges recorded from the SDK, scenario files, and generated live cases.
+
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use synaptest::internals::judge::Request;
+use synaptest::internals::mock::miner::MockMiner;
+use synaptest::internals::protocol::dice::Dice;
+use synaptest::internals::protocol::value::{Fields, decode};
+use synaptest::internals::protocol::wire::Headers;
+use synaptest::internals::protocol::wire::live::call::{HttpRequest, HttpResponse, Transport};
+use synaptest::internals::protocol::wire::live::{self, probe_verdict, story::Recording};
+use synaptest::internals::run::{Prepared, examine};
+use synaptest::internals::scenario;
+use synaptest::internals::suite::{Case, check_request};
+use synaptest::internals::target::{Spec, Target};
+
+fn exchanges() -> Vec<Value> {
+    include_str!("data/exchanges.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+fn parts(message: &Value) -> (Headers, Vec<u8>) {
+    let body = decode(&message["body_base64"]).unwrap_or_else(|| message.text("body").into());
+    (serde_json::from_value(message["headers"].clone()).unwrap(), body)
+}
+
+fn replay(miner: &MockMiner, exchange: &Value) -> HttpResponse {
+    let line: Vec<_> = exchange["request"].text("line").split(' ').collect();
+    let (headers, body) = parts(&exchange["request"]);
+    let request = HttpRequest { method: line[0].into(), path: line[1].into(), headers, body };
+    miner.answer(&request, exchange.text("sent_at_ns").parse().unwrap()).response
+}
+
+/// Where the mock means to differ from the recorded axon.
+fn status_due(exchange: &Value) -> u16 {
+    match (exchange.text("id"), exchange.whole("status")) {
+        // That axon's own hooks and handlers.
+        ("sdk-cswon-blacklisted" | "sdk-cswon-priority-timeout", _) => 200,
+        ("sdk-cswon-handler-raises" | "sdk-cswon-handler-sets-status", _) => 200,
+        // A miner should ignore placeholders.
+        ("sdk-pelion-as-documented" | "sdk-pelion-documented-client" | "sdk-pelion-documented-miner", _) => {
+            200
+        }
+        ("hand-pelion-no-placeholder", _) => 200,
+        // It should refuse a far nonce, and call a bad request the sender's fault.
+        ("hand-stale-nonce-long-timeout" | "hand-stale-nonce-no-version" | "hand-future-nonce", _) => 401,
+        ("hand-nonce-not-a-number", _) => 401,
+        ("hand-wrong-content-type", _) => 415,
+        (_, 422 | 500) => 400,
+        (_, status) => status as u16,
+    }
+}
+
+#[test]
+fn the_mock_miner_answers_the_recorded_requests_as_the_axon_did() {
+    let exchanges = exchanges();
+    assert_eq!(exchanges.len(), 40);
+    for exchange in &exchanges {
+        let (id, miner) = (exchange.text("id"), MockMiner::new("honest").unwrap());
+        exchanges
+            .iter()
+            .filter(|earlier| earlier["id"] == exchange["after"])
+            .for_each(|it| drop(replay(&miner, it)));
+        let response = replay(&miner, exchange);
+        let body: Value = serde_json::from_slice(&response.body).unwrap();
+        assert_eq!(response.status, status_due(exchange), "{id}: {body}");
+        let (headers, recorded) = parts(&exchange["response"]);
+        if id.starts_with("sdk-") && (response.status, exchange.whole("status")) == (200, 200) {
+            let recorded: Value = serde_json::from_slice(&recorded).unwrap();
+            let keys = |body: &Value| body.as_object().unwrap().keys().cloned().collect::<Vec<_>>();
+            assert_eq!(keys(&body), keys(&recorded), "{id}");
+            for key in ["dendrite", "evidence_policy", "text", "constraints"] {
+                assert_eq!(body[key], recorded[key], "{id}: {key}");
+            }
+            for (name, _) in headers.0.iter().filter(|header| header.0.starts_with("bt_header_")) {
+                assert!(response.headers.get(name).is_some(), "{id}: {name}");
+            }
+        } else if ["signature", "replay", "receiver", "missing"].iter().any(|word| id.contains(word))
+            && id != "hand-short-signature"
+        {
+            assert_eq!(body["message"], exchange["message"], "{id}");
+        }
+    }
+}
+
+#[test]
+fn our_validator_takes_the_recorded_successes_and_no_others() {
+    for exchange in exchanges() {
+        let (headers, body) = parts(&exchange["response"]);
+        let response = HttpResponse { status: exchange.whole("status") as u16, headers, body };
+        let refusal = probe_verdict::refusal(
+            Transport::Sdk10,
+            &probe_verdict::Outcome::Response(Recording::of(&response)),
+        );
+        assert_eq!(refusal.is_none(), exchange["status"] == 200, "{}: {refusal:?}", exchange["id"]);
+    }
+}
+
+#[test]
+fn every_behaviour_is_in_a_scenario() {
+    let scenarios = scenario::file::embedded().unwrap();
+    assert!(scenarios.len() >= 40);
+    let played: String = scenarios.iter().map(|case| case.request.input.to_string()).collect();
+    for behaviour in live::subnets().flat_map(|subnet| subnet.all_behaviours()) {
+        assert!(played.contains(&format!("\"behaviour\":\"{}\"", behaviour.name)), "{}", behaviour.name);
+    }
+    scenarios.iter().for_each(|case| {
+        assert!(check_request(&case.request).is_ok() && !case.why.is_empty(), "{}", case.id)
+    });
+}
+
+#[test]
+fn a_mistake_in_a_scenario_is_shown_at_its_line() {
+    let good = "format = 1\nprotocol = \"cswon\"\ntask = \"rag\"\n[[rounds]]\nminers = [\n{ uid = 1 },\n{ uid = 2 },\n]\n";
+    assert!(scenario::file::parse(Path::new("a.toml"), good).is_ok());
+    for (old, new, place, words) in [
+        ("cswon", "swan", "a.toml:2:", "no protocol `swan`"),
+        ("\"rag\"", "\"rug\"", "a.toml:3:", "no sample task `rug`"),
+        ("\"rag\"", "{ like = \"rag\", constrains = {} }", "a.toml:3:", "did you mean `constraints`"),
+        ("task = \"rag\"", "timeout_seconds = 0.0", "a.toml:3:", "`timeout_seconds` is from"),
+        ("uid = 2", "uid = 1", "a.toml:7:", "UID 1 is in this round twice"),
+        ("uid = 2", "uid = 70000", "a.toml:7:", "70000"),
+        ("uid = 2", "uid = 2, behaviour = \"silense\"", "a.toml:7:", "did you mean `silence`"),
+        ("uid = 2", "uid = 2, behavior = \"late\"", "a.toml:7:", "did you mean `behaviour`"),
+        ("uid = 2", "uid = 2, set = { \"/plan/x\" = \"1\" }", "a.toml:7:", "leads nowhere"),
+        ("uid = 2", "uid = 2, count = 60000", "a.toml:", "at most 8192 miners"),
+        ("format = 1", "format = 2", "a.toml:", "use a newer one"),
+    ] {
+        let message =
+            scenario::file::parse(Path::new("a.toml"), &good.replace(old, new)).unwrap_err().to_string();
+        assert!(message.starts_with(place) && message.contains(words), "{new}: {message}");
+    }
+}
+
+#[test]
+fn the_reference_passes_generated_live_cases_and_their_smaller_forms_are_valid() {
+    let mut reference = Target::start(&Spec::Reference, Duration::from_secs(30)).unwrap();
+    for op in scenario::operations() {
+        let mut dice = Dice::seeded(1, 0);
+        for _ in 0..40 {
+            dice.begin_case();
+            let request = Request::new(op, scenario::generate(op, &mut dice).unwrap());
+            check_request(&request).unwrap();
+            for input in scenario::smaller(op, &request.input).into_iter().step_by(7) {
+                assert_ne!(input, request.input);
+                check_request(&Request::new(op, input)).unwrap();
+            }
+            let trial = examine(&Prepared::new(Case::unnamed(request.clone())), &mut reference);
+            assert!(
+                trial.reply.is_decision() && trial.verdict.faults.is_empty(),
+                "{trial:?} on {}",
+                json!(request)
+            );
+        }
+    }
+    assert_eq!(scenario::generate("pelion.bitmap", &mut Dice::seeded(1, 0)), None);
+}
+
+#[test]
+fn what_the_benchmarks_time_succeeds() {
+    for subnet in live::subnets() {
+        scenario::timing::round_trips(subnet.protocol, 20).unwrap();
+        scenario::timing::round(subnet.protocol, 12).unwrap();
+    }
+}
