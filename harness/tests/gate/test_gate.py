@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from binary import check, synaptest
 from planting import COPIERS, all_faults, plant
+from test_planted_miners import PLANTED_MINERS
 
 FAULTS = all_faults()
 
@@ -49,7 +50,7 @@ def test_fault_is_caught(fault, runs, levels):
 
 def test_every_binding_rule_has_a_planted_fault(levels):
     binding = {rule for rule, level in levels.items() if level != "open"}
-    assert sorted(binding - {fault.rule for fault in FAULTS}) == []
+    assert sorted(binding - {fault.rule for fault in FAULTS} - set(PLANTED_MINERS)) == []
 
 
 @pytest.mark.parametrize("adapter", COPIERS)

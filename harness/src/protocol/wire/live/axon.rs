@@ -189,9 +189,7 @@ impl Answerer<'_> {
             Some(subnet) => {
                 call::synapse(subnet, &(subnet.inputs)(&Value::Null, 0), 12.0, [Value::Null, Value::Null])
             }
-            None => {
-                Tree::from(&json!({"name": PING, "timeout": 12.0, "dendrite": call::terminal(Value::Null)}))
-            }
+            None => call::envelope(PING, 12.0, [Value::Null, Value::Null]),
         };
         for (key, value) in root.iter().flat_map(|root| root.members()) {
             body.get_mut(&key).into_iter().for_each(|known| *known = Tree::verbatim(value));

@@ -75,12 +75,17 @@ pub fn terminal(known: Value) -> Value {
     keys.split(' ').map(|key| (key, known[key].clone())).collect()
 }
 
-/// The validator's fields with every output unset, inside an envelope.
-pub fn synapse(subnet: &Subnet, inputs: &Value, timeout: f64, [dendrite, axon]: [Value; 2]) -> Tree {
-    let mut body = Tree::from(&json!({
-        "name": subnet.class, "timeout": timeout, "total_size": 0, "header_size": 0,
+/// The fields of the SDK's base class.
+pub fn envelope(class: &str, timeout: f64, [dendrite, axon]: [Value; 2]) -> Tree {
+    Tree::from(&json!({
+        "name": class, "timeout": timeout, "total_size": 0, "header_size": 0,
         "dendrite": terminal(dendrite), "axon": terminal(axon), "computed_body_hash": "",
-    }));
+    }))
+}
+
+/// The validator's fields with every output unset, inside an envelope.
+pub fn synapse(subnet: &Subnet, inputs: &Value, timeout: f64, terminals: [Value; 2]) -> Tree {
+    let mut body = envelope(subnet.class, timeout, terminals);
     inputs.as_object().into_iter().flatten().for_each(|(key, value)| body.set(key.clone(), value));
     subnet.outputs.iter().for_each(|&key| body.set(key, Tree::Null));
     body

@@ -50,6 +50,10 @@ fn axon_field(response: &HttpResponse, header: &str, root: Option<Node>) -> Opti
     response.headers.get(header).map(str::to_owned).or_else(|| in_body().map(text))
 }
 
+fn has_huge_header(response: &HttpResponse) -> bool {
+    response.headers.0.iter().any(|header| header.1.len() > MAX_HEADER_BYTES)
+}
+
 /// Why a dendrite would not take the response for a success.
 pub fn failure(transport: Transport, response: &HttpResponse, root: Option<Node>) -> Option<String> {
     let status = axon_field(response, STATUS_HEADER, root);
@@ -60,6 +64,8 @@ pub fn failure(transport: Transport, response: &HttpResponse, root: Option<Node>
             response.status,
             message.map(|text| format!(": {}", excerpt(&text, 160))).unwrap_or_default()
         ))
+    } else if has_huge_header(response) {
+        Some(format!("a header of over {MAX_HEADER_BYTES} bytes"))
     } else if !call::is_json(&response.headers) {
         Some("a content type that is not JSON".into())
     } else if transport == Transport::Sdk10 && status.as_deref() != Some("200") {
@@ -110,9 +116,7 @@ pub fn rule_on(
     hotkey: &str,
     response: &HttpResponse,
 ) -> Ruling {
-    if response.body.len() > MAX_REPLY_BYTES
-        || response.headers.0.iter().any(|header| header.1.len() > MAX_HEADER_BYTES)
-    {
+    if response.body.len() > MAX_REPLY_BYTES || has_huge_header(response) {
         return Ruling::discard(rules::ROUND_CHOICES, "a reply or a header above our limit");
     }
     let document = Document::parse(&response.body).ok();

@@ -1,0 +1,72 @@
+"""Scenarios against the validators that we ship."""
+
+import json
+import os
+import shlex
+import subprocess
+
+from binary import SYNAPTEST, check, read_run, synaptest
+from live import rules_of
+from planting import PYTHON, PYTHON_ADAPTER, TYPESCRIPT_ADAPTER, plant, require
+
+ROUNDS = ("--op", "*.round")
+# A formula of its own, a zero for every discarded miner, and weights that are not ours.
+OWN_PELION_FORMULA = [
+    ["pelion/scoring.py", "return score if admissible else score // 2", "return score**0.5 * admissible"],
+    ["pelion/rounds.py", "        scores = {}\n", "        scores = {miner.uid: 0 for miner in miners}\n"],
+    ["pelion/rounds.py", "scores.get(uid, 0) / total if total else 0.0", "float(scores[uid] > 0)"],
+]
+
+
+def test_both_adapters_agree_with_the_reference_on_every_scenario(tmp_path):
+    commands = [
+        [require(PYTHON), PYTHON_ADAPTER / "adapter.py"],
+        ["node", require(TYPESCRIPT_ADAPTER / "dist/main.js")],
+        [SYNAPTEST, "adapter"],
+    ]
+    adapters = [f"--adapter={shlex.join(map(str, command))}" for command in commands]
+    flags = ["--strict", "--identical", "--equivalent", "--out", tmp_path]
+    done = synaptest("check", *ROUNDS, *adapters, *flags)
+    run = read_run(done.returncode, done.stdout + done.stderr, tmp_path)
+    assert (run.code, run.findings) == (0, []), run.summary()
+    assert all(each["passed"] >= 40 and not each["skipped"] for each in run.report["implementations"])
+
+
+def test_a_pelion_validator_with_its_own_formula_passes_strictly(tmp_path):
+    adapter = plant("python", OWN_PELION_FORMULA, tmp_path)
+    names = "{any-order,looser-policy,nobody-answers,broken-connections,numbers-out-of-range,equal-answers}"
+    run = check(adapter, tmp_path / "out", "--strict", "--only", f"scenario/pelion/{names}")
+    assert (run.code, run.findings) == (0, []), run.summary()
+
+
+def test_a_validator_that_is_slow_to_start_is_given_longer(tmp_path):
+    once = "        time.sleep(0 if hasattr(Client, 'warm') else 1.0)\n        Client.warm = True\n"
+    call = "        from wire import dendrite"
+    lose_first = [["wire/client.py", call, f"        await asyncio.sleep(0.01 * miner.uid)\n{once}{call}"]]
+    adapter = plant("python", lose_first, tmp_path)
+    run = check(adapter, tmp_path / "out", "--strict", "--timeout", "1", "--only", "scenario/cswon/redirect")
+    assert (run.code, run.findings) == (0, []), run.summary()
+
+
+def test_a_failing_round_shrinks_to_the_fewest_miners(tmp_path):
+    (tmp_path / "my scenario.toml").write_bytes(
+        b'\xef\xbb\xbfformat = 1\r\nprotocol = "cswon"\r\n\r\n[[rounds]]\r\n'
+        b'miners = [{ uid = 0, count = 5 }, { uid = 7, behaviour = "other-hotkey" }, { uid = 8 }]\r\n'
+    )
+    edits = [["round/reply.js", "hotkey !== null && hotkey !== miner.hotkey", "false"]]
+    adapter = plant("typescript", edits, tmp_path)
+    run = check(adapter, tmp_path / "out", "--strict", "--scenario", tmp_path / "my scenario.toml")
+    assert (run.code, rules_of(run, "should")) == (1, {"wire.validator.hotkey"}), run.summary()
+    (finding,) = run.findings
+    assert [miner["uid"] for miner in finding["input"]["rounds"][0]["miners"]] == [7]
+    repro = ("repro", tmp_path / "out" / finding["file"], "--strict")
+    assert [synaptest(*repro, "--adapter", adapter).returncode, synaptest(*repro).returncode] == [1, 0]
+
+
+def test_a_whole_subnet_fits_the_usual_limits():
+    command = 'ulimit -n 1024 && exec "$0" check --slow --only "scenario/*/whole-subnet" --strict --json'
+    with subprocess.Popen(["sh", "-c", command, SYNAPTEST], stdout=subprocess.PIPE) as process:
+        report = json.load(process.stdout)
+        usage = os.wait4(process.pid, 0)[2]
+    assert report["implementations"][0]["passed"] == 2
+    assert usage.ru_maxrss < 100 * 1024
