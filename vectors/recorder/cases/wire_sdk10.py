@@ -150,6 +150,7 @@ def nonces() -> Iterator[Object]:
         "a nonce of 2^64": signed(2**64),
     }.items():
         yield case(f"age/{phrase}", headers, SHOULD_REFUSE, verify=VERIFY_SAFELY)
+    yield case("age/a minute ahead", signed(NOW + 60 * SECOND), OPEN_ACCEPT)
 
     first, second = signed(NOW - 2), signed(NOW - 1)
     forged = second | {SIGNATURE: first[SIGNATURE]}
