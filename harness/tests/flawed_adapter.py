@@ -35,6 +35,8 @@ def spoil(op, request, reply):
         return {"ok": {"bitmap": f"0x{sum(1 << n for n in set(netuids) if 0 <= n < 256):064x}"}}
     elif "dies" in flaws and netuids == [7]:
         sys.exit("out of range\nat bitmap.go:41")
+    elif "deep" in flaws and netuids == [8]:
+        return {"ok": {"bitmap": json.loads("[" * 150 + "]" * 150)}}
     elif "skips" in flaws and netuids == [9]:
         return {"skip": "nine is not wired up"}
     elif "stateful" in flaws and netuids == [11] and len(seen) > 1:

@@ -98,6 +98,13 @@ def test_a_finding_file_is_all_that_repro_needs(user):
     assert '{"id":1,"ok":{"score"' in user.shell(f"synaptest repro {file} --request | synaptest adapter")
 
 
+def test_an_answer_of_any_depth_leaves_files_that_can_be_read(user):
+    cases = ("--only", "pelion/bitmap/netuid-[78]", *flawed("deep"))
+    user.run("check", *cases, "--out", "out", code=1)
+    assert "general.answer-shape" in user.run("report", "show", "out")
+    user.shell(printed_commands(user.run("record", *cases, "--out", "pinned.json"))[0])
+
+
 def test_a_warning_fails_repro_only_in_strict_mode(user):
     (command, *_) = printed_commands(user.run("check", *BITMAPS, *flawed("lenient")))
     user.shell(command, code=1)

@@ -71,7 +71,7 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
     replay.extend(target.spec.arguments());
     let left_out = match total - pinned.len() {
         0 => String::new(),
-        cases => format!(", leaving out {} that it skipped or hung on", count(cases, "case")),
+        cases => format!(", leaving out {} without an answer to pin", count(cases, "case")),
     };
     let (answers, source) = (count(pinned.len(), "answer"), plain(&source));
     screen::print(&format!(
@@ -94,7 +94,9 @@ fn ask(case: &Case, target: &mut Target, patience: &mut Patience) -> Option<Repl
         examine(&Prepared::new(case.clone()), target).reply
     };
     patience.note(op, &reply, target.was_lost().then(|| began.elapsed()));
-    matches!(reply, Reply::Ok(_) | Reply::Reject(_) | Reply::Crash { .. }).then_some(reply)
+    let stored = serde_json::json!(reply);
+    let can_be_pinned = reply.is_decision() || matches!(reply, Reply::Crash { .. });
+    (can_be_pinned && file::clipped(stored.clone()) == stored).then_some(reply)
 }
 
 fn pin(case: Case, expect: Reply, source: &str) -> Vector {

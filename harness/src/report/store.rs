@@ -36,7 +36,7 @@ pub fn check_writable(folder: &Path) -> Result<()> {
 }
 
 pub fn write_finding(finding: &Finding, folder: &Path) -> Result<()> {
-    write_atomically(&folder.join(finding.file()), text::json(&json!(finding)).as_bytes())
+    write_atomically(&folder.join(finding.file()), text::json(&file::clipped(json!(finding))).as_bytes())
 }
 
 pub fn write(report: &Report, folder: &Path) -> Result<()> {

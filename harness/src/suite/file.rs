@@ -5,6 +5,7 @@ use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use crate::error::{Error, Result};
 use crate::protocol::text::{excerpt, suggestion};
@@ -13,6 +14,9 @@ use crate::protocol::text::{excerpt, suggestion};
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 /// The version of every format that this release writes, and the newest that it reads.
 pub const FORMAT: u32 = 1;
+
+/// serde_json reads 128 levels. No input comes near this, but a target's answer may.
+const MAX_WRITTEN_DEPTH: usize = 120;
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -150,6 +154,20 @@ pub fn parse_toml<T: DeserializeOwned>(path: &Path, text: &str) -> Result<T> {
     check_format(path, toml::from_str::<Versioned>(text).ok().map(|file| file.format))?;
     toml::from_str(text)
         .map_err(|error| error_at(path, text, error.span().map_or(0, |span| span.start), error.message()))
+}
+
+/// The value with whatever nests too deep for [`parse_json`] cut off, so that it can be read again.
+pub fn clipped(mut value: Value) -> Value {
+    fn clip(value: &mut Value, depth: usize) {
+        match value {
+            Value::Array(_) | Value::Object(_) if depth == 0 => *value = "…".into(),
+            Value::Array(items) => items.iter_mut().for_each(|item| clip(item, depth - 1)),
+            Value::Object(map) => map.values_mut().for_each(|item| clip(item, depth - 1)),
+            _ => {}
+        }
+    }
+    clip(&mut value, MAX_WRITTEN_DEPTH);
+    value
 }
 
 /// The paths named, with each folder replaced by its files of one extension, at any depth and in order.
