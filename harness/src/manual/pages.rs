@@ -53,7 +53,7 @@ pub fn rules() -> String {
 pub fn operations() -> String {
     let mut page = format!(
         "{GENERATED}\n# Operations\n\nThe JSON Schema of each operation's `input` and `ok`. [Adapters](adapters.md) has the protocol \
-         round them,\nand [Rules](rules.md) what each answer must be. The two round operations are in [Scenarios](scenarios.md).\n\n| Operation | Job | Offline profile |\n|---|---|---|\n"
+         round them,\nand [Rules](rules.md) what each answer must be. The two round operations are in [Rounds](rounds.md).\n\n| Operation | Job | Offline profile |\n|---|---|---|\n"
     );
     for operation in protocol::operations() {
         let profiles = match operation.standing {
