@@ -64,7 +64,10 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
         shard: arguments.shard.map_or((1, 1), |shard| (shard.number, shard.count)),
         equivalent: strictness.equivalent,
     };
-    screen::note(&format!("seed {}", plan.seed));
+    match arguments.output.view.json {
+        true => screen::note(&format!("seed {}", plan.seed)),
+        false => screen::print(&format!("seed {}\n", plan.seed))?,
+    }
     let mut targets = arguments.targets.start()?;
     let mut lanes = plan.lanes(&targets);
     if let Some(folder) = &arguments.corpus {
@@ -75,7 +78,8 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
         fuzz::campaign(&plan, &mut lanes, &mut targets, &|status| show(status, plan.budget, &progress));
     drop(progress);
     let kept = arguments.corpus.as_ref().map_or(Ok(()), |folder| corpus::save(folder, &lanes));
-    let wanted: Vec<_> = fuzz::operations().filter(|op| selection.takes_op(op)).collect();
+    let wanted: Vec<_> =
+        fuzz::selected(&selection, &targets).iter().map(|operation| operation.name).collect();
     let report = Report {
         seed: plan.seed.to_string(),
         shard: arguments.shard,
@@ -95,8 +99,12 @@ fn show(status: &Status, budget: Budget, progress: &Progress) {
         Budget::Time(time) => status.elapsed.div_duration_f64(time),
     };
     let Status { cases, rules, findings, .. } = status;
+    let rate = *cases as f64 / status.elapsed.as_secs_f64();
     let phase = if status.shrinking { ", shrinking" } else { "" };
-    progress.show(share, format!("{cases} cases, {rules} rules reached, {findings} found{phase}"));
+    progress.show(
+        share,
+        format!("{cases} cases, {rate:.0} a second, {rules} rules reached, {findings} found{phase}"),
+    );
 }
 
 /// What the shards of one run have in common, besides the seed.

@@ -11,6 +11,7 @@ use super::triage::triage;
 use super::worker::{SLOW, Worker};
 use crate::interrupt::interrupted;
 use crate::judge::Cause;
+use crate::protocol::wire::live;
 use crate::protocol::{self, Level, Operation};
 use crate::run::tally::{Group, Tally};
 use crate::suite::Selection;
@@ -60,12 +61,31 @@ pub struct Status {
 
 /// The name of every operation that can be fuzzed.
 pub fn operations() -> impl Iterator<Item = &'static str> + Clone {
-    protocol::operations().map(|operation| operation.name).collect::<Vec<_>>().into_iter()
+    protocol::operations()
+        .chain(live::operations())
+        .map(|operation| operation.name)
+        .collect::<Vec<_>>()
+        .into_iter()
+}
+
+/// The selected operations of one kind, offered or not. A live exchange takes as long as hundreds of
+/// requests, so those are fuzzed only when there is nothing else to fuzz.
+pub fn selected(selection: &Selection, targets: &[Target]) -> Vec<&'static Operation> {
+    let is_taken = |operation: &&Operation| selection.takes_op(operation.name);
+    let [offline, live]: [Vec<_>; 2] =
+        [protocol::operations().filter(is_taken).collect(), live::operations().filter(is_taken).collect()];
+    let is_offered = |operation: &&Operation| targets.iter().any(|target| target.offers(operation.name));
+    if offline.iter().any(is_offered) || !live.iter().any(is_offered) {
+        offline
+    } else {
+        live.into_iter().filter(is_offered).collect()
+    }
 }
 
 fn offered(selection: &Selection, targets: &[Target]) -> Vec<&'static Operation> {
-    protocol::operations()
-        .filter(|op| selection.takes_op(op.name) && targets.iter().any(|target| target.offers(op.name)))
+    selected(selection, targets)
+        .into_iter()
+        .filter(|operation| targets.iter().any(|target| target.offers(operation.name)))
         .collect()
 }
 
@@ -76,6 +96,8 @@ pub struct Shared<'p> {
     /// By target.
     pub hangs: Vec<Hangs>,
     pub end: Option<Instant>,
+    /// Whether the operations are live exchanges. A run has only one kind.
+    pub live: bool,
     began: Instant,
     /// What one cause will cost to triage.
     triage_time: Duration,
@@ -131,9 +153,11 @@ pub fn campaign(
     progress: &dyn Fn(&Status),
 ) -> Tally {
     let began = Instant::now();
+    let operations = offered(plan.selection, targets);
     let shared = Shared {
         plan,
-        operations: offered(plan.selection, targets),
+        live: operations.iter().any(|operation| live::is_live(operation.name)),
+        operations,
         hangs: targets.iter().map(|_| Hangs::default()).collect(),
         end: if let Budget::Time(total) = plan.budget { Some(began + total) } else { None },
         began,

@@ -25,6 +25,8 @@ pub struct Lane {
     /// A position in `corpus` for each unit of an operation's weight.
     shares: Vec<usize>,
     seen: Vec<u64>,
+    /// The last input with one change, to be sent right after it: a cache with too short a key gives itself away.
+    twin: Option<(&'static Operation, Value, Audit)>,
 }
 
 impl Lane {
@@ -39,13 +41,22 @@ impl Lane {
                 .flat_map(|(at, operation)| std::iter::repeat_n(at, operation.weight))
                 .collect(),
             seen: vec![0; SIGNATURE_BITS / 64],
+            twin: None,
         }
     }
 
     pub fn next_input(&mut self) -> (&'static Operation, Value, Audit) {
+        if let Some(twin) = self.twin.take() {
+            return twin;
+        }
         self.dice.unload();
         let (operation, kept) = &self.corpus[self.dice.pick(&self.shares)];
         let (input, audit) = draw(&mut self.dice, operation, kept);
+        if self.dice.one_in(8) && audit.breach().is_none() {
+            let mut twin = input.clone();
+            mutate(&mut self.dice, &operation.input, &mut twin);
+            self.twin = audit_if_fair(operation, &twin).map(|audit| (*operation, twin, audit));
+        }
         (operation, input, audit)
     }
 
@@ -88,7 +99,7 @@ pub fn draw(dice: &mut Dice, operation: &Operation, kept: &[Arc<Request>]) -> (V
             _ => (operation.generate)(dice),
         };
         dice.unload();
-        for _ in 0..if origin < 7 { 0 } else { dice.pick(&[1, 1, 1, 1, 2, 2, 3]) } {
+        for _ in 0..if origin < 8 { 0 } else { dice.pick(&[1, 1, 1, 1, 2, 2, 3]) } {
             mutate(dice, &operation.input, &mut input);
         }
         if let Some(audit) = audit_if_fair(operation, &input) {

@@ -20,7 +20,7 @@ mod triage;
 mod worker;
 
 #[cfg(feature = "runner")]
-pub use campaign::{Budget, Plan, Status, campaign, operations};
+pub use campaign::{Budget, Plan, Status, campaign, operations, selected};
 pub use in_process::{Failure, InProcess};
 pub use lane::{LANES, Lane};
 #[cfg(feature = "internals")]

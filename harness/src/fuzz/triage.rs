@@ -11,8 +11,9 @@ use super::lane::audit_if_fair;
 use super::shrink::shrink;
 use crate::interrupt::interrupted;
 use crate::judge::{Fault, FaultKind, Request};
+use crate::protocol::wire::live;
 use crate::protocol::{self, Duty, Level};
-use crate::run::confirm::confirm;
+use crate::run::confirm::{confirm, simplify};
 use crate::run::tally::{Group, Tally, Witness};
 use crate::run::{Prepared, Trial, examine};
 use crate::suite::Case;
@@ -22,7 +23,7 @@ use crate::target::Target;
 const MAX_ATTEMPTS: usize = 4000;
 /// An attempt that ends or restarts a process counts as this many.
 const RESTART_COST: usize = 40;
-const PRELUDE_TIME: Duration = Duration::from_secs(30);
+const PRELUDE_TIME: Duration = Duration::from_secs(10);
 
 /// Works through every cause, firmest first, sharing the time until `deadline` among them.
 pub fn triage(tally: &mut Tally, targets: &[Target], jobs: usize, deadline: Option<Instant>) {
@@ -106,6 +107,8 @@ fn refine(
 pub fn shrink_witness(witness: Witness, target: &mut Target, deadline: Option<Instant>) -> Witness {
     if witness.fault.kind == FaultKind::Unstable {
         return witness;
+    } else if live::is_live(&witness.case.request.op) {
+        return simplify(witness, target, deadline.unwrap_or_else(|| Instant::now() + PRELUDE_TIME));
     }
     shrink_with(witness, deadline, &mut |prepared, best| {
         let has_prelude = !prepared.case.prelude.is_empty();

@@ -17,6 +17,8 @@ use crate::target::Target;
 
 /// A lane learns from one batch before it makes the next, whoever runs it.
 const BATCH: usize = 64;
+/// Each live case holds sockets open while it waits its turn.
+const LIVE_BATCH: usize = 2;
 /// Batches sent ahead, so that a target has work while we judge and generate.
 const IN_FLIGHT: usize = 4;
 /// Of the answers that depart from the reference's with permission, one in this many is followed up.
@@ -113,13 +115,14 @@ impl<'s, 'e> Worker<'s, 'e> {
     fn launch(&mut self, turn: usize) -> bool {
         let (round, position) = (turn / self.lanes.len(), turn % self.lanes.len());
         let (lane, memory) = &mut self.lanes[position];
+        let batch = if self.shared.live { LIVE_BATCH } else { BATCH };
         let count = match self.shared.plan.budget {
             Budget::Cases(total) => {
                 // Each lane has an equal share, so that shards are of equal size.
                 let share = total / LANES as u64 + u64::from((lane.number as u64) < total % LANES as u64);
-                share.saturating_sub((round * BATCH) as u64).min(BATCH as u64) as usize
+                share.saturating_sub((round * batch) as u64).min(batch as u64) as usize
             }
-            Budget::Time(_) => BATCH,
+            Budget::Time(_) => batch,
         };
         if count == 0 {
             return false;
@@ -162,7 +165,9 @@ impl<'s, 'e> Worker<'s, 'e> {
             let replies = trials.iter().flatten().map(|trial| &trial.reply);
             if !replies.clone().any(|reply| matches!(reply, Reply::Hang(_) | Reply::Skip(_))) {
                 lane.learn(&prepared.case.request, &prepared.audit, replies);
-                memory.get_or_insert((prepared, trials));
+                if !self.shared.live {
+                    memory.get_or_insert((prepared, trials));
+                }
             }
             judged += 1;
         }
@@ -183,7 +188,7 @@ impl<'s, 'e> Worker<'s, 'e> {
         }
         let is_timed = matches!(self.shared.plan.budget, Budget::Time(_));
         let (short, is_suspected) = self.shared.hangs[position].patience(op);
-        let in_a_hurry = is_suspected || (is_timed && line.answered >= WARM_AFTER);
+        let in_a_hurry = is_suspected || (is_timed && line.answered >= WARM_AFTER && !self.shared.live);
         let wait = if in_a_hurry { short.min(line.target.timeout) } else { line.target.timeout };
         let began = Instant::now();
         let mut trial = prepared.judge(line.target.receive(wait));

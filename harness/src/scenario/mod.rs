@@ -10,21 +10,11 @@ pub use play::{ADAPTER_PACE, REFERENCE_PACE, play};
 use serde_json::{Value, json};
 
 use crate::judge::Request;
-use crate::protocol::dice::Dice;
+
 use crate::protocol::wire::live::probe::{PROBES, VALID};
 use crate::protocol::wire::live::story::Story;
 use crate::protocol::wire::live::{self, variants};
 use crate::suite::Case;
-
-/// The names of the live operations.
-pub fn operations() -> impl Iterator<Item = &'static str> {
-    live::operations().map(|operation| operation.name)
-}
-
-/// A fuzzed input for a live operation; `None` for any other.
-pub fn generate(op: &str, dice: &mut Dice) -> Option<Value> {
-    live::operations().find(|operation| operation.name == op).map(|operation| (operation.generate)(dice))
-}
 
 /// Simpler inputs of a live operation that may show the same fault, the boldest first.
 pub fn smaller(op: &str, input: &Value) -> Vec<Value> {

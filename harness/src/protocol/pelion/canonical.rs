@@ -106,9 +106,9 @@ fn leeway(note: &Note, difference: &Difference) -> Option<Level> {
     if note.rule == rules::UNICODE && *slip == Slip::Encoding {
         return Some(Level::Open);
     }
-    // What is made of an item may change its list: it may be dropped, or come to equal another.
+    // What is made of a broken item may change its list: it may be dropped, or be sorted to another place.
     let list = note.path.rfind('[').map(|at| &note.path[..at]);
-    let concerns_list = list == Some(path) && matches!(slip, Slip::Value | Slip::ListOrder);
+    let concerns_list = list.is_some_and(|list| is_within(path, list));
     if !is_within(path, &note.path) && !(concerns_list && note.effect == Effect::Breaks) {
         return None;
     }

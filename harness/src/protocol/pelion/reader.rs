@@ -151,6 +151,11 @@ impl Reader<'_> {
             settled[at] = last.filter(|_| times == 1 && (self.in_synapse || !by_alias));
         }
         self.out.push(b'}');
+        if *ty == schema::SYNAPSE
+            && let Some(key) = node.repeated_key()
+        {
+            self.audit.admits(rules::REPEATED_KEY, (path, key), "given more than once");
+        }
         relations::among_fields(ty, &settled, (path, node), self.audit);
     }
 

@@ -12,9 +12,18 @@ use crate::protocol::text::is_trimmable;
 /// For a list of two or more.
 pub fn among_items(item: FieldKind, place: (&Path, Node), audit: &mut Audit) {
     let list = place.1;
-    // Two sources with one URL, or two answers from one hotkey, might be taken for repeats too.
+    // Two sources with one URL and one content, or two answers from one hotkey, might be taken for repeats too.
     let mut identities: Vec<Cow<str>> = list.items().map(|node| identity(item, node)).collect();
     let in_order = identities.is_sorted();
+    if matches!(item, FieldKind::Object(ty) if *ty == schema::SOURCE)
+        && !identities.is_sorted_by(|a, b| a < b)
+    {
+        for (identity, source) in identities.iter_mut().zip(list.items()) {
+            let hash =
+                source.get("contentHash").or_else(|| source.get("content_hash")).and_then(Node::string);
+            identity.to_mut().push_str(&hash.unwrap_or_default().to_ascii_lowercase());
+        }
+    }
     identities.sort_unstable();
     if identities.windows(2).any(|pair| pair[0] == pair[1]) {
         audit.unsettles(rules::LIST_REPEATS, place, "an item is repeated");
@@ -107,7 +116,7 @@ fn label(outcome: Option<Node>, label: Option<Node>, path: &Path, audit: &mut Au
     let Some((node, text)) = label.and_then(|node| Some((node, node.string()?))) else { return };
     let name = text.trim_matches(is_trimmable);
     let fits = match outcome.and_then(Node::integer).map(label_of) {
-        Some(Some(due)) => name == due,
+        Some(Some(due)) => text.trim_matches([' ', '\t', '\n', '\r']) == due,
         Some(None) => !(-1..=1).filter_map(label_of).any(|taken| name.eq_ignore_ascii_case(taken)),
         None => true,
     };

@@ -59,7 +59,7 @@ fn relations(input: &Value, audit: &Audit, _: &Object) -> Vec<Relation> {
 fn generate(dice: &mut Dice) -> Value {
     // A class that hashes nothing has little to get wrong.
     let shares =
-        |class: &'static super::SynapseClass| vec![class; if class.tampering.is_some() { 7 } else { 1 }];
+        |class: &'static super::SynapseClass| vec![class; if class.tampering.is_some() { 4 } else { 1 }];
     let class = dice.pick(&synapse_classes().flat_map(shares).collect::<Vec<_>>());
     json!({"synapse": class.name, "bytes": encode(&(class.generate_request)(dice))})
 }

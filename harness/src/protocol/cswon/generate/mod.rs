@@ -15,7 +15,7 @@ pub use task::quality_input;
 use crate::protocol::Level::{Open, Should};
 use crate::protocol::dice::Dice;
 use crate::protocol::json::{Document, Tree};
-use crate::protocol::samples::{any_value, free_object, prose, spell};
+use crate::protocol::samples::{any_value, free_object, long_prose, prose, spell};
 use crate::protocol::value::{Fields, encode};
 use crate::protocol::wire::envelope;
 
@@ -88,7 +88,7 @@ fn add_task(dice: &mut Dice, body: &mut Tree, constraints: &Value) {
     let fields = [
         ("task_id", prose(dice).into()),
         ("task_type", dice.pick(task::TASK_TYPES).into()),
-        ("description", prose(dice).into()),
+        ("description", if dice.rare() { long_prose(dice) } else { prose(dice) }.into()),
         ("quality_criteria", free_object(dice, 3)),
         ("constraints", Tree::from(if dice.one_in(3) { &rewritten } else { constraints })),
         ("available_tools", free_object(dice, 3)),

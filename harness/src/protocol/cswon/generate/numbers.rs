@@ -72,7 +72,7 @@ pub fn weights_input(dice: &mut Dice) -> Value {
             // A few far ahead, or a steep ladder: both need the cap applied more than once.
             2 | 3 if at < count / 3 => 1.0 - 0.2 * fraction(dice),
             2 | 3 => 0.06 + 0.1 * fraction(dice),
-            4 => 0.06 + 0.94 * 0.6f64.powi(at as i32),
+            4 | 6 => 0.06 + 0.94 * (0.3 + 0.4 * base).powi(at as i32),
             5 => dice.pick(&[base, 0.5, 0.25]),
             _ => 0.06 + 0.94 * fraction(dice),
         };
@@ -99,7 +99,7 @@ pub fn weights_input(dice: &mut Dice) -> Value {
             }
             () => dice.size(1, if count > 16 { 2 } else { 6 }),
         };
-        let varied = field > 1 && field != 5 && (length > 6 || dice.one_in(2));
+        let varied = matches!(field, 2 | 3 | 6 | 7) && (length > 6 || dice.one_in(2));
         let scores: Vec<f64> =
             (0..length).map(|at| if varied && at > 0 { fraction(dice) } else { level }).collect();
         uid += if dice.rare() { dice.size(1, 200) } else { 1 };
@@ -145,7 +145,8 @@ pub fn selection_input(dice: &mut Dice) -> Value {
     };
     let tasks: Vec<Value> = ids.into_iter().map(task).collect();
     let block = match dice.below(3) {
-        0 if dice.rare() => (integer_edge(dice, 53) as i64).min(MAX_SAFE_INTEGER),
+        0 if dice.one_in(2) => (integer_edge(dice, 53) as i64).min(MAX_SAFE_INTEGER),
+        0 => (dice.word() >> dice.between(11, 33)) as i64,
         1 if dice.rare() => dice.pick(&[0, 1, 360, 1_000_000, 10i64.pow(15)]),
         _ if dice.rare_at(Open) => -1,
         _ => dice.below(1 << 24) as i64,

@@ -84,7 +84,7 @@ pub fn quality_input(dice: &mut Dice) -> Value {
     let output = match () {
         () if dice.rare_at(Should) && dice.one_in(8) => Value::Null,
         () if dice.rare_at(Should) && dice.one_in(8) => json!({"artifacts": {"code": code}}),
-        () if dice.rare_at(Open) => json!({"text": text, "artifacts": null}),
+        () if dice.word().is_multiple_of(24) => json!({"text": text, "artifacts": null}),
         () if dice.one_in(8) => json!({"text": text}),
         () => json!({"text": text, "artifacts": {"code": code, "metadata": {}}}),
     };

@@ -34,6 +34,7 @@ struct Builder<'a, 'd> {
     serial: usize,
     /// One host keeps URLs in ascending order, where accepting them is a MUST.
     host: &'static str,
+    notice: usize,
     snake_case: bool,
     max_integer: i128,
     /// Keep to what every JSON library reads alike.
@@ -51,6 +52,7 @@ impl<'a, 'd> Builder<'a, 'd> {
             latest_time: 0,
             serial: 0,
             host: HOSTS[0],
+            notice: 0,
             snake_case: false,
             max_integer: i128::MAX,
             ordinary: false,
@@ -252,7 +254,10 @@ impl<'a, 'd> Builder<'a, 'd> {
                 ]);
                 format!("{start}s{}.{}{end}", self.serial, self.dice.pick(HOSTS))
             }
-            StringKind::Url => format!("https://{}/notice/{:04}", self.host, self.serial),
+            StringKind::Url => {
+                self.notice += usize::from(!(self.dice.rare() && self.dice.one_in(6)));
+                format!("https://{}/notice/{:04}", self.host, self.notice)
+            }
             StringKind::Domain => {
                 let start = if self.dice.rare_at(Should) { self.dice.pick(&["www.", "A."]) } else { "" };
                 format!("{start}d{}.{}", self.serial, self.dice.pick(HOSTS))
@@ -291,6 +296,7 @@ impl<'a, 'd> Builder<'a, 'd> {
             2 | 3 if dice.rare_at(Should) => String::new(),
             4 | 5 if dice.rare_at(Should) => dice.pick(EDGE_SPACE).to_owned() + &prose(dice),
             6 | 7 if dice.rare_at(Should) => prose(dice) + dice.pick(EDGE_SPACE),
+            8 if dice.rare() => prose(dice) + dice.pick(&["\\", "\"", "\\\\", "😀", "é"]),
             _ => prose(dice),
         };
         self.last_text.clone_from(&text);
