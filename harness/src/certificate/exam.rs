@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::{FuzzRun, Grade, Profile, ProfileResult, RuleVerdict};
 use crate::error::Result;
 use crate::fuzz::{self, Budget, Plan};
+use crate::protocol::wire::live;
 use crate::protocol::{self, Level};
 use crate::report::text::count;
 use crate::report::{Report, Strictness, merge};
@@ -12,7 +13,9 @@ use crate::run;
 use crate::suite::{Case, Selection};
 use crate::target::Target;
 
-const FUZZ: FuzzRun = FuzzRun { seed: 1, cases: 10_000 };
+const OFFLINE_FUZZ: FuzzRun = FuzzRun { seed: 1, cases: 10_000 };
+/// A live case takes whole exchanges over HTTP.
+const LIVE_FUZZ: FuzzRun = FuzzRun { seed: 1, cases: 200 };
 
 /// `progress` is told how many cases are done, out of how many.
 pub fn sit(
@@ -28,21 +31,22 @@ pub fn sit(
     let tally = run::check(cases, targets, false, progress);
     let mut reports = vec![Report::new("check", strictness, tally.finish(targets, &operations))];
     let fuzzed: Vec<String> = fuzz::operations().filter(|op| profile.fuzzes(op)).map(String::from).collect();
+    let extent = if fuzzed.iter().any(|op| live::is_live(op)) { LIVE_FUZZ } else { OFFLINE_FUZZ };
     if !fuzzed.is_empty() {
         let selection = &Selection::new(&fuzzed, &[])?;
-        let budget = Budget::Cases(FUZZ.cases);
-        let plan = Plan { seed: FUZZ.seed, budget, selection, jobs: 2, shard: (1, 1), equivalent: false };
+        let budget = Budget::Cases(extent.cases);
+        let plan = Plan { seed: extent.seed, budget, selection, jobs: 2, shard: (1, 1), equivalent: false };
         let mut lanes = plan.lanes(targets);
         let tally = fuzz::campaign(&plan, &mut lanes, targets, &|it| {
-            progress(it.cases as usize, FUZZ.cases as usize)
+            progress(it.cases as usize, extent.cases as usize)
         });
         reports.push(Report {
-            seed: FUZZ.seed.to_string(),
+            seed: extent.seed.to_string(),
             ..Report::new("fuzz", strictness, tally.finish(targets, &[]))
         });
     }
     let report = merge::sum(reports);
-    Ok((grade(profile, &report, (!fuzzed.is_empty()).then_some(FUZZ)), report))
+    Ok((grade(profile, &report, (!fuzzed.is_empty()).then_some(extent)), report))
 }
 
 fn grade(profile: &Profile, report: &Report, fuzz: Option<FuzzRun>) -> ProfileResult {

@@ -76,7 +76,7 @@ impl Profile {
 
     /// The fuzzer cannot be told whose synapse to generate, so shared operations rest on their vectors.
     pub fn fuzzes(&self, op: &str) -> bool {
-        self.operations.iter().any(|it| it.name == op && matches!(it.standing, Standing::Core([_])))
+        self.operations.iter().any(|it| it.name == op && !matches!(it.standing, Standing::Core([_, _, ..])))
     }
 
     /// The protocol's own, and those of the layers that every protocol stands on.

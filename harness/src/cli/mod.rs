@@ -25,6 +25,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Result;
+use crate::manual::pages;
 use crate::report::text::{block, plain};
 
 #[derive(Parser)]
@@ -57,6 +58,8 @@ enum Command {
     Verify(verify::Arguments),
     /// List the rules
     Rules(rules::Arguments),
+    /// Print each operation with its JSON Schemas, as Markdown
+    Operations,
     /// Show one rule, with a passing and a failing example
     Explain(explain::Arguments),
     /// Merge, compare or print the reports of earlier runs
@@ -101,6 +104,7 @@ pub fn main() -> ExitCode {
         Command::Certify(arguments) => certify::run(arguments),
         Command::Verify(arguments) => verify::run(arguments),
         Command::Rules(arguments) => rules::run(arguments),
+        Command::Operations => screen::print(&pages::operations()).map(|()| Exit::Passed),
         Command::Explain(arguments) => explain::run(arguments),
         Command::Report(command) => report::run(command),
         Command::Record(arguments) => record::run(arguments),

@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::{Exit, screen};
 use crate::error::{Error, Result};
+use crate::manual::pages;
 use crate::protocol::text::suggestion;
 use crate::protocol::{self, PROTOCOLS, Rule};
 use crate::report::text::{self, count};
@@ -17,9 +18,15 @@ pub struct Arguments {
     /// Print the catalogue as JSON
     #[arg(long)]
     json: bool,
+    /// Print the whole catalogue as Markdown
+    #[arg(long, conflicts_with_all = ["json", "pattern"])]
+    markdown: bool,
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit> {
+    if arguments.markdown {
+        return screen::print(&pages::rules()).map(|()| Exit::Passed);
+    }
     let pattern = arguments.pattern.as_deref().unwrap_or("*");
     let glob = Glob::new(pattern).map_err(|error| Error::Usage(error.to_string()))?.compile_matcher();
     let rules: Vec<&Rule> = protocol::all_rules().filter(|rule| glob.is_match(rule.id)).collect();

@@ -129,7 +129,6 @@ impl Shape {
         }
     }
 
-    #[cfg(feature = "internals")]
     pub fn json_schema(&self) -> Value {
         match self {
             Shape::Bytes => json!({"type": "string", "contentEncoding": "base64"}),

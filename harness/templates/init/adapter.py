@@ -1,6 +1,6 @@
 """A synaptest adapter: one JSON request a line comes in, and one JSON reply a line goes out.
 
-Make each operation call your own code, and add more from synaptest's docs/operations.md.
+Make each operation call your own code, and add more from those that `synaptest operations` lists.
 A `bytes` input is a document in base64: decode it, and hand it to your own parser untouched.
 """
 
