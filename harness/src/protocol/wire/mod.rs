@@ -42,13 +42,14 @@ pub static PROTOCOL: Protocol = Protocol {
 pub struct SynapseClass {
     pub name: &'static str,
     /// Audits a request body, and gives the texts that its hash covers with the rule that binds them.
-    pub hashed_texts: fn(&[u8], &mut Audit) -> Option<(Vec<String>, &'static Rule)>,
+    pub hashed_texts: fn(&[u8], &mut Audit) -> Option<HashedTexts>,
     /// The rule that a changed input changes the hash, and the body with each input changed in turn.
     pub tampering: Option<(&'static Rule, Tamper)>,
     pub generate_request: fn(&mut Dice) -> Vec<u8>,
     pub subnet: &'static live::Subnet,
 }
 
+type HashedTexts = (Vec<String>, &'static Rule);
 type Tamper = fn(&[u8]) -> Vec<(String, Value)>;
 
 pub fn synapse_classes() -> impl Iterator<Item = &'static SynapseClass> {

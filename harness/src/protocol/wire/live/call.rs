@@ -119,7 +119,7 @@ impl Call<'_> {
             });
         }
         let axon = json!({"ip": self.host, "port": self.port, "hotkey": self.receiver});
-        let style = Style { layout: Layout::Spaced, escapes: Escapes::Ascii, ..Style::default() };
+        let style = Style { layout: Layout::Spaced, escapes: Escapes::Ascii };
         let body = synapse(self.subnet, self.inputs, self.timeout_seconds, [dendrite, axon]).render(style);
         match self.transport {
             Transport::Sdk10 => HttpRequest { body, ..request },
