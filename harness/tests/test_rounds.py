@@ -5,11 +5,24 @@ import os
 import shlex
 import subprocess
 
+import pytest
 from binary import SYNAPTEST, check, read_run, synaptest
 from live import rules_of
 from planting import PYTHON, PYTHON_ADAPTER, TYPESCRIPT_ADAPTER, plant, require
 
 ROUNDS = ("--op", "*.round")
+# It follows redirects, reads no envelope, has no warm-up or fresh start, and pays a fixed 0.15 for speed.
+CONTRARY_CSWON_VALIDATOR = [
+    ["wire/exchange.py", "allow_redirects=False", "allow_redirects=True"],
+    [
+        "wire/client.py",
+        '        if self.transport == "sdk10" and axon_field(',
+        "        return body\n        if axon_field(",
+    ],
+    ["cswon/rounds.py", "IMMUNITY_BLOCKS = 5000", "IMMUNITY_BLOCKS = 0"],
+    ["cswon/rounds.py", "self.hotkeys.get(miner.uid) != miner.hotkey", "miner.uid not in self.hotkeys"],
+    ["cswon/rounds.py", "] = score.composite", "] = score.composite + 0.15 * (1 - score.latency)"],
+]
 # A formula of its own, a zero for every discarded miner, and weights that are not ours.
 OWN_PELION_FORMULA = [
     ["pelion/scoring.py", "return score if admissible else score // 2", "return score**0.5 * admissible"],
@@ -18,7 +31,8 @@ OWN_PELION_FORMULA = [
 ]
 
 
-def test_both_adapters_agree_with_the_reference_on_every_scenario(tmp_path):
+@pytest.mark.parametrize("pace", [[], pytest.param(["--slow"], marks=pytest.mark.slow)])
+def test_both_adapters_agree_with_the_reference_on_every_scenario(pace, tmp_path):
     commands = [
         [require(PYTHON), PYTHON_ADAPTER / "adapter.py"],
         ["node", require(TYPESCRIPT_ADAPTER / "dist/main.js")],
@@ -26,7 +40,7 @@ def test_both_adapters_agree_with_the_reference_on_every_scenario(tmp_path):
     ]
     adapters = [f"--adapter={shlex.join(map(str, command))}" for command in commands]
     flags = ["--strict", "--identical", "--equivalent", "--out", tmp_path]
-    done = synaptest("check", *ROUNDS, *adapters, *flags)
+    done = synaptest("check", *ROUNDS, *pace, *adapters, *flags)
     run = read_run(done.returncode, done.stdout + done.stderr, tmp_path)
     assert (run.code, run.findings) == (0, []), run.summary()
     assert all(each["passed"] >= 40 and not each["skipped"] for each in run.report["implementations"])
@@ -39,12 +53,27 @@ def test_a_pelion_validator_with_its_own_formula_passes_strictly(tmp_path):
     assert (run.code, run.findings) == (0, []), run.summary()
 
 
-def test_a_validator_that_is_slow_to_start_is_given_longer(tmp_path):
-    once = "        time.sleep(0 if hasattr(Client, 'warm') else 1.0)\n        Client.warm = True\n"
-    call = "        from wire import dendrite"
-    lose_first = [["wire/client.py", call, f"        await asyncio.sleep(0.01 * miner.uid)\n{once}{call}"]]
-    adapter = plant("python", lose_first, tmp_path)
-    run = check(adapter, tmp_path / "out", "--strict", "--timeout", "1", "--only", "scenario/cswon/redirect")
+def test_a_cswon_validator_that_breaks_only_shoulds_only_warns(tmp_path):
+    names = "{redirect,other-hotkey,forged-success,larger-budget,warm-up,changed-hotkey,weight-cap,cycle}"
+    adapter = plant("python", CONTRARY_CSWON_VALIDATOR, tmp_path)
+    run = check(adapter, tmp_path / "out", "--only", f"scenario/cswon/{names}")
+    warned = {"cswon.execute.latency", "wire.validator.hotkey", "wire.validator.success-only"}
+    assert run.code == 0 and rules_of(run, "should") >= warned, run.summary()
+
+
+def test_a_validator_that_misses_a_scaled_deadline_is_given_a_longer_one(tmp_path):
+    dawdle = "await new Promise((resolve) => setTimeout(resolve, 700)); const exchanges = [];"
+    edits = [
+        ["round/poll.js", "const exchanges = [];", dawdle],
+        [
+            "round/poll.js",
+            "const reply = replies[",
+            "const reply = validator.timeoutSeconds < 0.7 ? null : replies[",
+        ],
+        ["round/poll.js", "result === undefined ?", "result == null ?"],
+    ]
+    adapter = plant("typescript", edits, tmp_path)
+    run = check(adapter, tmp_path / "out", "--strict", "--only", "scenario/cswon/honest-and-not")
     assert (run.code, run.findings) == (0, []), run.summary()
 
 

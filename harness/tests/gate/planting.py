@@ -6,8 +6,9 @@
     rule = "pelion.bitmap.no-wrap"
     edits = [["pelion/bitmap.py", "old text, which occurs exactly once", "new text"]]
 
-Optional: `only`, a glob of case ids that keeps the run short; `vectors`, a file beside the faults to replay
-in place of the suite; `arguments`, more for `synaptest check`; `cause`, the likely cause that must be named.
+Optional: `only`, a glob of case ids that keeps the run short; `vectors` or `scenario`, a file beside the
+faults to run in place of the suite; `arguments`, more for `synaptest check`; `cause`, the likely cause that
+must be named.
 """
 
 import shlex
@@ -34,11 +35,13 @@ class Fault:
     cause: str = ""
     only: str = ""
     vectors: str = ""
+    scenario: str = ""
 
     def check_arguments(self):
         only = ["--only", self.only] if self.only else []
         vectors = ["--vectors", FAULTS / self.vectors] if self.vectors else []
-        return ["--op", self.op, *only, *vectors, *self.arguments]
+        scenario = ["--scenario", FAULTS / self.scenario] if self.scenario else []
+        return ["--op", self.op, *only, *vectors, *scenario, *self.arguments]
 
 
 def read_faults(path):

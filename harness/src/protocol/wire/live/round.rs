@@ -146,7 +146,9 @@ pub fn review(subnet: &Subnet, input: &Value, audit: &Audit, answer: &Object) ->
 }
 
 fn review_scores(subnet: &Subnet, story: &Story, scores: &Scores) -> Vec<Deviation> {
-    let (rulings, mut deviations) = (rulings(subnet, story), Vec::new());
+    let rulings = rulings(subnet, story);
+    // The judge reports the first of the firmest, and one habit in scoring would hide every wrong acceptance.
+    let (mut deviations, mut of_values) = (Vec::new(), Vec::new());
     // The first score of each answer to each task, from a miner that echoed the task.
     let mut earned: HashMap<(String, &[u8]), (u16, f64)> = HashMap::new();
     for (number, ((at, _), scores)) in story.played().zip(scores).enumerate() {
@@ -166,7 +168,9 @@ fn review_scores(subnet: &Subnet, story: &Story, scores: &Scores) -> Vec<Deviati
                         .and_then(|&twin| against_twin(score, twin, Some(key))),
                 });
             }
-            deviations.extend(found.into_iter().map(|deviation| {
+            let is_due = given.is_some() && !matches!(ruling.assessment.audit.duty(), Duty::Refuse(_));
+            let list = if is_due { &mut of_values } else { &mut deviations };
+            list.extend(found.into_iter().map(|deviation| {
                 let message = format!(
                     "in round {}, UID {} ({}) {}",
                     number + 1,
@@ -185,6 +189,7 @@ fn review_scores(subnet: &Subnet, story: &Story, scores: &Scores) -> Vec<Deviati
         };
         deviations.extend(unclaimed.into_keys().map(stranger));
     }
+    deviations.append(&mut of_values);
     deviations
 }
 
