@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use super::options::{self, OutputOptions, TargetOptions, VerdictOptions, seconds};
 use super::progress::Progress;
 use super::{Exit, outcome, screen};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::fuzz::{self, Budget, LANES, Plan, Status, corpus};
 use crate::report::{Report, Scope};
 use crate::suite::{Selection, Shard};
@@ -50,6 +50,11 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
     let selection = Selection::new(&arguments.op, &[])?;
     selection.check_ops(fuzz::operations())?;
     options::settle(&mut arguments.targets, &mut arguments.verdict, &mut arguments.output)?;
+    if arguments.shard.is_some_and(|shard| shard.count > LANES) {
+        return Err(Error::Usage(format!(
+            "a fuzz run has {LANES} lanes, so it splits into at most {LANES} shards"
+        )));
+    }
     let strictness = arguments.verdict.strictness();
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let plan = Plan {

@@ -1,0 +1,177 @@
+"""`synaptest fuzz` as its users meet it: repeatable, stoppable, and with findings that can be replayed."""
+
+import base64
+import json
+import signal
+import subprocess
+
+import pytest
+from binary import SYNAPTEST, read_run, synaptest
+from planting import plant
+
+TWO_CRASHES = [
+    [
+        "pelion/bitmap.py",
+        "        bits |= 1 << netuid\n",
+        "        1 // (netuid - 7)\n        {}[netuid] if netuid == 200 else 0\n        bits |= 1 << netuid\n",
+    ]
+]
+# The first fault ends the process on about a third of all inputs; the second is rare.
+DEATH_BEFORE_A_WRONG_BIT = [
+    [
+        "pelion/bitmap.py",
+        "        bits |= 1 << netuid\n",
+        "        len(netuids) > 30 and __import__('os')._exit(3)\n        bits |= (netuid != 191) << netuid\n",
+    ]
+]
+HANG_BEFORE_A_WRONG_BIT = [
+    [
+        *DEATH_BEFORE_A_WRONG_BIT[0][:2],
+        DEATH_BEFORE_A_WRONG_BIT[0][2].replace("__import__('os')._exit(3)", "__import__('time').sleep(600)"),
+    ]
+]
+ANY_CONFIDENCE = [["cswon/admission.py", "Field(ge=0, le=1)", "Field(ge=0)"]]
+
+
+def fuzz(adapter, out, *arguments):
+    done = synaptest("fuzz", "--adapter", adapter, "--seed", "7", "--out", out, *arguments)
+    return read_run(done.returncode, done.stdout + done.stderr, out)
+
+
+def essence(run):
+    counts = [
+        (each["passed"], each["failed"], each["warned"], each["skipped"])
+        for each in run.report["implementations"]
+    ]
+    return counts, [(each["rule"], each.get("site"), each["cases"], each["input"]) for each in run.findings]
+
+
+def test_two_crash_sites_are_two_shrunk_findings_whatever_the_jobs(tmp_path):
+    adapter = plant("python", TWO_CRASHES, tmp_path)
+    one, three = (
+        fuzz(adapter, tmp_path / jobs, "--op", "pelion.bitmap", "--cases", "5000", "--jobs", jobs)
+        for jobs in "13"
+    )
+    assert one.code == 1 and one.output.startswith("seed 7\n")
+    assert sorted(each["input"]["netuids"] for each in one.findings) == [[7], [200]]
+    assert sum(essence(one)[0][0]) == 5000
+    assert essence(one) == essence(three)
+
+
+def test_shards_merge_into_the_same_run(tmp_path):
+    adapter, scope = plant("python", TWO_CRASHES, tmp_path), ("--op", "pelion.bitmap", "--cases", "3000")
+    whole = fuzz(adapter, tmp_path / "whole", *scope)
+    for shard in "12":
+        fuzz(adapter, tmp_path / shard, *scope, "--shard", f"{shard}/2")
+    done = synaptest("report", "merge", tmp_path / "1", tmp_path / "2", "--out", tmp_path / "merged")
+    assert essence(read_run(done.returncode, done.stdout, tmp_path / "merged")) == essence(whole)
+
+
+def test_a_finding_replays_until_it_is_fixed_and_becomes_a_vector(tmp_path):
+    (tmp_path / "fixed").mkdir()
+    faulty, fixed = plant("python", ANY_CONFIDENCE, tmp_path), plant("python", [], tmp_path / "fixed")
+    run = fuzz(faulty, tmp_path / "out", "--op", "cswon.admit", "--cases", "2000")
+    [finding] = run.findings
+    assert (finding["kind"], finding["rule"]) == ("lenient", "cswon.admit.confidence-range")
+    reply = json.loads(base64.b64decode(finding["input"]["bytes"]))
+    assert len(reply["workflow_plan"]["nodes"]) == 1 and reply["reasoning"] == ""
+
+    file, vectors = tmp_path / "out" / finding["file"], tmp_path / "kept.json"
+    assert [synaptest("repro", file, "--adapter", adapter).returncode for adapter in (faulty, fixed)] == [
+        1,
+        0,
+    ]
+    assert [synaptest("promote", file, "--into", vectors).returncode for _ in "12"] == [0, 0]
+    assert len(json.loads(vectors.read_text())["vectors"]) == 1
+    assert [
+        synaptest("check", "--vectors", vectors, "--adapter", adapter).returncode
+        for adapter in (faulty, fixed)
+    ] == [1, 0]
+
+
+@pytest.mark.parametrize(
+    ("edits", "kind"), [(DEATH_BEFORE_A_WRONG_BIT, "crash"), (HANG_BEFORE_A_WRONG_BIT, "hang")]
+)
+def test_a_frequent_loss_does_not_hide_the_fault_behind_it(edits, kind, tmp_path):
+    run = fuzz(
+        plant("python", edits, tmp_path),
+        tmp_path / "out",
+        "--op",
+        "pelion.bitmap",
+        "--seconds",
+        "8",
+        "--timeout",
+        "1",
+    )
+    assert {each["kind"] for each in run.findings} >= {kind, "mismatch"}, run.summary()
+
+
+def test_an_interruption_keeps_what_was_found(tmp_path):
+    marker = tmp_path / "found"
+    edits = [
+        [
+            *TWO_CRASHES[0][:2],
+            f"        len(netuids) == 99 and open({str(marker)!r}, 'a').write('.')\n" + TWO_CRASHES[0][2],
+        ]
+    ]
+    command = [
+        SYNAPTEST,
+        "fuzz",
+        "--op",
+        "pelion.bitmap",
+        "--seconds",
+        "600",
+        "--seed",
+        "7",
+        "--jobs",
+        "1",
+        "--out",
+        tmp_path / "out",
+    ]
+    with subprocess.Popen(
+        [*command, "--adapter", plant("python", edits, tmp_path)], stdout=subprocess.DEVNULL
+    ) as child:
+        # Lists of that length are so rare that thousands of cases have been judged by then.
+        while not (marker.exists() and marker.stat().st_size > 60):
+            with pytest.raises(subprocess.TimeoutExpired):
+                child.wait(0.1)
+        child.send_signal(signal.SIGINT)
+    run = read_run(child.returncode, "", tmp_path / "out")
+    assert (run.code, run.report["complete"], len(run.findings)) == (1, False, 2)
+
+
+def test_a_corpus_carries_inputs_to_the_next_run(tmp_path):
+    corpus, requests = tmp_path / "corpus", tmp_path / "requests"
+
+    def kept():
+        return {each["op"] for file in corpus.iterdir() for each in json.loads(file.read_text())["requests"]}
+
+    def asked(*arguments):
+        scope = ("--op", "pelion.bitmap", "--cases", "640", "--jobs", "1")
+        assert fuzz(f"tee {requests} | {SYNAPTEST} adapter", tmp_path / "out", *scope, *arguments).code == 0
+        return requests.read_text()
+
+    assert asked() == asked("--corpus", corpus) != asked("--corpus", corpus)
+    assert synaptest("fuzz", "--op", "cswon.admit", "--cases", "640", "--corpus", corpus).returncode == 0
+    assert kept() == {"pelion.bitmap", "cswon.admit"}
+    (corpus / "lane-03.json").write_text('{"format": 1, "requests": [{"op": "pelion.bitmp", "input": {}}]}')
+    done = synaptest("fuzz", "--cases", "1", "--corpus", corpus)
+    assert done.returncode == 2 and "lane-03.json" in done.stderr and "pelion.bitmap" in done.stderr
+
+
+def test_a_running_miner_and_a_validator_are_fuzzed_over_the_wire(tmp_path):
+    for behaviour, code in [("honest", 0), ("nan-confidence", 1)]:
+        with subprocess.Popen(
+            [SYNAPTEST, "mock", "miner", "--behaviour", behaviour], stdout=subprocess.PIPE
+        ) as miner:
+            where = json.loads(miner.stdout.readline())
+            target = ("--miner", where["url"], "--hotkey", where["hotkey"], "--protocol", "cswon")
+            done = synaptest(
+                "fuzz", *target, "--seed", "7", "--cases", "96", "--strict", "--out", tmp_path / behaviour
+            )
+            miner.terminate()
+        assert done.returncode == code, done.stdout + done.stderr
+    run = fuzz(
+        plant("typescript", [], tmp_path), tmp_path / "rounds", "--op", "*.round", "--cases", "64", "--strict"
+    )
+    assert (run.code, run.report["implementations"][0]["passed"]) == (0, 64), run.summary()
