@@ -160,7 +160,7 @@ def test_a_corpus_carries_inputs_to_the_next_run(tmp_path):
 
 
 def test_a_running_miner_and_a_validator_are_fuzzed_over_the_wire(tmp_path):
-    for behaviour, code in [("honest", 0), ("nan-confidence", 1)]:
+    for behaviour, code in [("honest", 0), ("overconfident", 1)]:
         with subprocess.Popen(
             [SYNAPTEST, "mock", "miner", "--behaviour", behaviour], stdout=subprocess.PIPE
         ) as miner:

@@ -136,11 +136,12 @@ fn a_mistake_in_a_scenario_is_shown_at_its_line() {
 #[test]
 fn the_reference_passes_generated_live_cases_and_their_smaller_forms_are_valid() {
     let mut reference = Target::start(&Spec::Reference, Duration::from_secs(30)).unwrap();
-    for op in scenario::operations() {
+    for operation in live::operations() {
+        let op = operation.name;
         let mut dice = Dice::seeded(1, 0);
         for _ in 0..40 {
             dice.begin_case();
-            let request = Request::new(op, scenario::generate(op, &mut dice).unwrap());
+            let request = Request::new(op, (operation.generate)(&mut dice));
             check_request(&request).unwrap();
             for input in scenario::smaller(op, &request.input).into_iter().step_by(7) {
                 assert_ne!(input, request.input);
@@ -154,7 +155,6 @@ fn the_reference_passes_generated_live_cases_and_their_smaller_forms_are_valid()
             );
         }
     }
-    assert_eq!(scenario::generate("pelion.bitmap", &mut Dice::seeded(1, 0)), None);
 }
 
 #[test]

@@ -103,8 +103,11 @@ pub struct Shared<'p> {
     triage_time: Duration,
     reserved_millis: AtomicU64,
     cases: AtomicU64,
-    seen: Mutex<(HashSet<&'static str>, HashSet<(usize, Cause)>)>,
+    seen: Mutex<Seen>,
 }
+
+/// The rules reached, and the causes found for each target.
+type Seen = (HashSet<&'static str>, HashSet<(usize, Cause)>);
 
 impl Shared<'_> {
     /// The search stops early enough to leave time for what it has found.

@@ -9,12 +9,14 @@ use serde_json::Value;
 use super::mutate_input::mutate;
 use crate::judge::{Reply, Request};
 use crate::protocol::dice::Dice;
+use crate::protocol::value::size;
 use crate::protocol::{Audit, Duty, Operation, Side};
 
 pub const LANES: usize = 32;
 /// For each operation. A full corpus replaces entries at random, so memory does not grow with the run.
 const CORPUS_ENTRIES: usize = 8;
 const MAX_KEPT_SIZE: usize = 6 * 1024;
+const USUAL_SIZE: usize = 8 * 1024;
 const MAX_SENT_SIZE: usize = 512 * 1024;
 const SIGNATURE_BITS: usize = 1 << 16;
 
@@ -102,7 +104,10 @@ pub fn draw(dice: &mut Dice, operation: &Operation, kept: &[Arc<Request>]) -> (V
         for _ in 0..if origin < 8 { 0 } else { dice.pick(&[1, 1, 1, 1, 2, 2, 3]) } {
             mutate(dice, &operation.input, &mut input);
         }
-        if let Some(audit) = audit_if_fair(operation, &input) {
+        // A large input takes as long as many small ones, so the larger it is, the less often it is sent.
+        let is_affordable = size(&input) <= USUAL_SIZE + dice.word() as usize % (4 * USUAL_SIZE)
+            || dice.word().is_multiple_of(6);
+        if let Some(audit) = is_affordable.then(|| audit_if_fair(operation, &input)).flatten() {
             return (input, audit);
         }
     }
@@ -111,8 +116,7 @@ pub fn draw(dice: &mut Dice, operation: &Operation, kept: &[Arc<Request>]) -> (V
 /// The audit of an input that we may send: one that keeps to the schema, that an honest implementation
 /// gets through quickly, and that either can really occur or has a rule of its own.
 pub fn audit_if_fair(operation: &Operation, input: &Value) -> Option<Audit> {
-    let fits = crate::protocol::value::size(input) <= MAX_SENT_SIZE
-        && operation.input.check(input, Side::Input).is_ok();
+    let fits = size(input) <= MAX_SENT_SIZE && operation.input.check(input, Side::Input).is_ok();
     let audit = fits.then(|| (operation.audit)(input))?;
     (!audit.heavy && (!audit.unreachable || matches!(audit.duty(), Duty::Refuse(_)))).then_some(audit)
 }

@@ -211,6 +211,10 @@ pub fn spell(dice: &mut Dice, mut document: Tree) -> Vec<u8> {
         let usual = [Escapes::Minimal, Escapes::Ascii, Escapes::Ascii, Escapes::Html, Escapes::Slash];
         style.escapes = if dice.one_in(12) { Escapes::All } else { dice.pick(&usual) };
     }
-    let bytes = document.render(style);
+    let mut bytes = document.render(style);
+    // Escapes can make a document six times as long, and a slow case costs many quick ones.
+    if bytes.len() > 16 * 1024 && style != Style::default() {
+        bytes = document.compact();
+    }
     if dice.rare_at(Level::Open) && dice.one_in(8) { [b"\xEF\xBB\xBF", &bytes[..]].concat() } else { bytes }
 }

@@ -1,5 +1,7 @@
 //! Ordinary JSON as the adapter protocol uses it: documents in base64, and floats that may not be finite.
 
+use std::io::Write;
+
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Map, Value};
@@ -101,16 +103,27 @@ impl Fields for Value {
 
 /// Compact JSON in which everything beyond ASCII is escaped.
 pub fn write_ascii(out: &mut Vec<u8>, value: &impl serde::Serialize) {
-    let start = out.len();
-    serde_json::to_writer(&mut *out, value).expect("our own values are JSON");
-    if out[start..].is_ascii() {
-        return;
-    }
-    let written = out.split_off(start);
-    for unit in String::from_utf8_lossy(&written).encode_utf16() {
-        match u8::try_from(unit) {
-            Ok(byte) if byte.is_ascii() => out.push(byte),
-            _ => super::json::write_unit(out, unit, b"0123456789abcdef"),
+    struct Ascii;
+    impl serde_json::ser::Formatter for Ascii {
+        fn write_string_fragment<W: ?Sized + Write>(
+            &mut self,
+            out: &mut W,
+            text: &str,
+        ) -> std::io::Result<()> {
+            if text.is_ascii() {
+                return out.write_all(text.as_bytes());
+            }
+            let mut escaped = Vec::with_capacity(text.len() * 3);
+            for unit in text.encode_utf16() {
+                match u8::try_from(unit) {
+                    Ok(byte) if byte.is_ascii() => escaped.push(byte),
+                    _ => super::json::write_unit(&mut escaped, unit, b"0123456789abcdef"),
+                }
+            }
+            out.write_all(&escaped)
         }
     }
+    value
+        .serialize(&mut serde_json::Serializer::with_formatter(out, Ascii))
+        .expect("our own values are JSON");
 }

@@ -7,12 +7,15 @@ from pydantic.alias_generators import to_camel
 from documents import (
     Path,
     drop,
+    encode,
     get,
     put,
     rename,
     repeat,
     write,
 )
+from oracles.cswon_execution import EXECUTE
+from oracles.cswon_score import SCORE
 from vector import (
     MUST_ACCEPT,
     MUST_REFUSE,
@@ -26,7 +29,7 @@ from vector import (
 )
 
 from .cswon_gateways import admit, everywhere
-from .cswon_plans import node, reply
+from .cswon_plans import CONSTRAINTS, node, reply
 from .samples import OTHER_TYPES
 
 SMALL = reply("a")
@@ -99,3 +102,25 @@ def types() -> Iterator[Object]:
     for place in ESTIMATES:
         bare = {key: value for key, value in node("a").items() if f"node.{key}" != place}
         yield from case(place, "absent", reply([bare]), SHOULD_ACCEPT)
+
+
+def past_admission() -> Iterator[Object]:
+    """What becomes of a malformed plan that a lenient validator goes on to run and score."""
+    wrong: Object = {"null": None, "a word": "x", "a number": 7, "a list": [1]}
+    for place, path in PLACES.items():
+        kind = KINDS[type(get(FULL, path))]
+        for phrase, value in wrong.items() if len(path) > 1 else ():
+            fits = KINDS.get(type(value)) == kind or (phrase, kind) == ("a number", "float")
+            if not fits and (place, value) != ("timeout_seconds", None):
+                why = f"A plan whose {place} is {phrase} is discarded before it is run."
+                request = {
+                    "constraints": CONSTRAINTS,
+                    "bytes": encode(put(FULL, path, value)),
+                    "node_results": {},
+                }
+                yield EXECUTE.record(f"cswon/execute/malformed/{place}/{phrase}", why, request, SHOULD_REFUSE)
+    refund = reply([node("a", estimated_cost=-100.0)]) | {"total_estimated_cost": 1.0}
+    request = {"constraints": CONSTRAINTS, "bytes": encode(refund), "node_results": {}}
+    task = {"task_type": "data_transform", "reference": {"expected_output": ""}, "synthetic": False}
+    why = "A negative estimate must not lift a score above 1, even if the reply is admitted."
+    yield SCORE.record("cswon/score/malformed/a-negative-estimate", why, request | task, SHOULD_REFUSE)

@@ -52,6 +52,7 @@ def whole_reply() -> Iterator[Object]:
         "an unknown key": {"extra": 1},
         "a task field of the wrong type": {"send_block": "x"},
         "a null envelope": {"dendrite": None, "timeout": None},
+        "a null dendrite": {"dendrite": None},
     }
     for phrase, extra in extras.items():
         yield admit(f"extras/{phrase}", f"A reply with {phrase}.", extra | SMALL, OPEN_ACCEPT)

@@ -98,7 +98,7 @@ pub fn expect(measures: &Measures, rests_on: &RestsOn, audit: &mut Audit) {
         .expect(
             "composite",
             float_value(composite),
-            weakest(rules::BLEND, [cost_rule, latency_rule, reliability_rule]),
+            weakest(rules::BLEND, [latency_rule, cost_rule, reliability_rule]),
         )
         .varies = timed;
     audit.exercises.extend([rules::RANGE, rules::BIT_EXACT]);

@@ -87,9 +87,9 @@ pub fn assess(run: &Run, input: &Value, audit: &mut Audit) -> Firmness {
         );
     }
 
-    let flow = audit
-        .loosened_by()
-        .min_by_key(|&rule| (rule.level, rule == rules::MAX_NODES || rule == rules::SUBNETS));
+    // Among equals, these are the least likely to be why a run went another way.
+    let is_unlikely = |rule| [rules::MAX_NODES, rules::SUBNETS, rules::LIMITS].contains(&rule);
+    let flow = audit.loosened_by().min_by_key(|&rule| (rule.level, is_unlikely(rule)));
     let any_failed =
         run.outcomes.iter().flat_map(|outcome| &outcome.attempts).any(|attempt| !attempt.succeeded());
     let at_risk = steps

@@ -84,10 +84,10 @@ fn expect(input: &Value, run: &Run, firmness: &Firmness, audit: &mut Audit) {
         failures: [0.0, run.timeouts() as f64, run.count(Status::Failed) as f64],
         budget_aborted: run.count(Status::BudgetAbort) > 0,
     };
-    let has_limit = constraints.get("max_latency_seconds").is_some();
+
     let rests_on = RestsOn {
         success: Some(quality_rule),
-        latency: Some(if has_limit { rules::LATENCY_SUM } else { rules::LIMITS }),
+        latency: Some(rules::LATENCY_SUM),
         failures: Some(weakest(firmness.timeouts, firmness.attempts)),
         inexact: true,
     };

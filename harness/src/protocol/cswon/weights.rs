@@ -188,6 +188,7 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
     let compensated = deviations.iter().any(|deviation| deviation.level == Level::Should)
         && is_compensated(&miners, audit, answer);
     let given_means = floats(answer, "window_means").unwrap_or_default();
+    let own_above_floor = given_means.iter().filter(|&&mean| mean > FLOOR + TOLERANCE).count();
     let first_wrong_mean =
         miners.iter().zip(due_means.iter().zip(given_means)).find(|(_, (due, given))| !close(**due, *given));
     let rounded_up = json!(to_u16(&miners, &given, f64::round).1);
@@ -216,7 +217,8 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
         }
     }
     let uids_are_right = !deviations.iter().any(|deviation| deviation.key == "uids");
-    deviations.extend(uids_are_right.then(|| broken_bound(&miners, &due_means, &given)).flatten());
+    deviations
+        .extend(uids_are_right.then(|| broken_bound(&miners, &due_means, &given, own_above_floor)).flatten());
     deviations
 }
 
@@ -241,8 +243,13 @@ fn is_compensated(miners: &[Miner], audit: &Audit, answer: &Object) -> bool {
     })
 }
 
-/// What holds for any weights, however they were normalised.
-fn broken_bound(miners: &[Miner], means: &[f64], weights: &[f64]) -> Option<Deviation> {
+/// What holds for any weights, however they were normalised. The last argument counts by the answer's own means.
+fn broken_bound(
+    miners: &[Miner],
+    means: &[f64],
+    weights: &[f64],
+    own_above_floor: usize,
+) -> Option<Deviation> {
     let broken = |rule, message| Some(Deviation::new("weights", rule, message));
     if weights.len() != miners.len() {
         return broken(rules::UIDS, format!("{} weights for {} miners", weights.len(), miners.len()));
@@ -252,7 +259,9 @@ fn broken_bound(miners: &[Miner], means: &[f64], weights: &[f64]) -> Option<Devi
     }
     let (total, largest) = (weights.iter().sum::<f64>(), spread(weights).1);
     let surely_above_floor = miners.iter().filter(|miner| rule_for_mean(miner) == rules::WINDOW).count();
-    if surely_above_floor >= ENOUGH_MINERS && largest > (CAP + TOLERANCE) * total {
+    let above_floor =
+        own_above_floor.min(means.iter().filter(|&&mean| mean > 0.0).count()).max(surely_above_floor);
+    if above_floor >= ENOUGH_MINERS && largest > (CAP + TOLERANCE) * total {
         return broken(rules::CAP, format!("one weight is {:?} of the total, above {CAP}", largest / total));
     }
     let mut ranked: Vec<usize> = (0..miners.len()).collect();

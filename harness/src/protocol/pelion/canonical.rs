@@ -109,7 +109,7 @@ fn leeway(note: &Note, difference: &Difference) -> Option<Level> {
     // What is made of a broken item may change its list: it may be dropped, or be sorted to another place.
     let list = note.path.rfind('[').map(|at| &note.path[..at]);
     let concerns_list = list.is_some_and(|list| is_within(path, list));
-    if !is_within(path, &note.path) && !(concerns_list && note.effect == Effect::Breaks) {
+    if !(is_within(path, &note.path) || (concerns_list && note.effect == Effect::Breaks)) {
         return None;
     }
     match slip {

@@ -12,37 +12,37 @@ const MAX_REMEMBERED: usize = 100_000;
 
 /// Who took an earlier request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Taken {
+pub enum TakenBy {
     /// Some permitted reading, but not ours.
-    ByOthers,
-    ByUs,
-    ByAll,
+    Others,
+    Us,
+    All,
 }
 
 /// The nonces that a verifier has accepted from each sender.
 #[derive(Default)]
 pub struct Ledger {
-    senders: BTreeMap<String, BTreeMap<i128, Taken>>,
+    senders: BTreeMap<String, BTreeMap<i128, TakenBy>>,
     entries: usize,
     forgotten: Option<i128>,
 }
 
 impl Ledger {
-    pub fn knows(&self, sender: &str) -> Option<Taken> {
+    pub fn knows(&self, sender: &str) -> Option<TakenBy> {
         self.senders.get(sender)?.values().rev().take(64).copied().max()
     }
 
-    pub fn above(&self, sender: &str, nonce: i128) -> Option<Taken> {
+    pub fn above(&self, sender: &str, nonce: i128) -> Option<TakenBy> {
         self.senders.get(sender)?.range(nonce + 1..).take(64).map(|(_, taken)| *taken).max()
     }
 
     pub fn audit_replay(&self, sender: &str, nonce: i128, rule: &'static Rule, audit: &mut Audit) {
-        let forgotten = self.forgotten.is_some_and(|newest| nonce <= newest).then_some(Taken::ByUs);
+        let forgotten = self.forgotten.is_some_and(|newest| nonce <= newest).then_some(TakenBy::Us);
         let (place, detail) = ("$.headers", "Nonce is too old, a newer one was last processed");
         match self.senders.get(sender).and_then(|nonces| nonces.get(&nonce)).copied().or(forgotten) {
-            Some(Taken::ByAll) => audit.breaks(rule, place, detail),
-            Some(Taken::ByUs) => audit.breaks(rules::NONCE_ORDER, place, detail),
-            Some(Taken::ByOthers) => audit.admits(rules::NONCE_ORDER, place, "the nonce may have been used"),
+            Some(TakenBy::All) => audit.breaks(rule, place, detail),
+            Some(TakenBy::Us) => audit.breaks(rules::NONCE_ORDER, place, detail),
+            Some(TakenBy::Others) => audit.admits(rules::NONCE_ORDER, place, "the nonce may have been used"),
             None => {}
         }
     }
@@ -51,9 +51,9 @@ impl Ledger {
     pub fn enter(&mut self, sender: &str, nonce: i128, audit: &Audit) {
         let taken = match audit.duty() {
             Duty::Refuse(note) if note.level == Level::Must => return,
-            Duty::Accept(None) => Taken::ByAll,
-            _ if audit.breach().is_none() => Taken::ByUs,
-            _ => Taken::ByOthers,
+            Duty::Accept(None) => TakenBy::All,
+            _ if audit.breach().is_none() => TakenBy::Us,
+            _ => TakenBy::Others,
         };
         let entry = self.senders.entry(sender.into()).or_default().entry(nonce).or_insert(taken);
         *entry = taken.max(*entry);

@@ -1,6 +1,6 @@
 //! SDK 10's signed headers.
 
-use super::auth::{self, Ledger, SECOND, Taken};
+use super::auth::{self, Ledger, SECOND, TakenBy};
 use super::keys::{Key, Scheme};
 use super::{Headers, rules};
 use crate::protocol::Audit;
@@ -70,7 +70,7 @@ pub fn verify(headers: &Headers, receiver: &str, now: i128, ledger: &mut Ledger)
         audit_age(headers, (nonce, now), ledger.knows(&pair), &mut audit);
         ledger.audit_replay(&pair, nonce, rules::SDK10_REPLAY, &mut audit);
         match ledger.above(&pair, nonce) {
-            Some(Taken::ByOthers) => {
+            Some(TakenBy::Others) => {
                 audit.admits(rules::NONCE_ORDER, "$.headers", "a higher nonce may be known")
             }
             Some(_) => audit.breaks(
@@ -127,7 +127,7 @@ fn is_decimal(text: &str) -> bool {
     text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') && !text.ends_with('.')
 }
 
-fn audit_age(headers: &Headers, (nonce, now): (i128, i128), known: Option<Taken>, audit: &mut Audit) {
+fn audit_age(headers: &Headers, (nonce, now): (i128, i128), known: Option<TakenBy>, audit: &mut Audit) {
     let (place, age) = ("$.headers", now - nonce);
     let Some(timeout) = headers.get(TIMEOUT).map_or(Some(0.0), |text| text.parse::<f64>().ok()) else {
         return audit.breaks(rules::UNUSUAL_HEADER, place, "the timeout is not a number");
@@ -152,7 +152,7 @@ fn audit_age(headers: &Headers, (nonce, now): (i128, i128), known: Option<Taken>
             place,
             format_args!("the nonce is {:.0} s from the clock", seconds(age.abs())),
         );
-    } else if age >= window && is_dated && known < Some(Taken::ByUs) {
+    } else if age >= window && is_dated && known < Some(TakenBy::Us) {
         audit.breaks(rules::CLOCK_MARGIN, place, stale);
     } else if age < 0 || age >= window.min(DEFAULT_WINDOW) || is_blurred {
         audit.admits(rules::CLOCK_MARGIN, place, format_args!("the nonce is {} s old", seconds(age)));
