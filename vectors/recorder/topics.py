@@ -49,6 +49,10 @@ TOPICS: list[tuple[str, str, Callable[[], Iterable[Object]]]] = [
         "cswon/admission-types",
         "Every key of a reply absent, null, misspelt or of another type.",
         cswon_fields.types,
+    ),
+    (
+        "cswon/malformed-plans",
+        "Malformed plans, put to the operations that would go on to run them.",
         cswon_fields.past_admission,
     ),
     ("cswon/admission-bounds", "Versions, ranges, text and nesting in a reply.", cswon_bounds.bounds),
