@@ -37,7 +37,9 @@ def test_a_real_dendrite_takes_the_mock_miner_for_an_axon(honest):
 def test_the_mock_validator_queries_a_real_axon_and_its_reply_plays_again(protocol, score, axons, tmp_path):
     scenario = tmp_path / "recorded.toml"
     done = synaptest("mock", "validator", *naming(axons["stock"], protocol), *PATIENT, "--record", scenario)
-    assert done.returncode == 0 and f"accepted, with a score of {score}\n" in done.stdout, done.stdout
+    assert done.returncode == 0 and f"accepted, with a score of {score}\n" in done.stderr, done.stderr
+    (tmp_path / "exchange.txt").write_text(done.stdout)
+    assert synaptest("inspect", tmp_path / "exchange.txt").returncode == 0
     again = synaptest("repro", f"scenario/{protocol}/recorded", "--scenario", scenario, "--strict")
     assert again.returncode == 0 and score in again.stdout, again.stdout + again.stderr
 

@@ -105,7 +105,7 @@ async fn query(arguments: ValidatorArguments) -> Result<Exit> {
     let inputs = (subnet.inputs)(&task, 10_000);
     let ask = |miner: &MinerSpec| {
         let (address, request) = (miner.address.clone(), miner.call(&inputs, deadline).request());
-        let shown = message('>', &format!("POST {address}{}", request.path), &request.headers, &request.body);
+        let shown = message(&format!("POST {} HTTP/1.1", request.path), &request.headers, &request.body);
         (shown, tokio::spawn(async move { client::post(&address, request, deadline).await }))
     };
     let (asked, mut seats, mut all_scored): (Vec<_>, _, _) =
@@ -113,14 +113,17 @@ async fn query(arguments: ValidatorArguments) -> Result<Exit> {
     for (uid, (miner, (mut shown, exchange))) in (1..).zip(miners.iter().zip(asked)) {
         let response = exchange.await.map_err(|error| Error::Usage(error.to_string()))?;
         if let Ok(response) = &response {
-            shown += &message('<', &format!("HTTP {}", response.status), &response.headers, &response.body);
+            shown += &message(&format!("HTTP/1.1 {}", response.status), &response.headers, &response.body);
         }
         let verdict = verdict(miner, &task, &response);
         all_scored &= verdict.is_ok();
-        screen::print(&format!(
-            "{shown}{}\n",
+        // Standard output is the exchange alone, which `inspect` can read.
+        screen::print(&shown)?;
+        screen::note(&format!(
+            "{}: {}",
+            miner.address,
             plain(&verdict.unwrap_or_else(|why| format!("discarded: {why}")))
-        ))?;
+        ));
         seats.push(Seat { hotkey: miner.hotkey.clone(), ..seat(uid, &response) });
     }
     if let Some(path) = &arguments.record {
@@ -132,14 +135,13 @@ async fn query(arguments: ValidatorArguments) -> Result<Exit> {
     Ok(Exit::failed_if(!all_scored))
 }
 
-fn message(mark: char, first_line: &str, headers: &Headers, body: &[u8]) -> String {
+fn message(first_line: &str, headers: &Headers, body: &[u8]) -> String {
     let headers = headers.0.iter().map(|(name, value)| format!("{name}: {value}"));
     let lines = [first_line.into()]
         .into_iter()
         .chain(headers)
         .chain([String::new(), String::from_utf8_lossy(body).into()]);
-    lines.map(|line| format!("{mark} {}\n", plain(&excerpt(&line, SHOWN_CHARACTERS)))).collect::<String>()
-        + "\n"
+    lines.map(|line| format!("{}\n", plain(&excerpt(&line, SHOWN_CHARACTERS)))).collect::<String>() + "\n"
 }
 
 fn verdict(

@@ -7,7 +7,9 @@ use clap::Args;
 
 use crate::config::{self, Config};
 use crate::error::Result;
+use crate::protocol::{self, text::suggestion};
 use crate::report::known::{self, Entry};
+use crate::report::text::plain;
 use crate::report::{Strictness, store};
 use crate::target::{Spec, Target};
 
@@ -71,7 +73,17 @@ impl TargetOptions {
     /// From here on there are children to end, so signals no longer end us at once.
     pub fn start(&self) -> Result<Vec<Target>> {
         crate::interrupt::catch_signals();
-        Target::start_all(&self.specs()?, self.timeout().unwrap_or(DEFAULT_TIMEOUT))
+        let targets = Target::start_all(&self.specs()?, self.timeout().unwrap_or(DEFAULT_TIMEOUT))?;
+        for identity in targets.iter().map(|target| &target.identity) {
+            for op in identity.ops.iter().filter(|op| protocol::operation(op).is_none()) {
+                let hint = suggestion(op, protocol::operations().map(|operation| operation.name));
+                super::screen::note(&plain(&format!(
+                    "note: {} offers `{op}`, which is no operation{hint}",
+                    identity.name
+                )));
+            }
+        }
+        Ok(targets)
     }
 
     /// For the commands that are about a single implementation.

@@ -59,10 +59,7 @@ pub fn run(Arguments { finding: path, into, id }: Arguments) -> Result<Exit> {
         None => kept.push(vector),
     }
     file::write_atomically(&into, &vectors::render(&about, &kept))?;
-    let into = plain(&into.to_string_lossy());
-    screen::print(&format!(
-        "{into} holds {} vectors; replay them with `synaptest check --vectors`\n",
-        kept.len()
-    ))?;
+    let file = plain(&shlex::try_quote(&into.to_string_lossy()).unwrap_or_default());
+    screen::print(&format!("Kept. To replay it: synaptest check --vectors {file}\n"))?;
     Ok(Exit::Passed)
 }

@@ -19,7 +19,8 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { certificate, mut targets }: Arguments) -> Result<Exit> {
-    let certificate = match Certificate::read(&certificate)? {
+    let path = if certificate.is_dir() { certificate.join("certificate.json") } else { certificate };
+    let certificate = match Certificate::read(&path)? {
         Ok(certificate) => certificate,
         Err(why) => return refuse(why),
     };

@@ -40,7 +40,11 @@ pub fn runs(parts: Vec<(PathBuf, Report)>) -> Result<Report> {
     for (folder, report) in &parts {
         if report.shard.is_some() {
             return Err(Error::file(folder, "is a shard; `report merge` makes a whole run of shards"));
-        } else if !same_targets(first, report) || first.strictness != report.strictness {
+        }
+        // A finding's command is made from the first run's, so the same name is not enough.
+        let mut pairs = first.implementations.iter().zip(&report.implementations);
+        let same_commands = pairs.all(|(ours, theirs)| ours.arguments == theirs.arguments);
+        if !same_targets(first, report) || !same_commands || first.strictness != report.strictness {
             let cause = format!("has other targets or another strictness than {}", first_folder.display());
             return Err(Error::file(folder, cause));
         }

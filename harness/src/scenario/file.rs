@@ -77,6 +77,19 @@ fn task(subnet: &Subnet, written: &toml::Value) -> std::result::Result<Value, St
                     suggestion(key, keys().chain(["like"]))
                 ));
             }
+            for part in ["constraints", "reference"] {
+                let known = || subnet.task.child(part).0.fields().map(|field| field.0);
+                let mut given =
+                    table.get(part).and_then(Value::as_object).into_iter().flat_map(|map| map.keys());
+                if let Some(key) =
+                    given.find(|key| known().next().is_some() && known().all(|known| known != *key))
+                {
+                    return Err(format!(
+                        "unknown key `{key}` in the task's {part}{}",
+                        suggestion(key, known())
+                    ));
+                }
+            }
             let mut task = like.map_or(Ok(json!({})), |like| sample(like.as_str().unwrap_or_default()))?;
             merge(&mut task, table.into());
             task

@@ -70,7 +70,7 @@ impl Adapter {
             Ok(other) => Err(format!("does not greet: to `hello` it {other}")),
             Err(Loss::Silence(Silence::Ended(how))) => Err(format!("{how} before it answered `hello`")),
             Err(Loss::Silence(Silence::TimedOut)) => Err(format!(
-                "did not answer `hello` in {} s; does it flush each reply?",
+                "did not answer `hello` in {} s (a reply is one line of JSON, ended by a newline and flushed)",
                 patience.as_secs_f64()
             )),
             Err(loss) => {
