@@ -36,6 +36,7 @@ def test_it_fails_without_them(adapter, tmp_path):
         "cswon.composite.reliability",
         "cswon.execute.timeouts",
         "cswon.quality.transform-exact",
+        "cswon.score-range",
         "cswon.weights.cap",
         "general.no-crash",
         "general.no-hang",
