@@ -7,8 +7,10 @@ use std::time::{Duration, Instant};
 
 use super::triage;
 use crate::judge::{FaultKind, Reply};
+use crate::protocol::Level;
 use crate::run::tally::Witness;
 use crate::run::{Prepared, confirm, examine};
+use crate::suite::Case;
 use crate::target::Target;
 
 /// Far above what a request takes on a busy machine, and far below the limit.
@@ -24,25 +26,29 @@ pub struct Hangs(Mutex<HashMap<String, State>>);
 #[derive(Clone, Copy)]
 struct State {
     patience: Duration,
-    /// Under investigation, or proved.
-    suspected: bool,
+    /// The firmest hang that is under investigation, or proved.
+    suspected: Option<Level>,
 }
 
 impl Hangs {
     fn update<T>(&self, op: &str, change: impl FnOnce(&mut State) -> T) -> T {
         let mut states = self.0.lock().expect("no holder of this lock panics");
-        change(states.entry(op.into()).or_insert(State { patience: FIRST_PATIENCE, suspected: false }))
+        change(states.entry(op.into()).or_insert(State { patience: FIRST_PATIENCE, suspected: None }))
     }
 
     /// How long to wait when in a hurry, and whether the operation is already known to be slow.
     pub fn patience(&self, op: &str) -> (Duration, bool) {
-        self.update(op, |state| (state.patience, state.suspected))
+        self.update(op, |state| (state.patience, state.suspected.is_some()))
     }
 
     /// True for the first caller, who should then [`Hangs::investigate`]. A hang has no site, so one
-    /// operation has only one such cause.
-    pub fn suspect(&self, op: &str) -> bool {
-        !self.update(op, |state| std::mem::replace(&mut state.suspected, true))
+    /// operation has only one such cause at each level.
+    pub fn suspect(&self, op: &str, level: Level) -> bool {
+        self.update(op, |state| {
+            let is_new = state.suspected < Some(level);
+            state.suspected = state.suspected.max(Some(level));
+            is_new
+        })
     }
 
     /// A proved hang, or whatever else a fresh process makes of the request. `waited_in_full` says that it
@@ -55,6 +61,9 @@ impl Hangs {
         end: Option<Instant>,
     ) -> Option<Witness> {
         let (op, limit) = (suspect.case.request.op.clone(), target.timeout);
+        if waited_in_full && end.is_some_and(|end| Instant::now() + limit > end) {
+            return Some(suspect);
+        }
         let latest = Instant::now() + SHRINKING_TIME;
         let deadline = end.map_or(latest, |end| end.checked_sub(limit).unwrap_or(end).min(latest));
         target.timeout =
@@ -87,9 +96,18 @@ impl Hangs {
             return Some(confirm::confirm(suspect, &mut target, deadline))
                 .filter(|witness| !matches!(witness.reply, Reply::Skip(_)));
         }
-        // Only slow, or slow after other requests: wait longer next time, up to the limit itself.
+        if let Some((case, history)) = suspect.origin.as_deref() {
+            target.restart();
+            let case = Case { prelude: history.clone(), ..case.clone() };
+            let trial = examine(&Prepared::new(case.clone()), &mut target);
+            if let Some(fault) = trial.verdict.faults.into_iter().find(|fault| fault.kind == FaultKind::Hang)
+            {
+                return Some(Witness::new(&case, fault, &trial.reply));
+            }
+        }
+        // Only slow: wait longer next time, up to the limit itself.
         self.update(&op, |state| {
-            *state = State { patience: (state.patience * 4).max(slowest * 2), suspected: false }
+            *state = State { patience: (state.patience * 4).max(slowest * 2), suspected: None }
         });
         None
     }

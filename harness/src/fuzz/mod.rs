@@ -23,5 +23,6 @@ mod worker;
 pub use campaign::{Budget, Plan, Status, campaign, operations, selected};
 pub use in_process::{Failure, InProcess};
 pub use lane::{LANES, Lane};
+pub use shrink::remove_runs;
 #[cfg(feature = "internals")]
 pub use {mutate_document::mutate_document, shrink::shrink};

@@ -77,7 +77,8 @@ fn runs(length: usize) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-fn remove_runs<T: Clone>(items: &[T], offer: Offer<[T]>) -> ControlFlow<()> {
+/// Delta debugging: offers the sequence with ever shorter runs left out, and goes on from each that is taken.
+pub fn remove_runs<T: Clone>(items: &[T], offer: Offer<[T]>) -> ControlFlow<()> {
     let mut items = items.to_vec();
     let mut longest = items.len();
     'again: loop {

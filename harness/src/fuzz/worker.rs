@@ -9,7 +9,8 @@ use super::avoid::Avoider;
 use super::campaign::{Budget, Shared};
 use super::lane::{LANES, Lane};
 use crate::interrupt::interrupted;
-use crate::judge::{FaultKind, Reply, Request};
+use crate::judge::{Reply, Request};
+use crate::protocol::Level;
 use crate::run::tally::{Tally, Witness};
 use crate::run::{Patience, Prepared, Trial};
 use crate::suite::Case;
@@ -23,8 +24,6 @@ const LIVE_BATCH: usize = 2;
 const IN_FLIGHT: usize = 4;
 /// Of the answers that depart from the reference's with permission, one in this many is followed up.
 const FOLLOWED_UP: usize = 8;
-/// A young process may still be importing what its first requests need.
-const WARM_AFTER: u64 = 200;
 
 /// A request from the lane's last batch with each target's reply, to be asked again.
 type Memory = (Prepared, Vec<Option<Trial>>);
@@ -43,7 +42,8 @@ struct Line {
     target: Target,
     avoider: Avoider,
     patience: Patience,
-    answered: u64,
+    /// The operations that this process has answered. The first request of each may have to import things.
+    warm: Vec<&'static str>,
 }
 
 impl Line {
@@ -85,7 +85,7 @@ impl<'s, 'e> Worker<'s, 'e> {
             patience: Patience::new(target.timeout),
             target,
             avoider: Avoider::new(),
-            answered: 0,
+            warm: Vec::new(),
         };
         let (lanes, lines) =
             (lanes.into_iter().map(|lane| (lane, None)).collect(), targets.into_iter().map(line).collect());
@@ -94,7 +94,8 @@ impl<'s, 'e> Worker<'s, 'e> {
 
     pub fn run(mut self) -> Outcome<'s> {
         let mut turn = 0;
-        while !self.shared.is_over() && !self.has_given_up() {
+        // A run of fixed length goes on even so, to count the rest of its cases as skipped.
+        while !(self.shared.is_over() || (self.shared.end.is_some() && self.has_given_up())) {
             while self.flights.len() < IN_FLIGHT.min(self.lanes.len()) && self.launch(turn) {
                 turn += 1;
             }
@@ -188,7 +189,8 @@ impl<'s, 'e> Worker<'s, 'e> {
         }
         let is_timed = matches!(self.shared.plan.budget, Budget::Time(_));
         let (short, is_suspected) = self.shared.hangs[position].patience(op);
-        let in_a_hurry = is_suspected || (is_timed && line.answered >= WARM_AFTER && !self.shared.live);
+        let in_a_hurry =
+            is_suspected || (is_timed && line.warm.contains(&prepared.operation.name) && !self.shared.live);
         let wait = if in_a_hurry { short.min(line.target.timeout) } else { line.target.timeout };
         let began = Instant::now();
         let mut trial = prepared.judge(line.target.receive(wait));
@@ -204,7 +206,11 @@ impl<'s, 'e> Worker<'s, 'e> {
             &trial.reply,
             lost_time.map(|time| if avoids { Default::default() } else { time }),
         );
-        line.answered = if lost_time.is_some() { 0 } else { line.answered + 1 };
+        if lost_time.is_some() {
+            line.warm.clear();
+        } else if matches!(trial.reply, Reply::Ok(_)) && !line.warm.contains(&prepared.operation.name) {
+            line.warm.push(prepared.operation.name);
+        }
 
         if is_hang {
             trial = self.on_hang(prepared, position, trial, wait);
@@ -221,7 +227,7 @@ impl<'s, 'e> Worker<'s, 'e> {
             score.note_faults(&prepared.case, &trial, &line.target);
             if let Some(first) = earlier
                 .and_then(|earlier| earlier[position].as_ref())
-                .filter(|_| !trial.verdict.faults.is_empty())
+                .filter(|_| trial.verdict.worst() == Some(Level::Must))
             {
                 score.escalate(op, first.verdict.worst(), trial.verdict.faults[0].rule);
             }
@@ -251,8 +257,11 @@ impl<'s, 'e> Worker<'s, 'e> {
         waited: std::time::Duration,
     ) -> Trial {
         let (shared, target) = (self.shared, &self.lines[position].target);
-        if let Some(fault) =
-            trial.verdict.faults.first().filter(|_| shared.hangs[position].suspect(&prepared.case.request.op))
+        if let Some(fault) = trial
+            .verdict
+            .faults
+            .first()
+            .filter(|fault| shared.hangs[position].suspect(&prepared.case.request.op, fault.level))
         {
             let origin = Some(Arc::new((prepared.case.clone(), target.history())));
             let suspect = Witness {
@@ -283,7 +292,9 @@ fn follow_up(
 ) {
     if let Some(earlier) = earlier {
         let was_decided = earlier.is_some_and(|earlier| earlier.reply.is_decision());
-        trial.verdict.faults.retain(|fault| was_decided && fault.kind == FaultKind::Crash);
+        if !was_decided || trial.reply.is_decision() {
+            trial.verdict.faults.clear();
+        }
         trial
             .verdict
             .faults

@@ -70,6 +70,8 @@ pub struct Audit {
     pub unreachable: bool,
     /// An honest but plain implementation may need seconds, so silence proves nothing.
     pub heavy: bool,
+    /// Rules that have had their share of notes.
+    full: Vec<(&'static Rule, Effect)>,
 }
 
 /// A place in an input: a path, and the value there if it is part of a document.
@@ -104,12 +106,17 @@ impl<P: Place> Place for (P, Node<'_>) {
 impl Audit {
     pub fn new(accept_rule: &'static Rule) -> Audit {
         let (notes, terms, exercises) = (Vec::new(), Vec::new(), Vec::new());
-        Audit { accept_rule, notes, terms, exercises, unreachable: false, heavy: false }
+        Audit { accept_rule, notes, terms, exercises, unreachable: false, heavy: false, full: Vec::new() }
     }
 
     pub fn note(&mut self, effect: Effect, rule: &'static Rule, place: impl Place, detail: impl Display) {
-        if self.notes.len() >= MAX_NOTES_PER_RULE {
-            let alike = self.notes.iter().filter(|note| note.rule == rule && note.level == rule.level);
+        if self.full.contains(&(rule, effect)) {
+            return;
+        } else if self.notes.len() >= MAX_NOTES_PER_RULE {
+            let alike = self
+                .notes
+                .iter()
+                .filter(|note| (note.rule, note.effect, note.level) == (rule, effect, rule.level));
             if alike.take(MAX_NOTES_PER_RULE).count() == MAX_NOTES_PER_RULE {
                 return self.widen(effect, rule);
             }
@@ -120,6 +127,7 @@ impl Audit {
 
     /// Lets a rule's last note speak for the whole input, so that leaving notes out never makes us stricter.
     fn widen(&mut self, effect: Effect, rule: &'static Rule) {
+        self.full.push((rule, effect));
         if let Some(last) = self.notes.iter_mut().rfind(|note| note.rule == rule && note.effect == effect) {
             last.path.truncate(1);
         }
@@ -139,6 +147,14 @@ impl Audit {
 
     pub fn unsettles(&mut self, rule: &'static Rule, place: impl Place, detail: impl Display) {
         self.note(Effect::Unsettles, rule, place, detail);
+    }
+
+    /// Forgets what was noted since `mark`.
+    pub fn rewind(&mut self, mark: usize) {
+        if self.notes.len() > mark {
+            self.notes.truncate(mark);
+            self.full.clear();
+        }
     }
 
     /// Lowers the breaches noted since `mark` to `level`, because another reading does no worse.

@@ -90,7 +90,9 @@ fn put(
     pipeline(batch, &repeated, target, patience, |at, again, target| {
         let Some(trial) = &mut trials[at] else { return };
         let mut second = batch[at].judge(again);
-        second.verdict.faults.retain(|fault| matches!(fault.kind, FaultKind::Crash | FaultKind::Hang));
+        if second.reply.is_decision() {
+            second.verdict.faults.clear();
+        }
         second.verdict.faults.extend(batch[at].instability(&trial.reply, &second.reply));
         score.note_faults(&batch[at].case, &second, target);
         trial.verdict.faults.append(&mut second.verdict.faults);

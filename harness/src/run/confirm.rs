@@ -1,5 +1,6 @@
 //! Makes sure that a witness shows its fault on a fresh process, so that `repro` will too.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -29,8 +30,11 @@ pub fn confirm(witness: Witness, target: &mut Target, deadline: Instant) -> Witn
             shows(&witness, Case { prelude, ..first.clone() }, target)
         };
         if let Some(mut best) = after(history, target) {
-            shorten(history.clone(), deadline, |prelude| {
-                after(prelude, target).map(|shorter| best = shorter).is_some()
+            _ = crate::fuzz::remove_runs(history, &mut |prelude| match Instant::now() < deadline
+                && !interrupted()
+            {
+                true => ControlFlow::Continue(after(prelude, target).map(|shorter| best = shorter).is_some()),
+                false => ControlFlow::Break(()),
             });
             return with_state(best, target);
         }
@@ -98,27 +102,6 @@ pub fn examine_repeatedly(prepared: &Prepared, target: &mut Target) -> Trial {
         }
     }
     trial
-}
-
-/// Delta debugging: drops ever smaller runs of requests while `still_shows` holds.
-fn shorten(
-    mut prelude: Vec<Arc<Request>>,
-    deadline: Instant,
-    mut still_shows: impl FnMut(&[Arc<Request>]) -> bool,
-) {
-    let mut run = prelude.len().div_ceil(2);
-    while run > 0 {
-        let mut start = 0;
-        while start < prelude.len() && Instant::now() < deadline && !interrupted() {
-            let shorter = [&prelude[..start], &prelude[(start + run).min(prelude.len())..]].concat();
-            if still_shows(&shorter) {
-                prelude = shorter;
-            } else {
-                start += run;
-            }
-        }
-        run = if run == 1 { 0 } else { run.div_ceil(2) };
-    }
 }
 
 /// An answer that depends on earlier requests breaks a MUST, however loosely the answer itself is bound.

@@ -7,6 +7,8 @@ use crate::protocol::{self, Audit, Operation, Rule, general};
 use crate::suite::Case;
 use crate::target::Target;
 
+const MAX_KEPT_ANSWER: usize = 512 * 1024;
+
 /// A case with the reference's audit of it.
 pub struct Prepared {
     pub case: Case,
@@ -48,11 +50,22 @@ impl Prepared {
             .chain(self.case.pinned.as_ref().map(|_| general::PINNED))
     }
 
-    pub fn judge(&self, reply: Reply) -> Trial {
+    pub fn judge(&self, mut reply: Reply) -> Trial {
+        // A whole batch of replies is kept at once, so what nobody will read is dropped.
+        if let Reply::Ok(answer) = &mut reply
+            && !protocol::wire::live::is_live(self.operation.name)
+        {
+            answer.retain(|key, _| self.operation.answer.fields().any(|field| field.0 == key));
+        }
         let verdict = match &self.case.pinned {
             Some(recorded) => Verdict::of(judge::pinned(self.operation, &self.audit, recorded, &reply)),
             None => judge::judge(self.operation, &self.case.request.input, &self.audit, &reply),
         };
+        if let (Reply::Ok(answer), Some(protocol::Level::Must)) = (&reply, verdict.worst())
+            && answer.values().map(protocol::value::size).sum::<usize>() > MAX_KEPT_ANSWER
+        {
+            reply = Reply::Malformed("a wrong answer, too large to keep".into());
+        }
         Trial { reply, verdict }
     }
 

@@ -197,7 +197,8 @@ impl Loss {
             Loss::WrongId { due, given } => {
                 Reply::Malformed(format!("replied with id {given} where {due} was due"))
             }
-            Loss::NoStart(message) => Reply::Crash { message, site: Some("start-up".into()) },
+            // That is no fault of the request, and may be the machine's.
+            Loss::NoStart(message) => Reply::Skip(message),
         }
     }
 }

@@ -244,12 +244,15 @@ fn predecessors(run: &Run, at: usize, audit: &mut Audit) {
 fn references(run: &Run, at: usize, ancestors: &[u64], audit: &mut Audit) {
     let Some(params) = run.reply.plan.steps[at].params else { return };
     let place = (&NODES.index(at), params);
-    let mut in_values = 0;
+    let (mut in_values, mut examined) = (0, std::collections::HashSet::new());
     dataref::each_string(params, &mut |text| {
         let mut found = 0;
         for reference in dataref::find_all(text) {
             found += 1;
-            if let Some((rule, detail)) = doubt_about(&reference, run, at, ancestors) {
+            let is_new = examined.insert((reference.node.to_owned(), reference.path.to_owned()));
+            if let Some((rule, detail)) =
+                is_new.then(|| doubt_about(&reference, run, at, ancestors)).flatten()
+            {
                 audit.shapes(rule, place, detail);
             }
         }

@@ -179,6 +179,7 @@ fn floats(answer: &Object, key: &str) -> Option<Vec<f64>> {
 }
 
 fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
+    // Taking scores that no stage can produce is reported as that, whatever comes of it.
     if audit.unreachable {
         return Vec::new();
     }

@@ -205,7 +205,7 @@ impl Reader<'_> {
         let (mark, start) = (self.audit.notes.len(), self.out.len());
         let mut firmness = Level::Must;
         for (_, value) in owner.members().filter(|(name, _)| is_named(ty, field, name)) {
-            self.audit.notes.truncate(mark);
+            self.audit.rewind(mark);
             self.out.truncate(start);
             self.field(field, value, path);
             // Go merges repeated objects, which may mend both, and skips a repeated null.
