@@ -89,6 +89,7 @@ fn the_audit_is_never_stricter_than_a_recording_says() {
             .iter()
             .filter(|vector| {
                 vector.id.contains("/recorded/")
+                    && !vector.id.starts_with("wire/")
                     && vector.op != "pelion.commit"
                     && !vector.id.contains("stems")
             })

@@ -9,27 +9,19 @@ import pytest
 from binary import SYNAPTEST, read_run, synaptest
 from planting import plant
 
-TWO_CRASHES = [
-    [
-        "pelion/bitmap.py",
-        "        bits |= 1 << netuid\n",
-        "        1 // (netuid - 7)\n        {}[netuid] if netuid == 200 else 0\n        bits |= 1 << netuid\n",
-    ]
-]
-# The first fault ends the process on about a third of all inputs; the second is rare.
-DEATH_BEFORE_A_WRONG_BIT = [
-    [
-        "pelion/bitmap.py",
-        "        bits |= 1 << netuid\n",
-        "        len(netuids) > 30 and __import__('os')._exit(3)\n        bits |= (netuid != 191) << netuid\n",
-    ]
-]
-HANG_BEFORE_A_WRONG_BIT = [
-    [
-        *DEATH_BEFORE_A_WRONG_BIT[0][:2],
-        DEATH_BEFORE_A_WRONG_BIT[0][2].replace("__import__('os')._exit(3)", "__import__('time').sleep(600)"),
-    ]
-]
+SET_BIT = "        bits |= 1 << netuid\n"
+
+
+def in_the_bitmap_loop(*statements):
+    return [["pelion/bitmap.py", SET_BIT, "".join(f"        {statement}\n" for statement in statements)]]
+
+
+CRASHES = ("1 // (netuid - 7)", "{}[netuid] if netuid == 200 else 0", SET_BIT.strip())
+TWO_CRASHES = in_the_bitmap_loop(*CRASHES)
+# The loss strikes about a third of all inputs; the wrong bit is rare.
+WRONG_BIT = "bits |= (netuid != 191) << netuid"
+DEATH_BEFORE_A_WRONG_BIT = in_the_bitmap_loop("len(netuids) > 30 and __import__('os')._exit(3)", WRONG_BIT)
+HANG_BEFORE_A_WRONG_BIT = in_the_bitmap_loop("len(netuids) > 30 and __import__('time').sleep(600)", WRONG_BIT)
 ANY_CONFIDENCE = [["cswon/admission.py", "Field(ge=0, le=1)", "Field(ge=0)"]]
 
 
@@ -108,12 +100,7 @@ def test_a_frequent_loss_does_not_hide_the_fault_behind_it(edits, kind, tmp_path
 
 def test_an_interruption_keeps_what_was_found(tmp_path):
     marker = tmp_path / "found"
-    edits = [
-        [
-            *TWO_CRASHES[0][:2],
-            f"        len(netuids) == 99 and open({str(marker)!r}, 'a').write('.')\n" + TWO_CRASHES[0][2],
-        ]
-    ]
+    edits = in_the_bitmap_loop(f"len(netuids) == 99 and open({str(marker)!r}, 'a').write('.')", *CRASHES)
     command = [
         SYNAPTEST,
         "fuzz",
@@ -132,7 +119,7 @@ def test_an_interruption_keeps_what_was_found(tmp_path):
         [*command, "--adapter", plant("python", edits, tmp_path)], stdout=subprocess.DEVNULL
     ) as child:
         # Lists of that length are so rare that thousands of cases have been judged by then.
-        while not (marker.exists() and marker.stat().st_size > 60):
+        while not (marker.exists() and marker.stat().st_size > 1000):
             with pytest.raises(subprocess.TimeoutExpired):
                 child.wait(0.1)
         child.send_signal(signal.SIGINT)
