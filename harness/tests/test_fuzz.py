@@ -146,18 +146,7 @@ def test_a_corpus_carries_inputs_to_the_next_run(tmp_path):
     assert done.returncode == 2 and "lane-03.json" in done.stderr and "pelion.bitmap" in done.stderr
 
 
-def test_a_running_miner_and_a_validator_are_fuzzed_over_the_wire(tmp_path):
-    for behaviour, code in [("honest", 0), ("overconfident", 1)]:
-        with subprocess.Popen(
-            [SYNAPTEST, "mock", "miner", "--behaviour", behaviour], stdout=subprocess.PIPE
-        ) as miner:
-            where = json.loads(miner.stdout.readline())
-            target = ("--miner", where["url"], "--hotkey", where["hotkey"], "--protocol", "cswon")
-            done = synaptest(
-                "fuzz", *target, "--seed", "7", "--cases", "96", "--strict", "--out", tmp_path / behaviour
-            )
-            miner.terminate()
-        assert done.returncode == code, done.stdout + done.stderr
+def test_a_validator_is_fuzzed_in_rounds(tmp_path):
     run = fuzz(
         plant("typescript", [], tmp_path), tmp_path / "rounds", "--op", "*.round", "--cases", "64", "--strict"
     )

@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 import pytest
-from binary import PATIENCE_SECONDS, SYNAPTEST, synaptest
+from binary import PATIENCE_SECONDS, SYNAPTEST, read_run, synaptest
 from bittensor_wallet import Keypair
 from live import BOB, check_miner, mock_miner, naming, output_of, peer, port_of, rules_of, running
 
@@ -133,3 +133,10 @@ def test_the_mock_miner_stops_listening_at_ctrl_c():
             with pytest.raises(ConnectionError):
                 while True:
                     connection.sendall(b"GET / HTTP/1.1\r\n")
+
+
+def test_fuzzing_a_stock_miner_draws_out_its_server_errors(axons, tmp_path):
+    scope = ("--seed", "7", "--cases", "64", "--out", tmp_path)
+    done = synaptest("fuzz", *naming(axons["stock"], "cswon"), *PATIENT, *scope)
+    run = read_run(done.returncode, done.stdout + done.stderr, tmp_path)
+    assert (run.code, rules_of(run, "should")) == (0, {"wire.miner.client-errors"}), run.summary()

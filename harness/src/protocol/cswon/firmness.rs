@@ -4,6 +4,7 @@
 use serde_json::Value;
 
 use super::dataref::{self, DataRef};
+use super::plan::Step;
 use super::rules;
 use super::run::{self, Run, Status};
 use super::summation::Summing;
@@ -125,10 +126,12 @@ pub fn assess(run: &Run, input: &Value, audit: &mut Audit) -> Firmness {
 /// Steps that wait for nothing make their first attempt, unless the others' attempts can use up the budget.
 fn timeouts_in_first_tier(run: &Run, node_results: &Value) -> usize {
     let steps = &run.reply.plan.steps;
-    let dearest = |step| {
-        run::script(step, node_results).iter().map(|attempt| attempt.cost).fold(step.estimated_cost, f64::max)
+    let most_of = |step: &Step| {
+        let script = run::script(step, node_results);
+        let attempts = (0..=step.retry_count).map(|number| script[number.min(script.len() - 1)].cost);
+        attempts.sum::<f64>().max(step.estimated_cost)
     };
-    let most_spent: f64 = steps.iter().map(|step| dearest(step) * (step.retry_count + 1) as f64).sum();
+    let most_spent: f64 = steps.iter().map(most_of).sum();
     let is_slow = |&&at: &&usize| run.outcomes[at].attempts.first().is_some_and(|attempt| attempt.timed_out);
     if most_spent < run.ceiling - TOLERANCE { run.tiers[0].iter().filter(is_slow).count() } else { 0 }
 }

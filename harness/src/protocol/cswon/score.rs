@@ -99,11 +99,24 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
     if deviations.iter().any(|deviation| deviation.level < Level::Must) {
         execute::with_run(input, |run, firmness, _| {
             execute::regroup(run, &mut deviations);
+            if has_another_default_limit(input, run, answer) {
+                let of_latency =
+                    deviations.iter_mut().filter(|deviation| deviation.rule == rules::LATENCY_SUM);
+                of_latency.for_each(|deviation| deviation.blame(rules::LIMITS));
+            }
             deviations
                 .extend(inconsistency(input, run, firmness, answer).filter(|_| audit.breach().is_none()));
         });
     }
     deviations
+}
+
+/// With no limit given, a latency term that fits some whole number of seconds was not read off a clock.
+fn has_another_default_limit(input: &Value, run: &Run, answer: &Object) -> bool {
+    let implied = run.latency(Summing::Plain) / (1.0 - as_float(&answer["latency"]).unwrap_or_default());
+    input["constraints"].get("max_latency_seconds").is_none()
+        && implied < 1e4
+        && (implied - implied.round()).abs() < 1e-6
 }
 
 /// Whichever output an implementation judged, and however, the formulas bind what follows from its own quality.

@@ -190,8 +190,19 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
         && is_compensated(&miners, audit, answer);
     let given_means = floats(answer, "window_means").unwrap_or_default();
     let own_above_floor = given_means.iter().filter(|&&mean| mean > FLOOR + TOLERANCE).count();
-    let first_wrong_mean =
-        miners.iter().zip(due_means.iter().zip(given_means)).find(|(_, (due, given))| !close(**due, *given));
+    // Each mean binds by its own miner's rule. No floor is published, so a little higher one only warns.
+    let wrong_means = miners
+        .iter()
+        .zip(due_means.iter().zip(given_means))
+        .filter(|(_, (due, given))| !close(**due, *given));
+    let rules_broken = wrong_means.map(|(miner, (&due, given))| {
+        if given == 0.0 && due <= 2.0 * FLOOR {
+            weakest(rule_for_mean(miner), [rules::FLOOR])
+        } else {
+            rule_for_mean(miner)
+        }
+    });
+    let broken_by_means = rules_broken.rev().max_by_key(|rule| rule.level);
     let rounded_up = json!(to_u16(&miners, &given, f64::round).1);
     for deviation in &mut deviations {
         let is_u16 = deviation.key.starts_with("u16");
@@ -203,13 +214,8 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
         {
             deviation.blame(rules::COMPENSATED);
             deviation.add_cause("a compensated sum");
-        } else if let Some((miner, (&due, given))) =
-            first_wrong_mean.filter(|_| deviation.key == "window_means")
-        {
-            // No floor is published, so one a little higher than ours is no more than a warning.
-            let floored = given == 0.0 && due <= 2.0 * FLOOR;
-            deviation
-                .blame(weakest(if floored { rules::FLOOR } else { rule_for_mean(miner) }, [deviation.rule]));
+        } else if let Some(rule) = broken_by_means.filter(|_| deviation.key == "window_means") {
+            deviation.blame(rule);
         } else if is_u16
             && answer.get("u16_weights") == Some(&rounded_up)
             && audit.term("weights").is_some_and(|due| due.value == json!(given))
@@ -265,7 +271,9 @@ fn broken_bound(
     if above_floor >= ENOUGH_MINERS && largest > (CAP + TOLERANCE) * total {
         return broken(rules::CAP, format!("one weight is {:?} of the total, above {CAP}", largest / total));
     }
-    let mut ranked: Vec<usize> = (0..miners.len()).collect();
+    // A last bit can put a mean on either side of the floor.
+    let is_clear = |&at: &usize| (raw_mean(&miners[at], Summing::Plain) - FLOOR).abs() > TOLERANCE;
+    let mut ranked: Vec<usize> = (0..miners.len()).filter(is_clear).collect();
     ranked.sort_by(|&a, &b| means[a].total_cmp(&means[b]));
     let (mut best_below, mut passed) = (*ranked.first()?, 0);
     for &at in &ranked {

@@ -286,7 +286,7 @@ fn edges(dice: &mut Dice, count: usize) -> Vec<(usize, usize)> {
         5 => (from == 0) != (to == count - 1),
         6 => to / width == from / width + 1,
         7 => to == from + 1 || density == 60 || dice.percent(density),
-        8 if density == 15 => false,
+        8 if density < 60 => false,
         _ => dice.word() % 100 < density as u64,
     };
     let mut edges: Vec<_> = pairs.filter(linked).collect();

@@ -64,12 +64,12 @@ fn failures(dice: &mut Dice, step: &StepSketch, output: &Value) -> Vec<Value> {
     let retries = step.retries.unwrap_or(0);
     let count = match step.retries {
         Some(_) if !dice.one_in(3) => dice.pick(&[1, retries, retries, retries + 1]),
-        _ => usize::from(dice.rare() && dice.one_in(3)),
+        _ => usize::from(dice.rare() && (step.timeout.is_some() || dice.one_in(3))),
     };
     let failure = |_| {
         let cost = if dice.rare_at(Open) { step.cost } else { 0.0 };
         match step.timeout {
-            Some(limit) if limit < 3.0 && dice.one_in(3) => attempt(
+            Some(limit) if limit < 3.0 && dice.one_in(2) => attempt(
                 cost,
                 dice.pick(&[limit.next_up(), limit + 0.001, limit * 2.0]),
                 (!dice.one_in(4)).then(|| output.clone()),
