@@ -132,7 +132,7 @@ impl Shared<'_> {
         if let Budget::Time(total) = self.plan.budget {
             let needed =
                 (self.triage_time * causes.len() as u32 / self.plan.jobs as u32).saturating_sub(OVERRUN);
-            self.reserved_millis.store(needed.min(total / 3).as_millis() as u64, Relaxed);
+            self.reserved_millis.store(needed.min(total / 5).as_millis() as u64, Relaxed);
         }
     }
 

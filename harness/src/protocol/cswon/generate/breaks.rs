@@ -4,16 +4,18 @@ use super::super::synapse::MINER_FIELDS;
 use crate::protocol::dice::Dice;
 use crate::protocol::json::Tree;
 use crate::protocol::samples::any_value;
+use crate::protocol::wire::envelope;
 
 /// The few things that a MUST guards are broken as often as the many that a SHOULD does.
 pub fn break_reply(dice: &mut Dice, reply: &mut Tree) {
     let field = dice.pick(&MINER_FIELDS).0;
-    match dice.below(20) {
+    match dice.below(22) {
         0..=1 => break_member(dice, reply, "scoring_version"),
         2..=4 => break_member(dice, reply, "confidence"),
         5..=7 => reply.set(field, Tree::Null),
         8 => reply.remove(field),
         9..=10 => break_member(dice, reply, field),
+        11 => reply.set(dice.pick(&envelope::KEYS), Tree::Null),
         _ => reply.get_mut("workflow_plan").into_iter().for_each(|plan| break_plan(dice, plan)),
     }
 }
@@ -86,7 +88,7 @@ fn wrong_value(dice: &mut Dice, key: &str, value: &Tree) -> Tree {
     match dice.below(7) {
         0 => Tree::Null,
         // An integer that no double holds: valid JSON, and an overflow wherever it meets a float.
-        5 if dice.one_in(2) && matches!(value, Tree::Float(_) | Tree::Integer(_)) => {
+        4 | 5 if key == "retry_count" || matches!(value, Tree::Float(_) | Tree::Integer(_)) => {
             Tree::raw(format!("{}1{}", dice.pick(&["", "-"]), "0".repeat(310)))
         }
         1..=4 if !near_misses.is_empty() => Tree::raw(dice.pick(near_misses)),
