@@ -9,8 +9,6 @@ mod judge;
 mod protocol;
 
 #[cfg(feature = "runner")]
-mod capture;
-#[cfg(feature = "runner")]
 mod certificate;
 #[cfg(feature = "runner")]
 mod cli;

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use super::options::{TargetOptions, VerdictOptions};
 use super::{Exit, outcome, repro, screen};
-use crate::capture::{self, Message};
 use crate::error::{Error, Result};
 use crate::judge::{FaultKind, Reply, Request};
 use crate::protocol::text::{excerpt, suggestion};
+use crate::protocol::wire::capture::{self, Message};
 use crate::protocol::{Duty, Effect, Level, Note, PROTOCOLS, Reading, Specimen, wire};
 use crate::report::text::{count, plain};
 use crate::report::{Strictness, detail};

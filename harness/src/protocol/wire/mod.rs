@@ -3,6 +3,7 @@
 pub mod auth;
 pub mod body_hash;
 pub mod btauth;
+pub mod capture;
 pub mod envelope;
 mod generate;
 mod headers;
