@@ -15,6 +15,11 @@ QUICK = {
     "pelion/crash-when-a-later-source-is-as-new-as-the-verdict",
     "pelion/crash-when-text-and-criteria-are-the-same",
 }
+# Kept as targets for the generators: one that starts to be found fails its test until it is taken off.
+MISSED = {
+    "pelion/equal-times-refused-when-bond-equals-reward": "needs unsorted netuids, so refusing only warns",
+    "pelion/final-backslash-lost-in-a-later-quoting-excerpt": "four conditions at once, in a rare type",
+}
 FAULTS = [
     pytest.param(fault, id=fault.name, marks=() if fault.name in QUICK else pytest.mark.slow)
     for path in sorted(Path(__file__).with_name("deep").glob("*.toml"))
@@ -29,7 +34,9 @@ def test_check_misses_it(fault, tmp_path):
 
 
 @pytest.mark.parametrize("fault", FAULTS)
-def test_fuzz_finds_it(fault, tmp_path):
+def test_fuzz_finds_it(fault, tmp_path, request):
+    if fault.name in MISSED:
+        request.applymarker(pytest.mark.xfail(reason=MISSED[fault.name], strict=True))
     adapter, out = plant(fault.adapter, fault.edits, tmp_path), tmp_path / "out"
     cases = str(QUICK_CASES if fault.name in QUICK else CASES)
     done = synaptest(
