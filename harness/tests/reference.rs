@@ -170,3 +170,16 @@ fn a_rule_binds_only_as_firmly_as_under_every_permitted_reading() {
         assert_eq!(cost_of_deciding(members), expected, "{members}");
     }
 }
+
+#[test]
+fn sorted_sources_only_warn_even_where_one_could_pass_for_another() {
+    let evidence = |sources: [(&str, &str); 3]| {
+        let source = |(url, digit): (&str, &str)| json!({"url": url, "contentHash": format!("sha256:{}", digit.repeat(64)), "retrievedAt": 1, "relevantExcerpt": "x"});
+        encode(json!({"sources": sources.map(source)}).to_string().as_bytes())
+    };
+    let input = json!({"type": "Evidence", "bytes": evidence([("s", "F"), ("https://example.org/a", "B"), ("https://example.org/a", "F")])});
+    let tidied = evidence([("https://example.org/a", "b"), ("https://example.org/a", "f"), ("s", "f")]);
+    let operation = protocol::operation("pelion.canonical").unwrap();
+    let reply = Reply::Ok([("bytes".into(), tidied)].into_iter().collect());
+    assert_eq!(judge(operation, &input, &(operation.audit)(&input), &reply).worst(), Some(Level::Should));
+}

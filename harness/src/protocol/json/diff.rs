@@ -163,7 +163,7 @@ impl Differ<'_> {
             return self.nodes(Slip::Value, path, want, got);
         }
         let partners = self.partners(&wanted, &given, path, depth);
-        if partners.as_ref().is_some_and(|partners| !partners.is_sorted()) {
+        if partners.as_ref().is_some_and(|partners| !partners.is_sorted_by(|a, b| a < b)) {
             self.nodes(Slip::ListOrder, path, want, got);
         }
         for (at, &item) in wanted.iter().enumerate() {
@@ -189,7 +189,10 @@ impl Differ<'_> {
         };
         let partner = |(at, exact): (usize, Option<usize>)| {
             let mut free = std::iter::once(at).chain(0..given.len()).filter(|other| !taken.contains(other));
-            let found = exact.or_else(|| free.find(|&other| alike(at, other)))?;
+            // A loosely bound item can pass for several, and may have taken this one's partner.
+            let shared =
+                || (0..given.len()).find(|&other| given[other].raw() != wanted[at].raw() && alike(at, other));
+            let found = exact.or_else(|| free.find(|&other| alike(at, other))).or_else(shared)?;
             taken.insert(found);
             Some(found)
         };
