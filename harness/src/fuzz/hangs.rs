@@ -71,11 +71,8 @@ impl Hangs {
         let shrunk = triage::shrink_witness(suspect.clone(), &mut target, Some(deadline));
         target.timeout = limit;
         let mut slowest = Duration::ZERO;
-        for witness in [&shrunk, &suspect].into_iter().take(if shrunk.case.request == suspect.case.request {
-            1
-        } else {
-            2
-        }) {
+        let unshrunk = (shrunk.case.request != suspect.case.request).then_some(&suspect);
+        for witness in std::iter::once(&shrunk).chain(unshrunk) {
             target.restart();
             let began = Instant::now();
             let trial = examine(&Prepared::new(witness.case.clone()), &mut target);

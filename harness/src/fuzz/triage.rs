@@ -128,7 +128,7 @@ type Attempt<'a> = &'a mut dyn FnMut(&Prepared, &Witness) -> (Option<Witness>, b
 
 fn shrink_with(mut best: Witness, deadline: Option<Instant>, attempt: Attempt) -> Witness {
     let (request, mut spent) = (best.case.request.clone(), 0);
-    let operation = protocol::operation(&request.op);
+    let Some(operation) = protocol::operation(&request.op) else { return best };
     let mut test = |input: &Value| {
         if spent >= MAX_ATTEMPTS
             || interrupted()
@@ -136,14 +136,13 @@ fn shrink_with(mut best: Witness, deadline: Option<Instant>, attempt: Attempt) -
         {
             return ControlFlow::Break(());
         }
-        if !operation
-            .and_then(|operation| audit_if_fair(operation, input))
-            .is_some_and(|audit| could_show(&best.fault, audit.duty()))
-        {
+        let Some(audit) =
+            audit_if_fair(operation, input).filter(|audit| could_show(&best.fault, audit.duty()))
+        else {
             return ControlFlow::Continue(false);
-        }
+        };
         let case = Case { request: Request::new(&request.op, input.clone()).into(), ..best.case.clone() };
-        let (found, restarted) = attempt(&Prepared::new(case), &best);
+        let (found, restarted) = attempt(&Prepared::audited(case, operation, audit), &best);
         spent += if restarted { RESTART_COST } else { 1 };
         ControlFlow::Continue(
             found.map(|found| best = Witness { origin: best.origin.take(), ..found }).is_some(),

@@ -117,10 +117,10 @@ fn with_state(mut witness: Witness, target: &mut Target) -> Witness {
 
 fn unstable(mut witness: Witness, target: &mut Target) -> Witness {
     target.restart();
-    let again = target.ask(&witness.case.request);
+    let (prepared, again) = (Prepared::new(witness.case.clone()), target.ask(&witness.case.request));
     // One fault can show in two ways: an unanswered request is a wrong id in a queue, and a hang alone.
     if !again.is_decision()
-        && let Some(fault) = Prepared::new(witness.case.clone()).judge(again.clone()).verdict.faults.pop()
+        && let Some(fault) = prepared.judge(again.clone()).verdict.faults.pop()
     {
         return Witness { log: target.log(), ..Witness::new(&witness.case, fault, &again) };
     }
@@ -132,7 +132,7 @@ fn unstable(mut witness: Witness, target: &mut Target) -> Witness {
             format!("once, and not when asked again, it {}", witness.fault.message),
         )
     };
-    let differs = Prepared::new(witness.case.clone()).instability(&witness.reply, &again);
+    let differs = prepared.instability(&witness.reply, &again);
     witness.fault = match (&witness.reply, differs) {
         (_, Some(fault)) => fault,
         // The two answers differ only in what may vary, such as a measured time.
