@@ -4,5 +4,7 @@ mod fuzzer;
 mod json;
 mod manual;
 mod reference;
+mod rulings;
 mod screens;
+mod spoiling;
 mod wire;

@@ -97,6 +97,10 @@ def on_trigger(request_id, answer):
             write(line(id=request_id, ok={"bitmap": 128}))
         case "ok-nests-deeply":
             write(b'{"id":%d,"ok":{"bitmap":%s%s}}\n' % (request_id, b"[" * 200_000, b"]" * 200_000))
+        case "ok-is-crowded":
+            write(b'{"id":%d,"ok":{"bitmap":[%s0]}}\n' % (request_id, b"0," * 10_000_000))
+        case "no-outcome":
+            write(line(id=request_id, result=answer))
         case "endless-line":
             flood(b"x" * 65536, stream=1)
         case "floods-its-output":

@@ -151,3 +151,15 @@ def test_a_validator_is_fuzzed_in_rounds(tmp_path):
         plant("typescript", [], tmp_path), tmp_path / "rounds", "--op", "*.round", "--cases", "64", "--strict"
     )
     assert (run.code, run.report["implementations"][0]["passed"]) == (0, 64), run.summary()
+
+
+def test_a_hang_that_needs_an_earlier_request_keeps_only_that_one(tmp_path):
+    primed = "globals().setdefault('primed', []).append(1) if netuid == 200 else 0"
+    stalls = "netuid == 3 and 200 not in netuids and 'primed' in globals() and __import__('time').sleep(600)"
+    adapter = plant("python", in_the_bitmap_loop(primed, stalls, SET_BIT.strip()), tmp_path)
+    run = fuzz(
+        adapter, tmp_path / "out", "--op", "pelion.bitmap", "--cases", "96", "--timeout", "2", "--jobs", "1"
+    )
+    [finding] = run.findings
+    assert finding["kind"] == "hang" and 3 in finding["input"]["netuids"], run.summary()
+    assert [200 in earlier["input"]["netuids"] for earlier in finding["prelude"]] == [True]

@@ -12,7 +12,7 @@ use crate::interrupt::interrupted;
 use crate::judge::{Reply, Request};
 use crate::protocol::wire::live;
 use crate::report::text::{count, plain, shell_line};
-use crate::run::{Patience, Prepared, examine};
+use crate::run::{Class, Patience, Prepared, examine};
 use crate::suite::vectors::{self, Vector};
 use crate::suite::{self, Case, Selection, file};
 use crate::target::Target;
@@ -83,17 +83,18 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
 
 /// A crash is behaviour that can be pinned; silence and skips are not.
 fn ask(case: &Case, target: &mut Target, patience: &mut Patience) -> Option<Reply> {
-    let (op, began) = (&case.request.op, Instant::now());
-    let reply = if patience.has_given_up(op) {
+    let prepared = Prepared::new(case.clone());
+    let (class, began) = (Class::of(&prepared), Instant::now());
+    let reply = if patience.has_given_up(class) {
         return None;
     } else if case.prelude.is_empty() {
         target.send(&case.request);
-        target.receive(patience.wait_for(op))
+        target.receive(patience.wait_for(class))
     } else {
         target.restart();
-        examine(&Prepared::new(case.clone()), target).reply
+        examine(&prepared, target).reply
     };
-    patience.note(op, &reply, target.was_lost().then(|| began.elapsed()));
+    patience.note(class, &reply, target.was_lost().then(|| began.elapsed()));
     let stored = serde_json::json!(reply);
     let can_be_pinned = reply.is_decision() || matches!(reply, Reply::Crash { .. });
     (can_be_pinned && file::clipped(stored.clone()) == stored).then_some(reply)

@@ -6,10 +6,11 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::triage;
-use crate::judge::{FaultKind, Reply};
+use crate::interrupt::interrupted;
+use crate::judge::{Fault, FaultKind, Reply};
 use crate::protocol::Level;
 use crate::run::tally::Witness;
-use crate::run::{Prepared, confirm, examine};
+use crate::run::{Prepared, Trial, confirm, examine};
 use crate::suite::Case;
 use crate::target::Target;
 
@@ -66,41 +67,34 @@ impl Hangs {
         }
         let latest = Instant::now() + SHRINKING_TIME;
         let deadline = end.map_or(latest, |end| end.checked_sub(limit).unwrap_or(end).min(latest));
-        target.timeout =
+        let hurry =
             self.patience(&op).0.mul_f64(SHRINKING_PATIENCE.div_duration_f64(FIRST_PATIENCE)).min(limit);
-        let shrunk = triage::shrink_witness(suspect.clone(), &mut target, Some(deadline));
-        target.timeout = limit;
+        target.timeout = hurry;
+        let shrunk = triage::shrink_witness(suspect.clone(), &mut target, Some(deadline)).case;
         let mut slowest = Duration::ZERO;
-        let unshrunk = (shrunk.case.request != suspect.case.request).then_some(&suspect);
-        for witness in std::iter::once(&shrunk).chain(unshrunk) {
-            target.restart();
+        let unshrunk = (shrunk.request != suspect.case.request).then_some(&suspect.case);
+        for case in std::iter::once(&shrunk).chain(unshrunk) {
             let began = Instant::now();
-            let trial = examine(&Prepared::new(witness.case.clone()), &mut target);
+            if let Some(alone) = prove(case, &mut target, limit) {
+                return Some(alone);
+            }
             slowest = slowest.max(began.elapsed().saturating_sub(target.start_up_time()));
-            if let Some(fault) = trial
-                .verdict
-                .faults
-                .into_iter()
-                .find(|fault| matches!(fault.kind, FaultKind::Hang | FaultKind::Crash))
-            {
-                return Some(Witness {
-                    log: target.log(),
-                    ..Witness::new(&witness.case, fault, &trial.reply)
-                });
-            }
         }
-        if waited_in_full {
-            return Some(confirm::confirm(suspect, &mut target, deadline))
+        // A request that is slow by itself would seem to hang after any prelude.
+        target.timeout = hurry;
+        let shortest =
+            (slowest < hurry).then(|| confirm::with_shortest_prelude(&suspect, &mut target, deadline));
+        let whole = suspect
+            .origin
+            .as_deref()
+            .map(|(case, history)| Case { prelude: history.clone(), ..case.clone() });
+        let mut candidates = shortest.flatten().map(|witness| witness.case).into_iter().chain(whole);
+        if let Some(primed) = candidates.find_map(|case| prove(&case, &mut target, limit)) {
+            return Some(primed);
+        } else if waited_in_full && !interrupted() {
+            target.timeout = limit;
+            return Some(confirm::unstable(suspect, &mut target))
                 .filter(|witness| !matches!(witness.reply, Reply::Skip(_)));
-        }
-        if let Some((case, history)) = suspect.origin.as_deref() {
-            target.restart();
-            let case = Case { prelude: history.clone(), ..case.clone() };
-            let trial = examine(&Prepared::new(case.clone()), &mut target);
-            if let Some(fault) = trial.verdict.faults.into_iter().find(|fault| fault.kind == FaultKind::Hang)
-            {
-                return Some(Witness::new(&case, fault, &trial.reply));
-            }
         }
         // Only slow: wait longer next time, up to the limit itself.
         self.update(&op, |state| {
@@ -108,4 +102,13 @@ impl Hangs {
         });
         None
     }
+}
+
+/// The hang, or the crash, that a fresh process shows when it is given the whole time limit.
+fn prove(case: &Case, target: &mut Target, limit: Duration) -> Option<Witness> {
+    target.timeout = limit;
+    target.restart();
+    let Trial { reply, verdict } = examine(&Prepared::new(case.clone()), target);
+    let is_loss = |fault: &Fault| matches!(fault.kind, FaultKind::Hang | FaultKind::Crash);
+    Some(Witness::seen(case, verdict.faults.into_iter().find(is_loss)?, &reply, target))
 }

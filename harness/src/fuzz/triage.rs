@@ -57,10 +57,7 @@ pub fn triage(tally: &mut Tally, targets: &[Target], jobs: usize, deadline: Opti
         }
     });
     for (at, level, group) in done.into_inner().expect("no holder of this lock panics") {
-        if level < Level::Must && group.witness.fault.level == Level::Must && group.witness.other.is_none() {
-            tally.scores[at].escalate(&group.witness.case.request.op, Some(level), group.witness.fault.rule);
-        }
-        tally.scores[at].add(group);
+        tally.scores[at].settle(level, group);
     }
 }
 
@@ -74,7 +71,8 @@ fn refine(
     spare: bool,
     equivalent: bool,
 ) -> Witness {
-    if interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+    // Only a follow-up's hang comes here, and each attempt on it would cost the whole time limit.
+    if witness.fault.kind == FaultKind::Hang || is_past(deadline) {
         return witness;
     }
     if let Some((other, answer)) = witness.other.clone() {
@@ -117,8 +115,7 @@ pub fn shrink_witness(witness: Witness, target: &mut Target, deadline: Option<In
         }
         let Trial { reply, verdict } = examine(prepared, target);
         let fault = verdict.faults.into_iter().find(|fault| keeps(best, fault));
-        let found =
-            fault.map(|fault| Witness { log: target.log(), ..Witness::new(&prepared.case, fault, &reply) });
+        let found = fault.map(|fault| Witness::seen(&prepared.case, fault, &reply, target));
         (found, has_prelude || target.was_lost())
     })
 }
@@ -130,10 +127,7 @@ fn shrink_with(mut best: Witness, deadline: Option<Instant>, attempt: Attempt) -
     let (request, mut spent) = (best.case.request.clone(), 0);
     let Some(operation) = protocol::operation(&request.op) else { return best };
     let mut test = |input: &Value| {
-        if spent >= MAX_ATTEMPTS
-            || interrupted()
-            || deadline.is_some_and(|deadline| Instant::now() >= deadline)
-        {
+        if spent >= MAX_ATTEMPTS || is_past(deadline) {
             return ControlFlow::Break(());
         }
         let Some(audit) =
@@ -150,6 +144,10 @@ fn shrink_with(mut best: Witness, deadline: Option<Instant>, attempt: Attempt) -
     };
     shrink(&request.input, &mut test);
     best
+}
+
+fn is_past(deadline: Option<Instant>) -> bool {
+    interrupted() || deadline.is_some_and(|deadline| Instant::now() >= deadline)
 }
 
 /// Spares the target the candidates that the audit alone rules out.

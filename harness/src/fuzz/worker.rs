@@ -12,7 +12,7 @@ use crate::interrupt::interrupted;
 use crate::judge::{Reply, Request};
 use crate::protocol::Level;
 use crate::run::tally::{Tally, Witness};
-use crate::run::{Patience, Prepared, Trial};
+use crate::run::{Class, Patience, Prepared, Trial};
 use crate::suite::Case;
 use crate::target::Target;
 
@@ -51,7 +51,7 @@ impl Line {
         for (prepared, sent) in cases.iter().zip(sent) {
             let op = &prepared.case.request.op;
             *sent = self.target.offers(op)
-                && !self.patience.has_given_up(op)
+                && !self.patience.has_given_up(Class::of(prepared))
                 && !self.avoider.holds_back(prepared);
             if *sent {
                 self.target.send(&prepared.case.request);
@@ -106,7 +106,8 @@ impl<'s, 'e> Worker<'s, 'e> {
     }
 
     fn has_given_up(&self) -> bool {
-        let is_idle = |line: &Line, op| !line.target.offers(op) || line.patience.has_given_up(op);
+        let is_idle =
+            |line: &Line, op| !line.target.offers(op) || line.patience.has_given_up(Class::deciding(op));
         self.lines
             .iter()
             .all(|line| self.shared.operations.iter().all(|operation| is_idle(line, operation.name)))
@@ -202,7 +203,7 @@ impl<'s, 'e> Worker<'s, 'e> {
         // Holding inputs back depends on the clock, so a run of fixed length does it for hangs alone.
         let avoids = is_timed || is_hang;
         line.patience.note(
-            op,
+            Class::of(prepared),
             &trial.reply,
             lost_time.map(|time| if avoids { Default::default() } else { time }),
         );
@@ -216,14 +217,15 @@ impl<'s, 'e> Worker<'s, 'e> {
             trial = self.on_hang(prepared, position, trial, wait);
         } else {
             let earlier = flight.earlier.as_ref().filter(|_| at + 1 == flight.cases.len());
-            follow_up(
-                prepared,
-                &mut trial,
-                earlier.map(|earlier| earlier[position].as_ref()),
-                at,
-                &mut line.target,
-            );
             let score = &mut self.tally.scores[position];
+            if let Some(earlier) = earlier {
+                compare_with_earlier(prepared, &mut trial, earlier[position].as_ref());
+            } else if at.is_multiple_of(FOLLOWED_UP)
+                && prepared.needs_relations(&trial)
+                && !score.has_hung(op)
+            {
+                follow_up(prepared, &mut trial, line.target.aside());
+            }
             score.note_faults(&prepared.case, &trial, &line.target);
             if let Some(first) = earlier
                 .and_then(|earlier| earlier[position].as_ref())
@@ -264,11 +266,8 @@ impl<'s, 'e> Worker<'s, 'e> {
             .filter(|fault| shared.hangs[position].suspect(&prepared.case.request.op, fault.level))
         {
             let origin = Some(Arc::new((prepared.case.clone(), target.history())));
-            let suspect = Witness {
-                origin,
-                log: target.log(),
-                ..Witness::new(&prepared.case, fault.clone(), &trial.reply)
-            };
+            let suspect =
+                Witness { origin, ..Witness::seen(&prepared.case, fault.clone(), &trial.reply, target) };
             let (line, in_full) = (target.another(), waited >= target.timeout);
             let investigation = self
                 .scope
@@ -281,27 +280,20 @@ impl<'s, 'e> Worker<'s, 'e> {
 
 pub const SLOW: &str = "slow, and not waited for";
 
-/// Tests what one reply cannot show: that it holds still, and that related inputs get related answers.
-/// `earlier` is given when the case is being asked again.
-fn follow_up(
-    prepared: &Prepared,
-    trial: &mut Trial,
-    earlier: Option<Option<&Trial>>,
-    at: usize,
-    target: &mut Target,
-) {
-    if let Some(earlier) = earlier {
-        let was_decided = earlier.is_some_and(|earlier| earlier.reply.is_decision());
-        if !was_decided || trial.reply.is_decision() {
-            trial.verdict.faults.clear();
-        }
-        trial
-            .verdict
-            .faults
-            .extend(earlier.and_then(|earlier| prepared.instability(&earlier.reply, &trial.reply)));
-    } else if at.is_multiple_of(FOLLOWED_UP) && prepared.needs_relations(trial) {
-        let aside = target.aside();
-        prepared.test_relations(trial, aside);
-        trial.verdict.faults.extend(prepared.instability(&trial.reply, &aside.ask(&prepared.case.request)));
+/// For a case that is asked again: only what is new about the second reply counts.
+fn compare_with_earlier(prepared: &Prepared, trial: &mut Trial, earlier: Option<&Trial>) {
+    let was_decided = earlier.is_some_and(|earlier| earlier.reply.is_decision());
+    if !was_decided || trial.reply.is_decision() {
+        trial.verdict.faults.clear();
     }
+    trial
+        .verdict
+        .faults
+        .extend(earlier.and_then(|earlier| prepared.instability(&earlier.reply, &trial.reply)));
+}
+
+/// Tests what one reply cannot show: that related inputs get related answers, and that it holds still.
+fn follow_up(prepared: &Prepared, trial: &mut Trial, aside: &mut Target) {
+    prepared.test_relations(trial, aside);
+    trial.verdict.faults.extend(prepared.instability(&trial.reply, &aside.ask(&prepared.case.request)));
 }

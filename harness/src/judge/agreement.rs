@@ -2,10 +2,11 @@
 
 use serde_json::Value;
 
-use super::{Fault, FaultKind, Reply, Verdict, no_answer};
+use super::{Fault, FaultKind, Reply, Verdict, judge, no_answer};
 use crate::protocol::compare::{Gap, gap};
 use crate::protocol::json::diff::differences;
 use crate::protocol::json::{Path, generalise};
+use crate::protocol::text::{cause_in, with_cause};
 use crate::protocol::value::{Object, decode};
 use crate::protocol::{Audit, Duty, Level, Operation, Relation, Shape, Standing, general};
 
@@ -82,12 +83,20 @@ pub fn broken_relation(
     first: &Reply,
     second: &Reply,
 ) -> Option<Fault> {
+    if !second.is_decision() {
+        let verdict = judge(operation, &relation.input, &(operation.audit)(&relation.input), second);
+        let fault = verdict.faults.into_iter().next()?;
+        return Some(Fault {
+            message: format!("on an input {}, it {}", relation.change, fault.message),
+            ..fault
+        });
+    }
     let difference = steady_difference(operation, audit, first, second);
     let problem = match difference {
         Some((_, gap)) if relation.expects_same && !gap.only_last_bits => {
             format!("another answer: {}", gap.description)
         }
-        None if !relation.expects_same && second.is_decision() => "the same answer".into(),
+        None if !relation.expects_same => "the same answer".into(),
         _ => return None,
     };
     Some(Fault::new(
@@ -118,10 +127,11 @@ pub fn disagreement(
                     .chain(&theirs.1.deviations)
                     .filter(|deviation| deviation.key == key);
                 let firmest = departures.max_by_key(|deviation| deviation.level);
-                let cause = firmest.and_then(|departure| {
-                    departure.message.find("; likely cause").map(|at| &departure.message[at..])
-                });
-                let cause = cause.filter(|_| !gap.description.contains("; likely cause")).unwrap_or_default();
+                let cause = firmest.and_then(|departure| cause_in(&departure.message));
+                let description = match cause.filter(|_| cause_in(&gap.description).is_none()) {
+                    Some(cause) => with_cause(&gap.description, cause),
+                    None => gap.description,
+                };
                 let (rule, level) = match (audit.term(key), firmest) {
                     (Some(term), _) if term.varies && term.rule.level == Level::Open => return None,
                     (Some(term), Some(departure)) if departure.level <= term.rule.level => {
@@ -130,7 +140,7 @@ pub fn disagreement(
                     (Some(term), _) => (term.rule, term.rule.level),
                     (None, _) => (audit.breach().map_or(audit.accept_rule, |note| note.rule), Level::Open),
                 };
-                Some((rule, level, format!("$.{key}"), gap.description + cause))
+                Some((rule, level, format!("$.{key}"), description))
             });
             bound.reduce(|firmest, next| if next.1 > firmest.1 { next } else { firmest })?
         }

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::json::Path;
 use super::rule::weakest;
-use super::text::{around_difference, excerpt};
+use super::text::{around_difference, excerpt, with_cause};
 use super::value::{Object, as_float, same};
 use super::{Audit, Deviation, Rule};
 
@@ -31,8 +31,8 @@ pub fn gap(expected: &Value, actual: &Value, path: &Path) -> Option<Gap> {
         (Value::Number(number), _)
             if let (true, Some(a), Some(b)) = (number.is_f64(), number.as_f64(), as_float(actual)) =>
         {
-            let description =
-                format!("{path} is {b:?}, expected {a:?}{}{}", distance(a, b), precision_lost(a, b));
+            let plain = format!("{path} is {b:?}, expected {a:?}{}", distance(a, b));
+            let description = precision_lost(a, b).map(|cause| with_cause(&plain, &cause)).unwrap_or(plain);
             Some(Gap { description, only_last_bits: close(a, b) })
         }
         (Value::Array(a), Value::Array(b)) if a.len() == b.len() => {
@@ -63,17 +63,17 @@ fn distance(a: f64, b: f64) -> String {
     }
 }
 
-fn precision_lost(expected: f64, actual: f64) -> String {
+fn precision_lost(expected: f64, actual: f64) -> Option<String> {
     let single = actual as f32;
     let is_single = f64::from(single) == actual || single.to_string().parse() == Ok(actual);
     let rounded_to = |places: &i32| (expected * 10f64.powi(*places)).round() / 10f64.powi(*places) == actual;
     let (off, short) = ((expected - actual).abs(), actual.to_string().len() < 9);
-    match (2..=12).find(rounded_to).filter(|_| actual != 0.0 && off > 1e-15) {
-        _ if is_single && !short && off <= expected.abs() * 1e-6 && off > 1e-15 => {
-            "; likely cause: float32".into()
-        }
-        Some(places) => format!("; likely cause: rounding to {places} decimals"),
-        None => String::new(),
+    if off <= 1e-15 || actual == 0.0 {
+        None
+    } else if is_single && !short && off <= expected.abs() * 1e-6 {
+        Some("float32".into())
+    } else {
+        (2..=12).find(rounded_to).map(|places| format!("rounding to {places} decimals"))
     }
 }
 

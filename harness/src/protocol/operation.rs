@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::compare::compare_terms;
 use super::dice::Dice;
+use super::text::with_cause;
 use super::value::Object;
 use super::{Audit, Level, Rule, Shape};
 
@@ -57,7 +58,7 @@ impl Deviation {
     }
 
     pub fn add_cause(&mut self, cause: &str) {
-        self.message = format!("{}; likely cause: {cause}", self.message);
+        self.message = with_cause(&self.message, cause);
     }
 }
 

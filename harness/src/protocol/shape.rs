@@ -9,6 +9,8 @@ use super::value::{MAX_SAFE_INTEGER, Object, as_float};
 
 /// Of free-form values in an input: far above real use, and inside every language's own limit.
 const MAX_DEPTH: usize = 48;
+/// Of a document: real ones have a few kilobytes.
+const MAX_DOCUMENT_MIB: usize = 8;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Shape {
@@ -73,6 +75,11 @@ impl Shape {
         };
         let fits = match (self, value) {
             (Shape::Any, _) if side == Side::Answer => true,
+            (Shape::Bytes, Value::String(text))
+                if side == Side::Input && text.len() > (MAX_DOCUMENT_MIB << 20).div_ceil(3) * 4 =>
+            {
+                return Err(format!("{path} holds more than the limit of {MAX_DOCUMENT_MIB} MiB"));
+            }
             (Shape::Bytes, Value::String(text)) => is_base64(text),
             (Shape::Formatted(_, test), Value::String(text)) => test(text),
             (Shape::Document(_, test), _) => {

@@ -5,12 +5,11 @@ use std::time::{Duration, Instant};
 use sha2::{Digest, Sha256};
 
 use super::confirm::{confirm, simplify};
-use super::patience::Patience;
-use super::tally::{Group, Score, Tally, Witness};
+use super::patience::{Class, Patience};
+use super::tally::{Group, Score, Tally};
 use super::{Prepared, Trial, examine};
 use crate::interrupt::interrupted;
-use crate::judge::{FaultKind, Reply};
-use crate::protocol::Level;
+use crate::judge::{Fault, FaultKind, Reply};
 use crate::protocol::wire::live;
 use crate::suite::Case;
 use crate::target::Target;
@@ -76,7 +75,7 @@ fn put(
         offered.iter().partition(|&&at| !batch[at].case.prelude.is_empty());
     pipeline(batch, &in_line, target, patience, |at, reply, target| {
         let mut trial = batch[at].judge(reply);
-        if batch[at].needs_relations(&trial) {
+        if batch[at].needs_relations(&trial) && !score.has_hung(batch[at].operation.name) {
             batch[at].test_relations(&mut trial, target.aside());
         }
         score.note_faults(&batch[at].case, &trial, target);
@@ -113,31 +112,35 @@ fn pipeline(
     patience: &mut Patience,
     mut take: impl FnMut(usize, Reply, &mut Target),
 ) {
-    let op_of = |at: usize| &*batch[at].case.request.op;
+    let class_of = |at: usize| Class::of(&batch[at]);
     let send = |rest: &[usize], target: &mut Target, patience: &Patience| {
         rest.iter()
-            .filter(|&&at| !patience.has_given_up(op_of(at)))
+            .filter(|&&at| !patience.has_given_up(class_of(at)))
             .for_each(|&at| target.send(&batch[at].case.request));
     };
     send(chosen, target, patience);
     for (position, &at) in chosen.iter().enumerate() {
-        if patience.has_given_up(op_of(at)) {
+        if patience.has_given_up(class_of(at)) {
             take(at, Reply::Skip("not run, because the target kept dying or hanging".into()), target);
             continue;
         }
-        let (began, wait) = (Instant::now(), patience.wait_for(op_of(at)));
+        let (began, wait) = (Instant::now(), patience.wait_for(class_of(at)));
         let reply = target.receive(wait);
         if interrupted() {
             return;
         }
-        patience.note(op_of(at), &reply, target.was_lost().then(|| began.elapsed() + target.start_up_time()));
+        patience.note(
+            class_of(at),
+            &reply,
+            target.was_lost().then(|| began.elapsed() + target.start_up_time()),
+        );
         match reply {
             Reply::Hang(_) if wait < target.timeout => {
                 take(at, Reply::Skip("slow, and not waited for after an earlier hang".into()), target)
             }
             reply => take(at, reply, target),
         }
-        if patience.has_given_up(op_of(at)) {
+        if patience.has_given_up(class_of(at)) {
             target.restart();
             send(&chosen[position + 1..], target, patience);
         }
@@ -149,15 +152,11 @@ fn confirm_all(score: &mut Score, target: &mut Target) {
     let mut groups: Vec<Group> = std::mem::take(&mut score.causes).into_values().collect();
     groups.sort_by_key(|group| (std::cmp::Reverse(group.witness.fault.level), group.witness.fault.kind));
     for Group { cases, mut witness } in groups {
-        let Witness { fault, case, .. } = &witness;
-        let (op, level, kind) = (case.request.op.clone(), fault.level, fault.kind);
+        let Fault { level, kind, .. } = witness.fault;
         if !interrupted() && (Instant::now() < deadline || kind == FaultKind::Hang) {
             witness = confirm(witness, target, Instant::now() + CONFIRMING_TIME);
             witness = simplify(witness, target, Instant::now() + CONFIRMING_TIME);
         }
-        if level < Level::Must && witness.fault.level == Level::Must {
-            score.escalate(&op, Some(level), witness.fault.rule);
-        }
-        score.add(Group { cases, witness });
+        score.settle(level, Group { cases, witness });
     }
 }

@@ -24,22 +24,26 @@ pub fn confirm(witness: Witness, target: &mut Target, deadline: Instant) -> Witn
     if let Some(alone) = shows(&witness, witness.case.clone(), target) {
         return alone;
     }
-    if let Some((first, history)) = witness.origin.as_deref() {
-        let after = |prelude: &[Arc<Request>], target: &mut Target| {
-            let prelude = prelude.iter().chain(&first.prelude).cloned().collect();
-            shows(&witness, Case { prelude, ..first.clone() }, target)
-        };
-        if let Some(mut best) = after(history, target) {
-            _ = crate::fuzz::remove_runs(history, &mut |prelude| match Instant::now() < deadline
-                && !interrupted()
-            {
-                true => ControlFlow::Continue(after(prelude, target).map(|shorter| best = shorter).is_some()),
-                false => ControlFlow::Break(()),
-            });
-            return with_state(best, target);
-        }
+    if let Some(best) = with_shortest_prelude(&witness, target, deadline) {
+        return with_state(best, target);
     }
     if interrupted() { witness } else { unstable(witness, target) }
+}
+
+/// The first case of the witness's cause after the fewest of the requests that came before it, as far as can
+/// be found until `deadline`. `None` if it does not show even after all of them.
+pub fn with_shortest_prelude(witness: &Witness, target: &mut Target, deadline: Instant) -> Option<Witness> {
+    let (first, history) = witness.origin.as_deref()?;
+    let mut after = |prelude: &[Arc<Request>]| {
+        let prelude = prelude.iter().chain(&first.prelude).cloned().collect();
+        shows(witness, Case { prelude, ..first.clone() }, target)
+    };
+    let mut best = after(history)?;
+    _ = crate::fuzz::remove_runs(history, &mut |prelude| match Instant::now() < deadline && !interrupted() {
+        true => ControlFlow::Continue(after(prelude).map(|shorter| best = shorter).is_some()),
+        false => ControlFlow::Break(()),
+    });
+    Some(best)
 }
 
 /// A scenario with the fewest rounds and miners that keep its cause, as far as can be found until `deadline`.
@@ -81,7 +85,7 @@ fn still_shows(witness: &Witness, case: Case, target: &mut Target) -> Option<Wit
         .faults
         .iter()
         .find(|fault| fault.cause(&prepared.case.request.op) == witness.cause())?;
-    Some(Witness { log: target.log(), ..Witness::new(&prepared.case, fault.clone(), &trial.reply) })
+    Some(Witness::seen(&prepared.case, fault.clone(), &trial.reply, target))
 }
 
 /// Examines a case on a fresh process, then asks again: on that process, and on another without the prelude.
@@ -115,14 +119,15 @@ fn with_state(mut witness: Witness, target: &mut Target) -> Witness {
     witness
 }
 
-fn unstable(mut witness: Witness, target: &mut Target) -> Witness {
+/// For a fault that a fresh process does not show, alone or after its history.
+pub fn unstable(mut witness: Witness, target: &mut Target) -> Witness {
     target.restart();
     let (prepared, again) = (Prepared::new(witness.case.clone()), target.ask(&witness.case.request));
     // One fault can show in two ways: an unanswered request is a wrong id in a queue, and a hang alone.
     if !again.is_decision()
         && let Some(fault) = prepared.judge(again.clone()).verdict.faults.pop()
     {
-        return Witness { log: target.log(), ..Witness::new(&witness.case, fault, &again) };
+        return Witness::seen(&witness.case, fault, &again, target);
     }
     let once = || {
         Fault::new(
@@ -141,6 +146,5 @@ fn unstable(mut witness: Witness, target: &mut Target) -> Witness {
         _ if witness.fault.level < Level::Must => return witness,
         _ => once(),
     };
-
     witness
 }

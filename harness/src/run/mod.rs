@@ -8,4 +8,4 @@ pub mod tally;
 
 pub use check::check;
 pub use examine::{Prepared, Trial, examine};
-pub use patience::Patience;
+pub use patience::{Class, Patience};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Prepared, Trial};
 use crate::judge::{Cause, Fault, Reply, Request};
-use crate::protocol::{Level, Rule};
+use crate::protocol::{Level, Rule, general};
 use crate::report::{Agreement, Counts, Finding, Implementation, OtherAnswer, RuleCounts};
 use crate::suite::Case;
 use crate::target::{Identity, Target};
@@ -39,6 +39,11 @@ impl Witness {
             origin: None,
             other: None,
         }
+    }
+
+    /// With the log of `target`, which has just given this reply.
+    pub fn seen(case: &Case, fault: Fault, reply: &Reply, target: &Target) -> Witness {
+        Witness { log: target.log(), ..Witness::new(case, fault, reply) }
     }
 
     pub fn cause(&self) -> Cause {
@@ -138,7 +143,7 @@ impl Score {
             self.histories += usize::from(keep_history);
             self.note(case, fault, || {
                 let origin = keep_history.then(|| Arc::new((case.clone(), target.history())));
-                Witness { log: target.log(), origin, ..Witness::new(case, fault.clone(), &trial.reply) }
+                Witness { origin, ..Witness::seen(case, fault.clone(), &trial.reply, target) }
             });
         }
     }
@@ -183,6 +188,20 @@ impl Score {
                 }
             }
         }
+    }
+
+    /// Adds a group again once it has been confirmed and shrunk. Its cases were counted at `counted_at`.
+    pub fn settle(&mut self, counted_at: Level, group: Group) {
+        let Witness { case, fault, other, .. } = &group.witness;
+        if counted_at < Level::Must && fault.level == Level::Must && other.is_none() {
+            self.escalate(&case.request.op, Some(counted_at), fault.rule);
+        }
+        self.add(group);
+    }
+
+    /// Whether the operation has failed by hanging, so that a further question could cost the time limit again.
+    pub fn has_hung(&self, op: &str) -> bool {
+        self.causes.keys().any(|cause| cause.rule == general::NO_HANG.id && cause.op == op)
     }
 
     /// Moves cases to the failed ones, when a fault turns out to be firmer than it first seemed.

@@ -23,9 +23,13 @@ const GREETING: Shape =
 const GREETING_FACTOR: u32 = 10;
 /// Of past requests, kept in case a fault turns out to need them.
 const MAX_HISTORY_BYTES: usize = 8 << 20;
+/// A value takes some hundred bytes in memory, however few it takes in a line.
+pub const MAX_LINE_VALUES: usize = 500_000;
 const FLUSH_BYTES: usize = 16 * 1024;
 /// With this many requests unanswered, nobody is waiting on any one of them.
 const BUSY: usize = 64;
+const NO_OUTCOME: &str =
+    "[synaptest] that line is no reply: it has none of `ok`, `reject`, `crash` and `skip`\n";
 
 pub struct Adapter {
     command: String,
@@ -176,10 +180,17 @@ fn identity(greeting: Value) -> std::result::Result<Identity, String> {
     })
 }
 
+/// Whether a line is too crowded to read. Commas and brackets inside strings count too.
+pub fn has_too_many_values(line: &[u8]) -> bool {
+    line.len() > MAX_LINE_VALUES
+        && memchr::memchr3_iter(b',', b'[', b'{', line).nth(MAX_LINE_VALUES).is_some()
+}
+
 /// Why a process cannot be used any longer.
 enum Loss {
     Silence(Silence),
     WrongId { due: u64, given: String },
+    TooManyValues,
     NoStart(String),
 }
 
@@ -197,6 +208,9 @@ impl Loss {
             Loss::WrongId { due, given } => {
                 Reply::Malformed(format!("replied with id {given} where {due} was due"))
             }
+            Loss::TooManyValues => {
+                Reply::Malformed(format!("printed a line of over {MAX_LINE_VALUES} values"))
+            }
             // That is no fault of the request, and may be the machine's.
             Loss::NoStart(message) => Reply::Skip(message),
         }
@@ -212,6 +226,9 @@ fn await_reply(
     let deadline = Instant::now() + patience;
     loop {
         let line = process.next_line(deadline, busy).map_err(Loss::Silence)?;
+        if line.trim_ascii_start().starts_with(b"{") && has_too_many_values(line) {
+            return Err(Loss::TooManyValues);
+        }
         match Reply::parse_line(line) {
             Some((given, reply)) if given.as_f64() == Some(id as f64) => return Ok(reply),
             Some((given, _)) => {
@@ -221,6 +238,9 @@ fn await_reply(
                 let text = line[..line.len().min(2000)].trim_ascii_end().to_vec();
                 process.log.push(&text);
                 process.log.push(b"\n");
+                if serde_json::from_slice::<Value>(&text).is_ok_and(|line| line["id"] == id) {
+                    process.log.push(NO_OUTCOME.as_bytes());
+                }
             }
         }
     }

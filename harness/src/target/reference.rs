@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::Identity;
+use super::adapter::{MAX_LINE_VALUES, has_too_many_values};
 use super::process::MAX_LINE_BYTES;
 use crate::judge::{Reply, Request};
 use crate::mock::validator;
@@ -82,6 +83,10 @@ pub fn serve(
             return Err(io::Error::other(format!(
                 "a request is longer than the limit of {} MiB",
                 MAX_LINE_BYTES >> 20
+            )));
+        } else if has_too_many_values(&line) {
+            return Err(io::Error::other(format!(
+                "a request has more than the limit of {MAX_LINE_VALUES} values"
             )));
         }
         let text = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&line).trim_ascii();

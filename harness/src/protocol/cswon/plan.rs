@@ -11,6 +11,8 @@ use crate::protocol::text::is_trimmable;
 use crate::protocol::{Audit, Level, Rule};
 
 pub const MAX_NODES: usize = 10;
+/// A longer plan is refused for its length alone, which is the more lenient verdict.
+const MAX_READ_NODES: usize = 10_000;
 const MAX_RETRIES: f64 = 10.0;
 /// A plain retry loop may need seconds from here on, and would never end from 2^31 on.
 const SLOW_RETRIES: std::ops::Range<f64> = 5000.0..2_147_483_647.0;
@@ -30,7 +32,7 @@ pub struct Plan<'d> {
     pub graph: Graph,
 }
 
-/// `None` if there is a cycle. Otherwise a plan, which is fit to run only if no breach was noted.
+/// `None` if there is a cycle, or too many nodes to read. Otherwise a plan, which is fit to run only if no breach was noted.
 pub fn read<'d>(plan: Node<'d>, path: &Path, allowed: &HashSet<&str>, audit: &mut Audit) -> Option<Plan<'d>> {
     let mark = audit.notes.len();
     let mut reader = Reader { audit };
@@ -39,6 +41,10 @@ pub fn read<'d>(plan: Node<'d>, path: &Path, allowed: &HashSet<&str>, audit: &mu
     let nodes_path = &path.field("nodes");
     let nodes = reader.required(nodes, Kind::Array, rules::NODES, (nodes_path, plan));
     let listed = nodes.into_iter().flat_map(Node::items);
+    if let Some(beyond) = listed.clone().nth(MAX_READ_NODES) {
+        audit.breaks(rules::MAX_NODES, (nodes_path, beyond), format_args!("over {MAX_READ_NODES} nodes"));
+        return None;
+    }
     let mut steps: Vec<_> =
         listed.enumerate().map(|(at, node)| reader.step(node, &nodes_path.index(at), allowed)).collect();
     match (nodes, steps.len()) {

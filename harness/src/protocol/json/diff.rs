@@ -8,12 +8,14 @@ use unicode_normalization::UnicodeNormalization;
 use super::misspell::Slip;
 use super::reader::read_escape;
 use super::{Document, Kind, Node, Path, write_string};
-use crate::protocol::text::{around_difference, is_trimmable, snake_case};
+use crate::protocol::text::{around_difference, is_trimmable, snake_case, with_cause};
 
 /// Deeper values are compared as bytes.
 const MAX_DEPTH: usize = 64;
 /// Enough to show every kind of difference in a document, without a line for each item of a long list.
 const MAX_PER_SLIP: usize = 64;
+/// A search compares every item with every other, so in a longer list a changed item keeps its place.
+const MAX_SEARCHED: usize = 512;
 
 #[derive(Clone, Debug)]
 pub struct Difference {
@@ -28,15 +30,16 @@ pub struct Difference {
 impl Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Difference { slip, path, offset, expected, actual } = self;
-        write!(f, "canonical JSON differs at byte {offset} ({path}): expected {expected}, got {actual}")?;
-        if *slip == Slip::Value { Ok(()) } else { write!(f, "; likely cause: {}", slip.name()) }
+        let plain =
+            format!("canonical JSON differs at byte {offset} ({path}): expected {expected}, got {actual}");
+        f.write_str(&if *slip == Slip::Value { plain } else { with_cause(&plain, slip.name()) })
     }
 }
 
 /// Every difference, given that `expected` is JSON. `excused` tells those that a protocol permits, so
 /// that a list is known for a reordering even when its items have been tidied too.
 pub fn differences(expected: &[u8], actual: &[u8], excused: &dyn Fn(&Difference) -> bool) -> Vec<Difference> {
-    let mut differ = Differ { found: Vec::new(), excused };
+    let mut differ = Differ { found: Vec::new(), excused, searches: true };
     let (Ok(want), Ok(got)) = (Document::parse(expected), Document::parse(actual)) else {
         differ.bytes(Slip::Encoding, &Path::Root, expected, actual, 0);
         return differ.found;
@@ -55,6 +58,9 @@ pub fn differences(expected: &[u8], actual: &[u8], excused: &dyn Fn(&Difference)
 struct Differ<'a> {
     found: Vec<Difference>,
     excused: &'a dyn Fn(&Difference) -> bool,
+    /// Whether a changed item is looked for in the rest of its list. A search within a search would make the
+    /// work grow exponentially with the depth.
+    searches: bool,
 }
 
 impl Differ<'_> {
@@ -181,9 +187,12 @@ impl Differ<'_> {
             .rev()
             .for_each(|(at, item)| by_spelling.entry(item.raw()).or_default().push(at));
         let exact: Vec<_> = wanted.iter().map(|item| by_spelling.get_mut(item.raw())?.pop()).collect();
+        if !self.searches || wanted.len() > MAX_SEARCHED {
+            return exact.into_iter().collect();
+        }
         let mut taken: HashSet<usize> = exact.iter().flatten().copied().collect();
         let alike = |at: usize, other: usize| {
-            let mut inner = Differ { found: Vec::new(), excused: self.excused };
+            let mut inner = Differ { found: Vec::new(), excused: self.excused, searches: false };
             inner.value(wanted[at], given[other], &path.index(at), depth);
             inner.found.iter().all(|found| found.slip.is_of_form() || (self.excused)(found))
         };

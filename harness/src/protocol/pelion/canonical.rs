@@ -96,11 +96,15 @@ pub fn rule_for(slip: Slip) -> &'static Rule {
     }
 }
 
+/// Whether whoever accepts the document owes the same bytes, note or no note.
+pub fn keeps_the_form(note: &Note) -> bool {
+    note.effect == Effect::Admits || note.rule == rules::UNKNOWN_KEY || note.rule == rules::BYTE_ORDER_MARK
+}
+
 /// The level at which a note permits a difference, if it speaks of it at all.
 fn leeway(note: &Note, difference: &Difference) -> Option<Level> {
     let Difference { slip, path, .. } = difference;
-    if note.effect == Effect::Admits || note.rule == rules::UNKNOWN_KEY || note.rule == rules::BYTE_ORDER_MARK
-    {
+    if keeps_the_form(note) {
         return None;
     }
     if note.rule == rules::UNICODE && *slip == Slip::Encoding {

@@ -54,10 +54,7 @@ fn audit(input: &Value) -> Audit {
 fn loosening<'a>(audit: &'a Audit, field: &str) -> impl Iterator<Item = &'a Note> + use<'a> {
     let part = format!("$.{field}");
     audit.notes.iter().filter(move |note| {
-        let harmless = note.effect == Effect::Admits
-            || note.rule == rules::UNKNOWN_KEY
-            || note.rule == rules::BYTE_ORDER_MARK;
-        !harmless && (is_within(&note.path, &part) || note.path == "$")
+        !canonical::keeps_the_form(note) && (is_within(&note.path, &part) || note.path == "$")
     })
 }
 

@@ -43,8 +43,11 @@ type Quality = (f64, &'static Rule);
 pub fn assess(task_type: &str, output: &Value, reference: &Value, audit: &mut Audit) -> Quality {
     let (text, code) = (output.text("text"), output["artifacts"].text("code"));
     let items = reference.list("expected_patterns").len().max(reference.list("goal_checklist").len());
+    let searched = reference.list("goal_checklist").iter().filter(|criterion| criterion["type"] == "regex");
     if (4 * text.len()).max(code.len()).max(reference.text("reference_answer").len()) > MAX_JUDGED_BYTES
         || items > MAX_JUDGED_ITEMS
+        || (task_type == "agent"
+            && pattern::are_too_costly(searched.map(|criterion| criterion.text("pattern")), text))
     {
         audit.breaks(rules::UNUSUAL_INPUT, "$", "an output or a reference too large to judge");
         audit.heavy = true;

@@ -14,6 +14,10 @@ use crate::protocol::Audit;
 
 const MAX_PATTERN_BYTES: usize = 1000;
 const MAX_COMPILED_BYTES: usize = 1 << 18;
+/// Of all the patterns of one checklist, in steps of a matcher: under a second.
+const MAX_WORK: f64 = 5e7;
+/// Folding the case of a class can visit every character there is.
+const WIDE_CLASS_WORK: f64 = 1e6;
 /// Compiling costs far more than matching, and a fuzz run meets the same few patterns again and again.
 const MAX_CACHED: usize = 256;
 
@@ -26,6 +30,19 @@ struct Pattern {
 
 thread_local! {
     static CACHE: RefCell<HashMap<String, Pattern>> = RefCell::default();
+}
+
+/// Whether searching `text` for all the patterns could take the reference itself too long.
+pub fn are_too_costly<'s>(sources: impl Iterator<Item = &'s str>, text: &str) -> bool {
+    let work = |source: &str| {
+        let is_simple = source.is_ascii() && !source.contains('\\');
+        let Ok(ast) = Parser::new().parse(source) else { return 0.0 };
+        let classes =
+            source.matches('[').count() + source.matches("\\p").count() + source.matches("\\P").count();
+        states(&ast).min(MAX_COMPILED_BYTES as f64 / 16.0) * (text.len() + MAX_PATTERN_BYTES) as f64
+            + if is_simple { 0.0 } else { classes as f64 * WIDE_CLASS_WORK }
+    };
+    sources.filter(|source| source.len() <= MAX_PATTERN_BYTES).map(work).sum::<f64>() > MAX_WORK
 }
 
 /// Whether the pattern matches, and whether that is an open point.
@@ -132,5 +149,22 @@ fn degree(ast: &Ast) -> i32 {
         Ast::Alternation(choice) => choice.asts.iter().map(degree).max().unwrap_or(0),
         Ast::Concat(sequence) => sequence.asts.iter().map(degree).sum(),
         _ => 0,
+    }
+}
+
+/// About how many states a matcher needs, with counted repeats written out.
+fn states(ast: &Ast) -> f64 {
+    use ast::RepetitionRange::{AtLeast, Bounded, Exactly};
+    match ast {
+        Ast::Repetition(repeat) => match repeat.op.kind {
+            ast::RepetitionKind::Range(Exactly(times) | AtLeast(times) | Bounded(_, times)) => {
+                f64::from(times.max(1)) * states(&repeat.ast)
+            }
+            _ => states(&repeat.ast),
+        },
+        Ast::Group(group) => states(&group.ast),
+        Ast::Alternation(choice) => choice.asts.iter().map(states).sum(),
+        Ast::Concat(sequence) => sequence.asts.iter().map(states).sum(),
+        _ => 1.0,
     }
 }
