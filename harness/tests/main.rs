@@ -2,6 +2,8 @@
 
 mod fuzzer;
 mod json;
+mod judge;
+mod live_rulings;
 mod manual;
 mod reference;
 mod rulings;

@@ -53,7 +53,7 @@ impl Census {
 }
 
 /// Each statement of the audit, with its wording.
-fn statements(audit: &Audit) -> Vec<(String, &str)> {
+pub fn statements(audit: &Audit) -> Vec<(String, &str)> {
     let duty = match audit.duty() {
         Duty::Refuse(note) => format!("duty: refuse by {} {}", note.level, note.rule.id),
         Duty::Accept(note) => {

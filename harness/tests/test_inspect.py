@@ -25,6 +25,7 @@ def test_a_verdict_gets_its_hashes_and_true_cids(user):
     cid = base64.b32encode(bytes.fromhex("01551220" + digest[2:])).decode().lower().rstrip("=")
     assert "reads as Verdict" in output and digest in output
     assert f"CIDv1 of evidence: b{cid}\n" in output
+    assert digest in user.shell("cat found | synaptest inspect -")
     assert "sorted keys" in user.run("inspect", "found", *flawed("sorted"), code=1)
 
 

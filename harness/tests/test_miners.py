@@ -12,6 +12,7 @@ from live import BOB, check_miner, mock_miner, naming, output_of, peer, port_of,
 
 PROTOCOLS = ["cswon", "pelion"]
 PATIENT = ("--timeout", "30")
+CAPPED = ("sh", "-c", 'ulimit -d 262144 && exec "$@"', "sh", SYNAPTEST)
 
 
 @pytest.fixture(scope="module")
@@ -94,8 +95,11 @@ def test_a_miner_that_does_not_listen_gets_no_verdict(tmp_path):
 )
 def test_a_miner_that_misbehaves_over_http_fails(behaviour, tmp_path):
     with mock_miner(behaviour) as miner:
-        run = check_miner(miner["url"], "cswon", tmp_path, "--timeout", "0.3")
-    assert (run.code, rules_of(run, "must")) == (1, {"wire.miner.serves"}), run.summary()
+        for command in (["check"], ["fuzz", "--cases", "100"]):
+            arguments = [*command, *naming(miner["url"]), "--timeout", "0.3", "--out", tmp_path]
+            done = subprocess.run([*CAPPED, *arguments], capture_output=True, text=True, timeout=90)
+            run = read_run(done.returncode, done.stdout + done.stderr, tmp_path)
+            assert (run.code, rules_of(run, "must")) == (1, {"wire.miner.serves"}), run.summary()
 
 
 def test_an_address_that_is_not_plainly_loopback_needs_a_flag(honest):

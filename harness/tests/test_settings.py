@@ -51,6 +51,7 @@ def test_the_configuration_is_relative_to_its_folder(user, encoding, line_end):
 
 
 def test_a_named_target_overrides_the_configuration(user):
+    assert "tests the built-in reference" in user.run("check", *BITMAPS)
     user.write("synaptest.toml", f"format = 1\n[[target]]\nadapter = {json.dumps(flawed('narrow')[1])}\n")
     user.run("check", *BITMAPS, code=1)
     user.run("check", *BITMAPS, *flawed())
@@ -71,6 +72,8 @@ def test_a_named_target_overrides_the_configuration(user):
         ("synaptest.toml", "format = 1\n[[target]]\nadapter = “x”", "curly quotes"),
         ("synaptest.toml", 'format = 1\n[[target]]\nadapter = "x"\nhotkey = "y"', "2:1: a target has either"),
         ("synaptest.toml", "strict = true", "missing key `format`"),
+        ("synaptest.toml", 'format = 1\n[target]\nadapter = "x"', "double brackets"),
+        ("synaptest.toml", "format = 1\n[[target]]\nadapter = true", "put it in quotes"),
         (
             "known.toml",
             KNOWN.replace("64 bits, for now", " "),
@@ -95,6 +98,11 @@ def test_a_mistake_in_a_file_is_named_and_placed(user, name, text, message):
         ("chek", "similar subcommand"),
         ("check --op pelion.bitmp", "did you mean `pelion.bitmap`?"),
         ("check --only nothing/*", "matches no case id"),
+        ("check --only general.no-crash", "`synaptest explain general.no-crash`"),
+        ("check --adapter perl adapter.pl", "quote the adapter's whole command"),
+        ("init --language perl", "any language"),
+        ("certify --profile pelion --out out", "pelion/offline, pelion/miner"),
+        ("repro absent.toml", "absent.toml: No such file"),
         ("check --shard 3/2", "expected K/N"),
         ("check --vectors broken.json", "broken.json:1:"),
         ("check --config absent.toml", "absent.toml: No such file"),

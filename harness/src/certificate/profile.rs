@@ -36,7 +36,8 @@ impl Profile {
         let mut profiles = Profile::all();
         let known: Vec<&str> = profiles.iter().map(|profile| &*profile.name).collect();
         if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
-            let hint = Some(suggestion(name, known.iter().copied())).filter(|hint| !hint.is_empty());
+            let hint = Some(suggestion(name, known.iter().copied()))
+                .filter(|hint| !hint.is_empty() && name.contains('/'));
             let hint = hint.unwrap_or_else(|| format!("; there are {}", known.join(", ")));
             return Err(Error::Usage(format!("there is no profile `{name}`{hint}")));
         }

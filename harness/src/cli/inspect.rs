@@ -21,7 +21,7 @@ const NOTES_SHOWN: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A JSON document of either protocol, or a captured HTTP exchange
+    /// A JSON document of either protocol, or a captured HTTP exchange; - for standard input
     file: PathBuf,
     /// Read it as this type, such as Verdict or WorkflowSynapse [default: the one whose keys it has]
     #[arg(long = "as", value_name = "TYPE")]
@@ -42,7 +42,7 @@ struct Inspection<'a> {
 }
 
 pub fn run(Arguments { file: path, kind, mut targets, mut verdict }: Arguments) -> Result<Exit> {
-    let bytes = file::read_bytes(&path)?;
+    let bytes = file::read_bytes(if path == Path::new("-") { Path::new("/dev/stdin") } else { &path })?;
     if bytes.len() > MAX_BYTES {
         return Err(Error::file(&path, format_args!("is larger than the limit of {} MiB", MAX_BYTES >> 20)));
     } else if kind.is_none() && matches!(bytes[..], [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..]) {

@@ -22,6 +22,7 @@ mod verify;
 
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::error::Result;
@@ -67,7 +68,7 @@ enum Command {
     Report(report::Command),
     /// Pin a target's answers of today as a vector file
     Record(record::Arguments),
-    /// Turn a finding into a vector
+    /// Turn findings into vectors
     Promote(promote::Arguments),
     /// Run a mock miner or a mock validator on its own
     #[command(subcommand)]
@@ -123,7 +124,10 @@ pub fn main() -> ExitCode {
 
 /// clap quotes a bad argument as it is, so a message about an unsafe one is made plain first.
 fn parse() -> Cli {
-    Cli::try_parse().unwrap_or_else(|error| {
+    Cli::try_parse().unwrap_or_else(|mut error| {
+        if let Some(tip) = tip(&error) {
+            error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+        }
         let is_plain = |word: std::ffi::OsString| plain(&word.to_string_lossy()) == word.to_string_lossy();
         if !error.use_stderr() || std::env::args_os().all(is_plain) {
             error.exit()
@@ -131,6 +135,22 @@ fn parse() -> Cli {
         block(&error.render().to_string(), "| ").lines().for_each(screen::note);
         std::process::exit(NO_VERDICT.into())
     })
+}
+
+/// What a newcomer most likely needs to hear about a command line that does not parse.
+fn tip(error: &clap::Error) -> Option<&'static str> {
+    let culprit = error.get(ContextKind::InvalidArg)?.to_string();
+    let words: Vec<_> = std::env::args_os().collect();
+    let follows_adapter = words.windows(3).any(|three| three[0] == "--adapter" && three[2] == *culprit);
+    match error.kind() {
+        ErrorKind::UnknownArgument if follows_adapter => {
+            Some("quote the adapter's whole command, as in --adapter 'python3 adapter.py'")
+        }
+        ErrorKind::InvalidValue if culprit.starts_with("--language") => {
+            Some("an adapter can be in any language: the Python one is the shortest to translate")
+        }
+        _ => None,
+    }
 }
 
 fn completions(shell: clap_complete::Shell) -> Result<Exit> {

@@ -73,7 +73,13 @@ impl TargetOptions {
     /// From here on there are children to end, so signals no longer end us at once.
     pub fn start(&self) -> Result<Vec<Target>> {
         crate::interrupt::catch_signals();
-        let targets = Target::start_all(&self.specs()?, self.timeout().unwrap_or(DEFAULT_TIMEOUT))?;
+        let specs = self.specs()?;
+        if specs == [Spec::Reference] {
+            super::screen::note(
+                "note: no target is named, so this tests the built-in reference; `synaptest init` starts on your own",
+            );
+        }
+        let targets = Target::start_all(&specs, self.timeout().unwrap_or(DEFAULT_TIMEOUT))?;
         for identity in targets.iter().map(|target| &target.identity) {
             for op in identity.ops.iter().filter(|op| protocol::operation(op).is_none()) {
                 let hint = suggestion(op, protocol::operations().map(|operation| operation.name));

@@ -1,40 +1,59 @@
 //! `synaptest promote`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Exit, screen};
 use crate::error::{Error, Result};
 use crate::protocol;
 use crate::report::Finding;
-use crate::report::text::plain;
+use crate::report::text::{count, shell_line};
 use crate::suite::file;
 use crate::suite::vectors::{self, Vector};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file from a report's findings folder
-    #[arg(value_name = "FILE")]
-    finding: PathBuf,
-    /// The vector file to add it to, which is made if it is not there
+    /// Files from a report's findings folder
+    #[arg(value_name = "FILE", required = true)]
+    findings: Vec<PathBuf>,
+    /// The vector file to add them to, which is made if it is not there
     #[arg(long, value_name = "FILE", default_value = "synaptest-vectors.json")]
     into: PathBuf,
-    /// The new vector's id [default: promoted/ and the finding's file name]
+    /// The id of the one new vector [default: promoted/ and the finding's file name]
     #[arg(long)]
     id: Option<String>,
 }
 
-pub fn run(Arguments { finding: path, into, id }: Arguments) -> Result<Exit> {
-    let finding = Finding::read(&path)?;
-    if protocol::operation(&finding.cause.op).is_none() {
-        return Err(Error::file(
-            &path,
-            "is about a live exchange, which a vector cannot hold; keep the file and run `repro` on it",
-        ));
-    }
+pub fn run(Arguments { findings, into, id }: Arguments) -> Result<Exit> {
     let (about, mut kept) = match into.exists() {
         true => vectors::read_with_about(&into, &file::read_text(&into)?, vectors::validate)?,
         false => ("Vectors promoted from findings.".into(), Vec::new()),
     };
+    for path in &findings {
+        let vector = vector_of(path, id.clone())?;
+        match kept.iter().find(|old| old.id == vector.id) {
+            Some(old) if (&old.op, &old.input) == (&vector.op, &vector.input) => {}
+            Some(old) => {
+                let problem =
+                    format!("already has another vector `{}`; promote one file with an --id", old.id);
+                return Err(Error::file(&into, problem));
+            }
+            None => kept.push(vector),
+        }
+    }
+    file::write_atomically(&into, &vectors::render(&about, &kept))?;
+    let replay = shell_line([&*screen::program(), "check", "--vectors", &into.to_string_lossy()]);
+    screen::print(&format!("Kept {}. Replay with:\n  $ {replay}\n", count(findings.len(), "finding")))?;
+    Ok(Exit::Passed)
+}
+
+fn vector_of(path: &Path, id: Option<String>) -> Result<Vector> {
+    let finding = Finding::read(path)?;
+    if protocol::operation(&finding.cause.op).is_none() {
+        return Err(Error::file(
+            path,
+            "is about a live exchange, which a vector cannot hold; keep the file and run `repro` on it",
+        ));
+    }
     let vector = Vector {
         id: id.unwrap_or_else(|| finding.file().replace("findings/", "promoted/").replace(".json", "")),
         why: format!("{} once {}", finding.implementation, finding.message),
@@ -47,19 +66,6 @@ pub fn run(Arguments { finding: path, into, id }: Arguments) -> Result<Exit> {
         input: finding.input,
         expect: finding.expected,
     };
-    vectors::validate(&vector).map_err(|problem| Error::file(&path, problem))?;
-    match kept.iter().find(|old| old.id == vector.id) {
-        Some(old) if (&old.op, &old.input) == (&vector.op, &vector.input) => {}
-        Some(old) => {
-            return Err(Error::file(
-                &into,
-                format_args!("already has another vector `{}`; choose an --id", old.id),
-            ));
-        }
-        None => kept.push(vector),
-    }
-    file::write_atomically(&into, &vectors::render(&about, &kept))?;
-    let file = plain(&shlex::try_quote(&into.to_string_lossy()).unwrap_or_default());
-    screen::print(&format!("Kept. To replay it: synaptest check --vectors {file}\n"))?;
-    Ok(Exit::Passed)
+    vectors::validate(&vector).map_err(|problem| Error::file(path, problem))?;
+    Ok(vector)
 }

@@ -86,7 +86,12 @@ pub fn run(command: Command) -> Result<Exit> {
                 Some(path) if path.exists() => {
                     Err(Error::file(&path, "exists already, and its reasons would be lost"))
                 }
-                Some(path) => file::write_atomically(&path, list.as_bytes()),
+                Some(path) => file::write_atomically(&path, list.as_bytes()).and_then(|()| {
+                    let name = plain(&path.to_string_lossy());
+                    screen::print(&format!(
+                        "Wrote {name}. Give each entry its real reason, and pass it as --known-failures.\n"
+                    ))
+                }),
             }?
         }
     }

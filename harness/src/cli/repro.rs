@@ -14,12 +14,13 @@ use crate::report::text::{Paint, block, count, plain};
 use crate::report::{Finding, Strictness, detail};
 use crate::run::confirm::examine_repeatedly;
 use crate::run::{Prepared, Trial, examine};
+use crate::scenario;
 use crate::suite::{self, Case, Sources};
 use crate::target::Target;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file from a report's findings folder, or the id of a case
+    /// A file from a report's findings folder, a scenario file, or the id of a case
     #[arg(value_name = "FINDING-FILE|CASE-ID")]
     subject: String,
     /// Look for the case in this vector file or folder
@@ -101,7 +102,9 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
 
 fn find(subject: &str, sources: &Sources) -> Result<(Case, Option<Finding>)> {
     let path = Path::new(subject);
-    if sources.are_built_in() && (path.exists() || subject.ends_with(".json")) {
+    if sources.are_built_in() && subject.ends_with(".toml") {
+        return Ok((scenario::file::parse(path, &suite::file::read_text(path)?)?, None));
+    } else if sources.are_built_in() && (path.exists() || subject.ends_with(".json")) {
         return Finding::read(path).map(|finding| (finding.to_case(), Some(finding)));
     }
     let cases = suite::load_from(sources)?;

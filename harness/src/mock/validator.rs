@@ -11,7 +11,8 @@ use crate::judge::Reply;
 use crate::protocol::Side;
 use crate::protocol::wire::keys::Key;
 use crate::protocol::wire::live::call::{Call, Transport};
-use crate::protocol::wire::live::story::{Register, Story};
+use crate::protocol::wire::live::register::Register;
+use crate::protocol::wire::live::story::Story;
 use crate::protocol::wire::live::{Subnet, reply, round};
 
 /// The input of a round operation, as an adapter gets it.

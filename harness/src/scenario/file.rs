@@ -12,6 +12,7 @@ use crate::judge::Request;
 use crate::protocol::Side;
 use crate::protocol::text::suggestion;
 use crate::protocol::wire::live::call::Transport;
+use crate::protocol::wire::live::size::Size;
 use crate::protocol::wire::live::story::{Round, Seat, Story, one};
 use crate::protocol::wire::live::{self, Subnet};
 use crate::suite::{Case, file};
@@ -124,22 +125,22 @@ pub fn parse(path: &Path, text: &str) -> Result<Case> {
         .map_err(at(written.timeout_seconds.map_or(0..0, |seconds| seconds.span())))?;
     let mut story =
         Story { transport: written.transport, timeout_seconds, slow: written.slow, rounds: Vec::new() };
+    let mut size = Size::default();
     for spanned in &written.rounds {
         let WrittenRound { block, repeat, task, miners } = spanned.get_ref();
         let next_block =
             story.rounds.last().map_or(FIRST_BLOCK, |last| last.block.saturating_add(last.repeat.into()));
         let task = task.as_ref().map_or_else(|| Ok(shared_task.clone()), read_task)?;
+        let seats = miners.iter().map(|seat| seat.get_ref().clone()).collect();
+        let round = Round { block: block.unwrap_or(next_block), repeat: *repeat, task, miners: seats };
+        size.add(subnet, &round).map_err(at(spanned.span()))?;
         let mut uids = std::collections::HashSet::new();
         for seat in miners {
-            seat.get_ref().check(subnet, &task, &mut uids).map_err(at(seat.span()))?;
+            seat.get_ref().check(subnet, &round.task, &mut uids).map_err(at(seat.span()))?;
         }
-        if *repeat == 0 {
-            return Err(at(spanned.span())("`repeat` is at least 1".into()));
-        }
-        let miners = miners.iter().map(|seat| seat.get_ref().clone()).collect();
-        story.rounds.push(Round { block: block.unwrap_or(next_block), repeat: *repeat, task, miners });
+        story.rounds.push(round);
     }
-    story.check_size().map_err(|problem| Error::file(path, problem))?;
+    size.check_any().map_err(|problem| Error::file(path, problem))?;
     let name = path.file_stem().unwrap_or_default().to_string_lossy();
     let case = Case::unnamed(Request::new(subnet.round.name, json!(story)));
     Ok(Case { id: format!("scenario/{}/{name}", subnet.protocol), why: written.why, ..case })

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{Read, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use serde::de::DeserializeOwned;
@@ -66,18 +67,22 @@ pub fn error_at(path: &Path, text: &str, offset: usize, cause: &str) -> Error {
     Error::File {
         path: path.into(),
         place: Some(line_and_column(text.as_bytes(), offset)),
-        cause: with_hint(cause) + likely_slip(text, offset),
+        cause: with_hint(cause) + likely_slip(text, offset, cause),
     }
 }
 
 /// What a parser's own message leaves unsaid about the line at `offset`.
-fn likely_slip(text: &str, offset: usize) -> &'static str {
+fn likely_slip(text: &str, offset: usize, cause: &str) -> &'static str {
     let line = text.lines().nth(line_and_column(text.as_bytes(), offset).0 - 1).unwrap_or_default();
     let outside_strings = || line.split('"').step_by(2);
     if text.trim().is_empty() {
         " (the file is empty)"
     } else if line.trim_start().starts_with("```") {
         " (remove the Markdown fence)"
+    } else if line.trim_start().starts_with('[') && cause.ends_with("map, expected a sequence") {
+        " (a table that may repeat takes double brackets, as in [[target]])"
+    } else if cause.ends_with("expected a string") && !cause.contains("sequence") && !cause.contains("map") {
+        " (put it in quotes)"
     } else if line.trim_start().starts_with("//") {
         " (`//` does not start a comment here)"
     } else if outside_strings().any(|part| part.contains(['\u{a0}', '\u{200b}'])) {
@@ -198,15 +203,21 @@ pub fn expand(paths: &[PathBuf], extension: &str) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Replaces the file all at once, so that a failure leaves the old one whole.
+/// Replaces the file all at once, so that a failure leaves the old one whole. A link, a pipe or a device
+/// that stands at the path is written through, and stays what it is.
 pub fn write_atomically(path: &Path, contents: &[u8]) -> Result<()> {
-    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let write = || -> std::io::Result<()> {
+        let old = fs::metadata(path).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return fs::write(path, contents);
+        }
+        let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         fs::create_dir_all(folder)?;
-        let readable = std::os::unix::fs::PermissionsExt::from_mode(0o666);
-        let mut draft = tempfile::Builder::new().permissions(readable).tempfile_in(folder)?;
+        let mode = old.map_or(PermissionsExt::from_mode(0o666), |old| old.permissions());
+        let mut draft = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
         draft.write_all(contents)?;
-        draft.persist(path)?;
+        draft.persist(&path)?;
         Ok(())
     };
     write().map_err(|error| Error::file(path, format_args!("cannot be written: {error}")))

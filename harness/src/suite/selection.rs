@@ -4,7 +4,7 @@ use globset::{GlobBuilder, GlobMatcher};
 
 use super::Case;
 use crate::error::{Error, Result};
-use crate::protocol::text::suggestion;
+use crate::protocol::{self, text::suggestion};
 
 #[derive(Default)]
 pub struct Selection {
@@ -56,6 +56,9 @@ fn require_matches<'a>(
         .find(|glob| !known.clone().any(|name| glob.is_match(name)))
         .map(|glob| glob.glob().glob())
     {
+        Some(idle) if protocol::rule(idle).is_some() => Err(Error::Usage(format!(
+            "{flag} `{idle}` names a rule, and no {what}; `synaptest explain {idle}` shows its cases"
+        ))),
         Some(idle) => {
             Err(Error::Usage(format!("{flag} `{idle}` matches no {what}{}", suggestion(idle, known))))
         }

@@ -24,6 +24,9 @@ static FOLDERS: [(&str, Dir); 3] = [
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct VectorFile<'a> {
+    /// Editors look for it.
+    #[serde(default, rename = "$schema")]
+    _schema: String,
     #[serde(rename = "format")]
     _format: u32,
     #[serde(default)]

@@ -22,7 +22,7 @@ use crate::protocol::wire::live::probe::Trial;
 use crate::protocol::wire::live::probe_verdict::{Exchange, Outcome, refusal};
 use crate::protocol::wire::live::story::Recording;
 use crate::protocol::wire::live::{self, Subnet};
-use crate::protocol::wire::ss58;
+use crate::protocol::wire::{rules, ss58};
 use crate::suite::file;
 
 const BLOCK: i64 = 10_000;
@@ -200,8 +200,9 @@ impl Miner {
             }
         }
         // It has served before, so a time-out may be the machine's, and gets a second try.
+        let is_owed = trial.rule(self.spec.subnet(), transport) == rules::SERVES;
         let response = match self.send_probe(trial).await {
-            Err(Failure::TimedOut(_)) => self.send_probe(trial).await,
+            Err(Failure::TimedOut(_)) if is_owed => self.send_probe(trial).await,
             response => response,
         };
         let mut afterwards = refusal(transport, &outcome(self.send_valid().await));

@@ -14,13 +14,16 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::judge::{Reply, Request};
 use crate::protocol::wire::live;
 use adapter::Adapter;
 use miner::{Miner, MinerSpec};
 use reference::Pending;
 use rounds::Line;
+
+/// Each is compared with every other.
+const MAX_TARGETS: usize = 64;
 
 /// A target as the user names it.
 #[derive(Clone, Debug, PartialEq)]
@@ -107,6 +110,12 @@ impl Target {
 
     /// Starts each target, and gives each a name of its own.
     pub fn start_all(specs: &[Spec], timeout: Duration) -> Result<Vec<Target>> {
+        if specs.len() > MAX_TARGETS {
+            return Err(Error::Usage(format!(
+                "a run takes at most {MAX_TARGETS} targets, not {}",
+                specs.len()
+            )));
+        }
         let mut targets: Vec<Target> = Vec::new();
         for spec in specs {
             let mut target = Target::start(spec, timeout)?;

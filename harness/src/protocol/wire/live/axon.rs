@@ -222,7 +222,7 @@ impl Answerer<'_> {
         for &(name, value) in self.behaviour.headers {
             match value {
                 "" => headers.remove(name),
-                "@huge" => headers.set(name, "x".repeat(HUGE_HEADER_BYTES)),
+                behaviour::HUGE => headers.set(name, "x".repeat(HUGE_HEADER_BYTES)),
                 _ => headers.set(name, value),
             }
         }

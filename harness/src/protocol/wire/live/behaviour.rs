@@ -4,7 +4,8 @@ use crate::protocol::json::Tree;
 use crate::protocol::samples::nested;
 
 /// Above what a validator reads.
-const HUGE_BYTES: usize = super::reply::MAX_REPLY_BYTES + (1 << 20);
+pub const HUGE: &str = "@huge";
+pub const HUGE_BYTES: usize = super::reply::MAX_REPLY_BYTES + (1 << 20);
 /// Too deep for the SDK to copy, and not so deep that its parser gives up first.
 const DEEP: usize = 600;
 /// //Charlie.
@@ -140,7 +141,7 @@ pub static SHARED: &[Behaviour] = &[
 pub fn edit(body: &mut Tree, pointer: &str, text: &str) -> Option<()> {
     let value = match text {
         "@deep" => nested(DEEP, true),
-        "@huge" => "x".repeat(HUGE_BYTES).into(),
+        HUGE => "x".repeat(HUGE_BYTES).into(),
         _ => Tree::raw(text),
     };
     let Some((parents, last)) = pointer.rsplit_once('/').filter(|_| pointer.starts_with('/')) else {

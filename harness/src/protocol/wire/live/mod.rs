@@ -6,8 +6,10 @@ pub mod behaviour;
 pub mod call;
 pub mod probe;
 pub mod probe_verdict;
+pub mod register;
 pub mod reply;
 pub mod round;
+pub mod size;
 pub mod story;
 pub mod variants;
 

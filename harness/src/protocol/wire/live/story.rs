@@ -1,6 +1,6 @@
 //! The input of a round case: rounds of miners, each named by what it does.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -9,7 +9,9 @@ use sha2::{Digest, Sha256};
 use super::axon::Answerer;
 use super::behaviour::{self, Behaviour, Delivery, HONEST};
 use super::call::{self, HttpResponse, Transport};
+use super::register::Register;
 use super::reply::{self, Ruling};
+use super::size::Size;
 use super::{History, Insight, Subnet};
 use crate::protocol::Side;
 use crate::protocol::json::{Document, Kind, Tree};
@@ -18,10 +20,6 @@ use crate::protocol::value::{decode, encode};
 use crate::protocol::wire::keys::Key;
 use crate::protocol::wire::{Headers, rules, ss58};
 
-/// Of a whole story, repeats left out.
-const MAX_MINERS: usize = 8192;
-const MAX_ROUNDS: usize = 1000;
-const MAX_EXCHANGES: usize = 100_000;
 pub const MAX_TIMEOUT_SECONDS: f64 = 600.0;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -273,30 +271,13 @@ impl Story {
         }
     }
 
-    pub fn check_size(&self) -> Result<(), String> {
-        let size =
-            |round: &Round| round.miners.iter().map(|seat| usize::from(seat.count)).sum::<usize>().max(1);
-        let exchanges: usize = self.rounds.iter().map(|round| size(round) * usize::from(round.repeat)).sum();
-        if self.rounds.is_empty() || self.rounds.iter().any(|round| round.repeat == 0) {
-            Err("a scenario has at least one round, and `repeat` is at least 1".into())
-        } else if self.rounds.iter().map(size).sum::<usize>() > MAX_MINERS
-            || exchanges > MAX_EXCHANGES
-            || self.played().count() > MAX_ROUNDS
-        {
-            Err(format!(
-                "a scenario has at most {MAX_MINERS} miners, {MAX_ROUNDS} rounds and {MAX_EXCHANGES} exchanges"
-            ))
-        } else {
-            Ok(())
-        }
-    }
-
     /// Checks the input, and gives each miner of a `count` a seat of its own.
     pub fn read(subnet: &Subnet, input: &Value) -> Result<Story, String> {
         let mut story = Story::deserialize(input).map_err(|error| error.to_string())?;
         Story::check_timeout(story.timeout_seconds)?;
-        story.check_size()?;
+        let mut size = Size::default();
         for round in &mut story.rounds {
+            size.add(subnet, round)?;
             subnet
                 .task
                 .check(&round.task, Side::Input)
@@ -308,7 +289,7 @@ impl Story {
             };
             round.miners = round.miners.drain(..).flat_map(alike).collect();
         }
-        Ok(story)
+        size.check_any().map(|()| story)
     }
 
     /// Each round as it is played: its position in `rounds`, and its block.
@@ -330,40 +311,5 @@ impl Story {
             );
         }
         register.histories()
-    }
-}
-
-/// What a validator remembers from round to round.
-#[derive(Default)]
-pub struct Register {
-    known: HashMap<u16, (String, History)>,
-    last_round: Vec<u16>,
-}
-
-impl Register {
-    /// Enters a round: each miner's UID, hotkey and blocks since it registered, and the scores given.
-    pub fn enter<'a>(
-        &mut self,
-        miners: impl Iterator<Item = (u16, &'a str, i64)>,
-        scores: &BTreeMap<u16, f64>,
-    ) {
-        self.last_round.clear();
-        for (uid, hotkey, age) in miners {
-            let fresh =
-                |changed_hotkey| (hotkey.to_owned(), History { uid, changed_hotkey, ..History::default() });
-            let known = self.known.entry(uid).or_insert_with(|| fresh(false));
-            if known.0 != hotkey {
-                *known = fresh(true);
-            }
-            known.1.in_last_round = scores.get(&uid).copied();
-            known.1.scores.extend(known.1.in_last_round.map(|score| (score, age)));
-            self.last_round.push(uid);
-        }
-    }
-
-    /// Of the last round's miners, by ascending UID.
-    pub fn histories(mut self) -> Vec<History> {
-        self.last_round.sort_unstable();
-        self.last_round.iter().filter_map(|uid| Some(self.known.remove(uid)?.1)).collect()
     }
 }

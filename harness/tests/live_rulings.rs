@@ -1,0 +1,171 @@
+//! The verdicts on probes and rounds, without sockets: what each mock does, and what the judge makes of it.
+
+use serde_json::{Value, json};
+use synaptest::internals::judge::{Reply, Verdict, judge};
+use synaptest::internals::mock::miner::MockMiner;
+use synaptest::internals::protocol::value::{Fields, Object};
+use synaptest::internals::protocol::wire::auth::SECOND;
+use synaptest::internals::protocol::wire::keys::Key;
+use synaptest::internals::protocol::wire::live::call::{Call, HttpResponse, Transport};
+use synaptest::internals::protocol::wire::live::probe::{PROBES, Trial, VALID};
+use synaptest::internals::protocol::wire::live::probe_verdict::{Exchange, Outcome};
+use synaptest::internals::protocol::wire::live::story::{Recording, Story};
+use synaptest::internals::protocol::wire::live::{self, Subnet, axon, round};
+use synaptest::internals::protocol::{Level, Operation};
+use synaptest::internals::scenario;
+
+use crate::rulings::{Census, statements};
+use crate::spoiling::spoil;
+
+const NOW: i128 = 1_800_000_000 * SECOND;
+
+fn ruled(operation: &Operation, input: &Value, answer: Value) -> Verdict {
+    let answer: Object = serde_json::from_value(answer).unwrap();
+    judge(operation, input, &(operation.audit)(input), &Reply::Ok(answer))
+}
+
+/// What a mock miner answers to a probe, and what it finds wrong with the form of the request.
+fn probed(
+    subnet: &'static Subnet,
+    transport: Transport,
+    behaviour: &str,
+    probe: &str,
+) -> (HttpResponse, String) {
+    let miner = MockMiner::new(behaviour).unwrap();
+    let trial = Trial::read(subnet, &json!({"probe": probe})).unwrap();
+    let requests = trial.requests(Call {
+        subnet,
+        transport,
+        key: &Key::alice(),
+        receiver: &miner.key.address,
+        host: "127.0.0.1",
+        port: 8091,
+        nonce: NOW - SECOND,
+        uuid: "a-uuid".into(),
+        timeout_seconds: 5.0,
+        inputs: &(subnet.inputs)(&trial.task, 10_000),
+    });
+    let mut responses: Vec<_> = requests.iter().map(|request| miner.answer(request, NOW).response).collect();
+    let form = axon::check_form(subnet, transport, requests.last().unwrap(), &trial.task);
+    (responses.pop().unwrap(), form.err().unwrap_or_default())
+}
+
+fn probes(subnet: &'static Subnet, transport: Transport) -> String {
+    let mut census = Census::default();
+    let rule_on = |probe: &str, response: &HttpResponse, afterwards: Option<&str>| {
+        let (outcome, afterwards) = (Outcome::Response(Recording::of(response)), afterwards.map(Into::into));
+        let exchange = Exchange { transport, probed: true, outcome, afterwards };
+        ruled(&subnet.miner, &json!({"probe": probe}), json!({"exchange": exchange}))
+    };
+    let (served, _) = probed(subnet, transport, "honest", VALID);
+    for name in PROBES.iter().map(|probe| probe.name) {
+        let (response, form) = probed(subnet, transport, "honest", name);
+        assert_eq!(rule_on(name, &response, None).worst(), None, "{name}");
+        assert_eq!(rule_on(name, &response, Some("gone")).worst(), Some(Level::Must), "{name}");
+        let message = response.headers.get("bt_header_axon_status_message").unwrap_or_default();
+        let due = (subnet.miner.audit)(&json!({"probe": name})).terms[0].value["outcome"].clone();
+        census.count(format!("{name}: is {due}, and gets {} {form}", response.status), message);
+        census.count_verdict(&format!("{name}, served"), &rule_on(name, &served, None));
+        let failed = HttpResponse { status: 500, ..response };
+        census.count_verdict(&format!("{name}, failed"), &rule_on(name, &failed, None));
+    }
+    for behaviour in subnet.all_behaviours().filter(|_| transport == Transport::Sdk10) {
+        let (response, _) = probed(subnet, transport, behaviour.name, VALID);
+        census.count_verdict(&format!("the miner {}", behaviour.name), &rule_on(VALID, &response, None));
+    }
+    census.render()
+}
+
+#[test]
+fn miners_are_judged_by_what_they_do_with_each_probe() {
+    for subnet in live::subnets() {
+        let both = [Transport::Sdk10, Transport::Btauth].map(|it| format!("{it}\n{}", probes(subnet, it)));
+        insta::assert_snapshot!(subnet.miner.name, both.join("\n"), subnet.miner.name);
+    }
+}
+
+/// The account of a validator that gave these scores, with the weights that follow from them.
+fn account(subnet: &Subnet, input: &Value, scores: &[(u16, f64)]) -> Value {
+    let (story, scores) = (Story::read(subnet, input).unwrap(), vec![scores.iter().copied().collect()]);
+    round::answer(subnet, &scores, &story.histories(&scores)).into_iter().collect()
+}
+
+fn due_answer(subnet: &Subnet, input: &Value) -> Value {
+    (subnet.round.audit)(input).answer().unwrap().into()
+}
+
+/// An honest miner at UID 1 stands beside each behaviour, which the validator scores in each way.
+fn behaviours(subnet: &'static Subnet, census: &mut Census) {
+    for name in subnet.all_behaviours().map(|behaviour| behaviour.name) {
+        let miners = json!([{"uid": 1}, {"uid": 2, "variant": 1, "behaviour": name}]);
+        let rounds = json!([{"block": 10_000, "task": subnet.default_task(), "miners": miners}]);
+        let input = json!({"transport": "sdk10", "timeout_seconds": 1.0, "rounds": rounds});
+        let due = due_answer(subnet, &input);
+        assert_eq!(ruled(&subnet.round, &input, due.clone()).worst(), None, "{name}");
+        let honest = (1, due["rounds"][0]["scores"][0].float("score"));
+        census.count(format!("{name}: is due {}", due["rounds"][0]["scores"][1]["score"]), "");
+        let ways = [("discarded", None), ("at zero", Some(0.0)), ("scored more", Some(honest.1 * 1.0625))];
+        for (how, score) in ways.into_iter().filter(|way| name != "oversized" || way.1.is_none()) {
+            let scores: Vec<_> = [honest].into_iter().chain(score.map(|score| (2, score))).collect();
+            let answer = account(subnet, &input, &scores);
+            let story = Story::read(subnet, &input).unwrap();
+            let timing = round::may_be_timing(subnet, &story, answer.as_object().unwrap());
+            let how = format!("{name}, {how}{}", if timing { ", perhaps by timing" } else { "" });
+            census.count_verdict(&how, &ruled(&subnet.round, &input, answer));
+        }
+    }
+}
+
+fn stories(subnet: &'static Subnet, census: &mut Census) {
+    let chosen =
+        ["window", "warm-up", "changed-hotkey", "weight-cap", "missed-round", "sparse-uids", "floods"];
+    let is_chosen = |id: &str| chosen.iter().any(|name| id == format!("scenario/{}/{name}", subnet.protocol));
+    for case in scenario::file::embedded().unwrap().into_iter().filter(|case| is_chosen(&case.id)) {
+        let (name, input) = (case.id.rsplit('/').next().unwrap(), &case.request.input);
+        let audit = (subnet.round.audit)(input);
+        for (what, words) in statements(&audit) {
+            census.count(what, words);
+        }
+        let due = audit.answer().unwrap();
+        census.count(format!("{name}: the weights are {}", due["weights"]), "");
+        if name == "floods" {
+            continue;
+        }
+        let mut wrong: Vec<_> =
+            spoil(&due).into_iter().map(|it| (it.how, json!(it.reply)["ok"].take())).collect();
+        let seen = json!([{"rule": "wire.validator.signs", "message": "unsigned"}]);
+        for (how, pointer, value) in [
+            ("a stranger", "/rounds/0/scores/0/uid", json!(60_000)),
+            ("no UID", "/rounds/0/scores/0/uid", json!(70_000)),
+            ("an infinite score", "/rounds/0/scores/0/score", json!("Infinity")),
+            ("a score of 2", "/rounds/0/scores/0/score", json!(2.0)),
+            ("a weight just below zero", "/weights/0", json!(-1e-12)),
+            ("seen by a miner", "/observed", seen),
+        ] {
+            let mut answer = Value::Object(due.clone());
+            *answer.pointer_mut(pointer).unwrap() = value;
+            wrong.push((how.into(), answer));
+        }
+        for (how, answer) in wrong {
+            census.count_verdict(&how, &ruled(&subnet.round, input, answer));
+        }
+    }
+}
+
+#[test]
+fn validators_are_judged_by_what_they_do_with_each_behaviour() {
+    for subnet in live::subnets() {
+        let mut census = Census::default();
+        behaviours(subnet, &mut census);
+        insta::assert_snapshot!(subnet.round.name, census.render(), subnet.round.name);
+    }
+}
+
+#[test]
+fn validators_are_judged_by_their_account_of_a_story() {
+    for subnet in live::subnets() {
+        let mut census = Census::default();
+        stories(subnet, &mut census);
+        insta::assert_snapshot!(format!("{}.stories", subnet.protocol), census.render(), subnet.round.name);
+    }
+}
