@@ -6,6 +6,7 @@ use synaptest::internals::mock::miner::MockMiner;
 use synaptest::internals::protocol::value::{Fields, Object};
 use synaptest::internals::protocol::wire::auth::SECOND;
 use synaptest::internals::protocol::wire::keys::Key;
+use synaptest::internals::protocol::wire::live::behaviour::{Behaviour, Delivery};
 use synaptest::internals::protocol::wire::live::call::{Call, HttpResponse, Transport};
 use synaptest::internals::protocol::wire::live::probe::{PROBES, Trial, VALID};
 use synaptest::internals::protocol::wire::live::probe_verdict::{Exchange, Outcome};
@@ -69,7 +70,10 @@ fn probes(subnet: &'static Subnet, transport: Transport) -> String {
         let failed = HttpResponse { status: 500, ..response };
         census.count_verdict(&format!("{name}, failed"), &rule_on(name, &failed, None));
     }
-    for behaviour in subnet.all_behaviours().filter(|_| transport == Transport::Sdk10) {
+    // What goes wrong on the socket is not in a response.
+    let is_whole =
+        |behaviour: &&Behaviour| behaviour.delivery == Delivery::Whole && behaviour.name != "oversized";
+    for behaviour in subnet.all_behaviours().filter(is_whole).filter(|_| transport == Transport::Sdk10) {
         let (response, _) = probed(subnet, transport, behaviour.name, VALID);
         census.count_verdict(&format!("the miner {}", behaviour.name), &rule_on(VALID, &response, None));
     }
@@ -104,14 +108,18 @@ fn behaviours(subnet: &'static Subnet, census: &mut Census) {
         assert_eq!(ruled(&subnet.round, &input, due.clone()).worst(), None, "{name}");
         let honest = (1, due["rounds"][0]["scores"][0].float("score"));
         census.count(format!("{name}: is due {}", due["rounds"][0]["scores"][1]["score"]), "");
-        let ways = [("discarded", None), ("at zero", Some(0.0)), ("scored more", Some(honest.1 * 1.0625))];
+        let ways = [("discarded", None), ("at zero", Some(0.0)), ("scored more", Some(honest.1 * 1.03125))];
         for (how, score) in ways.into_iter().filter(|way| name != "oversized" || way.1.is_none()) {
             let scores: Vec<_> = [honest].into_iter().chain(score.map(|score| (2, score))).collect();
             let answer = account(subnet, &input, &scores);
             let story = Story::read(subnet, &input).unwrap();
             let timing = round::may_be_timing(subnet, &story, answer.as_object().unwrap());
             let how = format!("{name}, {how}{}", if timing { ", perhaps by timing" } else { "" });
-            census.count_verdict(&how, &ruled(&subnet.round, &input, answer));
+            let verdict = ruled(&subnet.round, &input, answer);
+            // One may either take such a reply or not, so giving it nothing is no fault.
+            let is_open = ["other-uid", "null-envelope", "larger-budget"].contains(&name);
+            assert!(!is_open || score > Some(0.0) || verdict.faults.is_empty(), "{how}");
+            census.count_verdict(&how, &verdict);
         }
     }
 }
@@ -124,10 +132,10 @@ fn stories(subnet: &'static Subnet, census: &mut Census) {
         let (name, input) = (case.id.rsplit('/').next().unwrap(), &case.request.input);
         let audit = (subnet.round.audit)(input);
         for (what, words) in statements(&audit) {
-            census.count(what, words);
+            census.count(what, &words);
         }
         let due = audit.answer().unwrap();
-        census.count(format!("{name}: the weights are {}", due["weights"]), "");
+        census.count(format!("{name}: the weights are"), &due["weights"].to_string());
         if name == "floods" {
             continue;
         }

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use synaptest::internals::judge::{Reply, Verdict, judge};
+use synaptest::internals::judge::{FaultKind, Reply, Verdict, judge};
 use synaptest::internals::protocol::json::generalise;
 use synaptest::internals::protocol::text::{cause_in, excerpt};
 use synaptest::internals::protocol::value::Object;
@@ -25,7 +25,7 @@ pub struct Census(BTreeMap<String, (usize, String)>);
 
 impl Census {
     pub fn count(&mut self, what: String, words: &str) -> usize {
-        let entry = self.0.entry(what).or_insert_with(|| (0, excerpt(words, 150).escape_debug().to_string()));
+        let entry = self.0.entry(what).or_insert_with(|| (0, excerpt(words, 130).escape_debug().to_string()));
         entry.0 += 1;
         entry.0
     }
@@ -33,9 +33,8 @@ impl Census {
     pub fn count_verdict(&mut self, how: &str, verdict: &Verdict) {
         for fault in &verdict.faults {
             let cause = cause_in(&fault.message).map(|cause| format!(" ({cause})")).unwrap_or_default();
-            let what =
-                format!("{how}: {} {} {} {}{cause}", fault.kind, fault.level, fault.rule.id, fault.path);
-            self.count(what, &fault.message);
+            let what = format!("{how}: {} {} {}{cause}", fault.kind, fault.level, fault.rule.id);
+            self.count(what, &format!("{} {}", fault.path, fault.message));
         }
         if verdict.faults.is_empty() {
             let excuse = verdict.deviations.first().map_or("", |deviation| deviation.rule.id);
@@ -53,7 +52,7 @@ impl Census {
 }
 
 /// Each statement of the audit, with its wording.
-pub fn statements(audit: &Audit) -> Vec<(String, &str)> {
+pub fn statements(audit: &Audit) -> Vec<(String, String)> {
     let duty = match audit.duty() {
         Duty::Refuse(note) => format!("duty: refuse by {} {}", note.level, note.rule.id),
         Duty::Accept(note) => {
@@ -63,7 +62,7 @@ pub fn statements(audit: &Audit) -> Vec<(String, &str)> {
     };
     let notes = audit.notes.iter().map(|note| {
         let (effect, path) = (format!("{:?}", note.effect).to_lowercase(), generalise(&note.path));
-        (format!("note: {} {effect} {} {path}", note.rule.id, note.level), &*note.detail)
+        (format!("note: {} {effect} {}", note.rule.id, note.level), format!("{path} {}", note.detail))
     });
     let terms = audit.terms.iter().map(|term| {
         format!("term: {} by {}{}", term.key, term.rule.id, if term.varies { ", varies" } else { "" })
@@ -76,7 +75,7 @@ pub fn statements(audit: &Audit) -> Vec<(String, &str)> {
         .chain(terms)
         .chain(exercised)
         .chain(flags)
-        .map(|what| (what, ""))
+        .map(|what| (what, String::new()))
         .chain(notes)
         .collect()
 }
@@ -98,12 +97,15 @@ fn judge_wrong_replies(operation: &Operation, vector: &Vector, audit: &Audit, ce
         census.count(format!("relation: {} {}", relation.rule.id, relation.change), "");
     }
     for Spoilt { how, reply, wrong_key } in spoil(&answer) {
-        let verdict = rule_on(&reply);
+        let mut verdict = rule_on(&reply);
         let stated = wrong_key.and_then(|key| {
             let stated = vector.levels.get(&key).copied().or(vector.level)?;
-            Some(stated.min(audit.term(&key)?.rule.level)).filter(|_| audit.breach().is_none())
+            Some(stated.min(audit.term(&key)?.rule.level))
+                .filter(|_| audit.breach().is_none() && !audit.unreachable)
         });
         assert!(verdict.worst() >= stated.filter(|&level| level > Level::Open), "{}: {how}", vector.id);
+        // Accepting has been counted once.
+        verdict.faults.retain(|fault| fault.kind != FaultKind::Lenient);
         census.count_verdict(&how, &verdict);
     }
 }
@@ -116,7 +118,7 @@ fn rulings(op: &str) -> String {
         let mut kind = String::new();
         for (what, words) in statements(&audit) {
             kind += &what;
-            audits.count(what, words);
+            audits.count(what, &words);
         }
         let topic = vector.id.rsplit_once('/').map_or("", |parts| parts.0);
         let is_small = protocol::value::size(&vector.input) <= MAX_SPOILT_BYTES;

@@ -33,6 +33,10 @@ def vectors(count, **changes):
     return json.dumps({"format": 1, "vectors": [{"id": f"v{n}"} | vector | changes for n in range(count)]})
 
 
+def quality(expected):
+    return {"task_type": "data_transform", "output": {"text": ""}, "reference": {"expected_output": expected}}
+
+
 def table(count):
     return "{" + ",".join(f"k{n}=1" for n in range(count)) + "}"
 
@@ -55,12 +59,13 @@ def test_a_file_that_nests_without_end_is_refused(user, reader):
 HOSTILE = {
     "50,000 vectors": ("vectors", lambda: vectors(50_000), 0, "50000 passed"),
     "an id of a megabyte": ("vectors", lambda: vectors(1, id="a" * 10**6), 2, "1 to 300 bytes"),
+    "a misspelt answer": ("vectors", lambda: vectors(1, expect={"ok": {"bitmp": ""}}), 2, "mean `bitmap`?"),
     "a key of a megabyte": ("vectors", lambda: vectors(1, **{"a" * 10**6: 1}), 2, "unknown key"),
     "an input that nests": (
         "vectors",
-        lambda: vectors(1, input={"netuids": [], "a": json.loads("[" * 100 + "]" * 100)}),
+        lambda: vectors(1, op="cswon.quality", input=quality(json.loads("[" * 100 + "]" * 100))),
         2,
-        "48",
+        "more than 48 deep",
     ),
     "too many miners": (
         "scenario",

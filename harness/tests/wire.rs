@@ -164,3 +164,33 @@ fn what_the_benchmarks_time_succeeds() {
         scenario::timing::round(subnet.protocol, 12).unwrap();
     }
 }
+
+#[test]
+fn a_scenario_may_have_as_many_miners_as_is_stated_on_any_sample_task() {
+    for subnet in live::subnets() {
+        for (task, _) in (subnet.sample_tasks)() {
+            let parse = |rounds: &str| {
+                let text = format!(
+                    "format = 1\nprotocol = {:?}\ntask = {task:?}\nrounds = [{rounds}]",
+                    subnet.protocol
+                );
+                scenario::file::parse(Path::new("a.toml"), &text).is_ok()
+            };
+            let round =
+                |count, repeat| format!("{{ repeat = {repeat}, miners = [{{ uid = 0, count = {count} }}] }}");
+            for (count, repeat, fits) in [
+                (8192, 1, true),
+                (8193, 1, false),
+                (100, 1000, true),
+                (101, 1000, false),
+                (1, 1001, false),
+                (1, 0, false),
+            ] {
+                assert_eq!(parse(&round(count, repeat)), fits, "{task}: {count} miners {repeat} times");
+            }
+            let huge =
+                |count| format!("{{ miners = [{{ uid = 0, count = {count}, behaviour = 'oversized' }}] }}");
+            assert_eq!([&huge(12), &huge(13), ""].map(parse), [true, false, false]);
+        }
+    }
+}

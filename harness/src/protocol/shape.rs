@@ -64,14 +64,12 @@ impl Shape {
 
     fn check_at(&self, value: &Value, side: Side, path: &Path, depth: usize) -> Result<(), String> {
         let safe = |n: f64| n.abs() <= MAX_SAFE_INTEGER as f64;
-        let inner = |shape: &Shape, value, path: &Path| match depth.checked_sub(1) {
+        let inner = |shape: &Shape, value: &Value, path: &Path| match depth.checked_sub(1) {
             Some(depth) => shape.check_at(value, side, path, depth),
             None => Err(format!("{path} nests more than {MAX_DEPTH} deep")),
         };
-        let each = |shape, items: &'_ [Value]| {
-            let check =
-                |(at, item)| Shape::check_at(shape, item, side, &path.index(at), depth.saturating_sub(1));
-            items.iter().enumerate().try_for_each(check)
+        let each = |shape, items: &[Value]| {
+            items.iter().enumerate().try_for_each(|(at, item)| inner(shape, item, &path.index(at)))
         };
         let fits = match (self, value) {
             (Shape::Any, _) if side == Side::Answer => true,
@@ -97,7 +95,7 @@ impl Shape {
             (Shape::List(shape) | Shape::NonEmptyList(shape), Value::Array(items)) => {
                 return each(shape, items);
             }
-            (Shape::Any, Value::Array(items)) if depth > 0 => return each(self, items),
+            (Shape::Any, Value::Array(items)) => return each(self, items),
             (Shape::Map(_) | Shape::Any, Value::Object(map)) => {
                 return map
                     .iter()

@@ -38,6 +38,11 @@ pub fn is_trimmable(c: char) -> bool {
     c <= ' ' || c.is_whitespace() || matches!(c, '\u{feff}' | '\u{180e}')
 }
 
+/// 32 bytes in lower-case hex.
+pub fn is_hex_32(text: &str) -> bool {
+    text.len() == 64 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+}
+
 pub fn snake_case(camel: &str) -> String {
     let mut snake = String::with_capacity(camel.len() + 4);
     for c in camel.chars() {

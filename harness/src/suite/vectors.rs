@@ -12,8 +12,9 @@ use serde_json::value::RawValue;
 use super::{Case, check_request, file};
 use crate::error::Result;
 use crate::judge::{Reply, Request, judge};
-use crate::protocol::value::write_ascii;
-use crate::protocol::{self, Level};
+use crate::protocol::text::{closest, excerpt};
+use crate::protocol::value::{Object, write_ascii};
+use crate::protocol::{self, Level, Shape};
 
 static FOLDERS: [(&str, Dir); 3] = [
     ("pelion", include_dir!("$CARGO_MANIFEST_DIR/vectors/pelion")),
@@ -112,7 +113,7 @@ pub fn read_with_about(
                 path,
                 text,
                 file::offset_in(text, raw.get()),
-                &format!("vector `{}`: {problem}", vector.id),
+                &format!("vector `{}`: {problem}", excerpt(&vector.id, 300)),
             )),
         }
     };
@@ -128,9 +129,11 @@ pub fn validate(vector: &Vector) -> std::result::Result<(), String> {
     let request = Request::new(&vector.op, vector.input.clone());
     vector.prelude.iter().chain([&request]).try_for_each(check_request)?;
     let Some(operation) = protocol::operation(&vector.op).filter(|_| !vector.pinned) else { return Ok(()) };
+    vector.input.as_object().map_or(Ok(()), |input| check_spelling(&operation.input, input))?;
     let audit = (operation.audit)(&vector.input);
     let mut expected = vector.expect.clone();
     if let Reply::Ok(answer) = &mut expected {
+        check_spelling(&operation.answer, answer)?;
         // A vector may leave out what it does not speak of, such as a randomised signature.
         audit.terms.iter().for_each(|term| _ = answer.entry(term.key).or_insert_with(|| term.value.clone()));
     }
@@ -140,6 +143,17 @@ pub fn validate(vector: &Vector) -> std::result::Result<(), String> {
             "its `expect` breaks {} ({}); set \"pinned\":true to hold targets to it all the same",
             fault.rule.id, fault.message
         )),
+    }
+}
+
+/// Unknown keys are ignored, so one that was meant as an optional key would silently test less.
+fn check_spelling(shape: &Shape, given: &Object) -> std::result::Result<(), String> {
+    let known = || shape.fields().map(|field| field.0);
+    let mut unknown = given.keys().filter(|key| known().all(|known| known != *key));
+    let absent = || known().filter(|key| !given.contains_key(*key));
+    match unknown.find_map(|key| Some((key, closest(key, absent())?))) {
+        Some((key, meant)) => Err(format!("unknown key `{}`; did you mean `{meant}`?", excerpt(key, 100))),
+        None => Ok(()),
     }
 }
 

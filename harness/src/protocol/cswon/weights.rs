@@ -7,7 +7,7 @@ use super::{CORE, generate, rules};
 use crate::protocol::Shape::{Bool, Integer, List, Number, Record};
 use crate::protocol::compare::{TOLERANCE, close, compare_terms};
 use crate::protocol::rule::weakest;
-use crate::protocol::value::{Fields, Object, as_float};
+use crate::protocol::value::{Fields, Object, as_float, same};
 use crate::protocol::{Audit, Deviation, Level, Operation, Relation, Rule};
 
 pub static OPERATION: Operation = Operation {
@@ -204,14 +204,15 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
     });
     let broken_by_means = rules_broken.rev().max_by_key(|rule| rule.level);
     let rounded_up = json!(to_u16(&miners, &given, f64::round).1);
+    let (own_uids, own_weights) = to_u16(&miners, &given, f64::round_ties_even);
     for deviation in &mut deviations {
         let is_u16 = deviation.key.starts_with("u16");
-        if compensated
-            && (["window_means", "weights"].contains(&deviation.key)
-                || (is_u16
-                    && answer.get("u16_weights")
-                        == Some(&json!(to_u16(&miners, &given, f64::round_ties_even).1))))
-        {
+        let follows = match deviation.key {
+            "u16_uids" => same(&answer[deviation.key], &json!(own_uids)),
+            "u16_weights" => same(&answer[deviation.key], &json!(own_weights)),
+            key => key != "uids",
+        };
+        if compensated && follows {
             deviation.blame(rules::COMPENSATED);
             deviation.add_cause("a compensated sum");
         } else if let Some(rule) = broken_by_means.filter(|_| deviation.key == "window_means") {

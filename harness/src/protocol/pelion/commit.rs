@@ -8,6 +8,7 @@ use crate::protocol::compare::compare_terms;
 use crate::protocol::json::misspell::Slip;
 use crate::protocol::json::{Document, Node, Tree, is_within};
 use crate::protocol::operation::no_relations;
+use crate::protocol::text::is_hex_32;
 use crate::protocol::value::{Fields, Object};
 use crate::protocol::{Audit, Deviation, Effect, Level, Note, Operation, Shape, Standing};
 
@@ -81,7 +82,7 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
         } else if other_part.is_some() {
             deviation.blame(rules::COMMIT);
             deviation.add_cause("the two hashes are swapped");
-        } else if !is_digest(given) {
+        } else if !given.strip_prefix("0x").is_some_and(is_hex_32) {
             deviation.blame(rules::COMMIT);
             deviation.add_cause("not 0x and 64 lower-case hex digits");
         } else if loosening(audit, field).all(|note| note.rule == rules::LIST_ORDER) {
@@ -93,12 +94,6 @@ fn review(input: &Value, audit: &Audit, answer: &Object) -> Vec<Deviation> {
         }
     }
     deviations
-}
-
-fn is_digest(text: &str) -> bool {
-    text.len() == 66
-        && text.starts_with("0x")
-        && text.bytes().skip(2).all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
 }
 
 /// Whether reordering the sources gives this hash; `None` if we cannot tell.

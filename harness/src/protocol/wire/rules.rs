@@ -137,6 +137,6 @@ rules! {
         "A reply counts only with HTTP 200, a JSON content type and, under SDK 10, status 200 where a dendrite looks for it.",
         SDK, "Validators disagree on who answered.";
     ROUND_CHOICES: Open "wire.validator.choices",
-        "A reply with a changed input, a null envelope, another's UID, a huge header or over 4 MiB may be scored or discarded.",
+        "A reply with a changed input, a null envelope, another's UID, a huge header or over 4 MiB may be scored, discarded or given zero.",
         "Nothing is published", "Validators disagree on who answered.";
 }

@@ -7,12 +7,11 @@ use super::keys::{self, Key, Scheme, Signed};
 use super::{Headers, btauth, generate, rules, sdk10, ss58};
 use crate::protocol::Shape::{self, Bool, Bytes, Formatted, List, Map, Record, Text};
 use crate::protocol::operation::{no_relations, review_exactly};
+use crate::protocol::text::is_hex_32;
 use crate::protocol::value::{Fields, Object};
 use crate::protocol::{Audit, Deviation, Operation, Rule, Standing};
 
-pub const HEX_32: Shape = Formatted("64 lower-case hex digits", |text| {
-    text.len() == 64 && text.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
-});
+pub const HEX_32: Shape = Formatted("64 lower-case hex digits", is_hex_32);
 pub const ADDRESS: Shape = Formatted("an SS58 address", ss58::is_bittensor_address);
 const NANOSECONDS: Shape = Formatted("a decimal integer from 0 to 2^63-1", |text| {
     plain_integer(text).is_some_and(|number| (0..1 << 63).contains(&number))

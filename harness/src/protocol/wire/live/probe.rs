@@ -155,7 +155,7 @@ pub static PROBES: &[Probe] = &[
         })
     }),
     probe("empty-body", "No body.", rules::MINER_STATUS, |call| vec![call.with_body(Vec::new())]),
-    probe("cut-body", "JSON that stops halfway.", rules::MINER_STATUS, |call| {
+    probe("cut-body", "A body that stops halfway.", rules::MINER_STATUS, |call| {
         let body = call.request().body;
         vec![call.with_body(body[..body.len() / 2].into())]
     }),

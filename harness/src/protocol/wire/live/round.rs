@@ -161,7 +161,11 @@ fn review_scores(subnet: &Subnet, story: &Story, scores: &Scores) -> Vec<Deviati
             let mut found = Vec::from_iter(review_seat(subnet, ruling, given));
             if let Some(score) = given.filter(|_| has_own_formula(subnet) && ruling.score().is_some()) {
                 let twin = earned.entry((task.clone(), &ruling.outputs));
+                let is_odd =
+                    ruling.assessment.audit.notes.iter().any(|note| note.rule == rules::ROUND_CHOICES);
                 found.extend(match &ruling.rewritten {
+                    // A formula of one's own may charge for an envelope that need not be taken at all.
+                    None if is_odd => None,
                     None => against_twin(score, *twin.or_insert((seat.uid, score)), None),
                     Some(key) => earned
                         .get(&(task.clone(), &*ruling.outputs))
@@ -213,6 +217,10 @@ fn review_seat(subnet: &Subnet, ruling: &Ruling, given: Option<f64>) -> Option<D
     };
     if !score.is_finite() {
         return Some(of_scores(rules::WEIGHTS, format!("scores {score:?}")));
+    }
+    if score == 0.0 && matches!(duty, Duty::Either(_)) {
+        // A reply that may be discarded may be given nothing.
+        return Some(of_scores(rules::ROUND_CHOICES, "scores 0.0".into()));
     }
     let mut wrong = (subnet.review_score)(&ruling.assessment, score);
     // A score outside its range is wrong whatever it was reckoned from.

@@ -1,5 +1,7 @@
 //! The limits on a story. They are checked round by round, since a few lines can ask for gigabytes.
 
+use serde_json::{Value, json};
+
 use super::Subnet;
 use super::behaviour::{HUGE, HUGE_BYTES};
 use super::story::{Round, Seat};
@@ -7,9 +9,11 @@ use crate::protocol::value;
 
 const MAX_ROUNDS: usize = 1000;
 const MAX_EXCHANGES: usize = 100_000;
-/// These two leave repeats out, which take no more memory.
+/// These leave repeats out, which take no more memory.
 const MAX_MINERS: usize = 8192;
 const MAX_BYTES: usize = 64 << 20;
+/// A parsed value takes about a hundred bytes, however short its text.
+const MAX_VALUES: usize = 2_000_000;
 
 #[derive(Default)]
 pub struct Size {
@@ -17,6 +21,7 @@ pub struct Size {
     exchanges: usize,
     miners: usize,
     bytes: usize,
+    values: usize,
 }
 
 impl Size {
@@ -27,14 +32,18 @@ impl Size {
         self.exchanges += miners * usize::from(round.repeat);
         self.miners += miners;
         self.bytes += miners * value::size(&round.task) + replies.sum::<usize>();
+        self.values += miners * values_in(&round.task);
         if round.repeat == 0 {
             Err("`repeat` is at least 1".into())
         } else if self.miners > MAX_MINERS || self.rounds > MAX_ROUNDS || self.exchanges > MAX_EXCHANGES {
             Err(format!(
                 "a scenario has at most {MAX_MINERS} miners, {MAX_ROUNDS} rounds and {MAX_EXCHANGES} exchanges"
             ))
-        } else if self.bytes > MAX_BYTES {
-            Err(format!("the tasks and replies of all its miners have at most {} MiB", MAX_BYTES >> 20))
+        } else if self.bytes > MAX_BYTES || self.values > MAX_VALUES {
+            Err(format!(
+                "the tasks and replies of all its miners have at most {} MiB and {MAX_VALUES} values",
+                MAX_BYTES >> 20
+            ))
         } else {
             Ok(())
         }
@@ -45,9 +54,17 @@ impl Size {
     }
 }
 
+fn values_in(value: &Value) -> usize {
+    1 + match value {
+        Value::Array(items) => items.iter().map(values_in).sum(),
+        Value::Object(members) => members.values().map(values_in).sum(),
+        _ => 0,
+    }
+}
+
 /// What a miner's reply holds beyond an echo of the task, roughly.
 fn own_bytes(subnet: &Subnet, seat: &Seat) -> usize {
     let edits =
         seat.conduct(subnet).edits.iter().map(|edit| edit.1).chain(seat.set.values().map(String::as_str));
-    value::size(&serde_json::json!(seat)) + edits.filter(|text| *text == HUGE).count() * HUGE_BYTES
+    value::size(&json!(seat)) + edits.filter(|text| *text == HUGE).count() * HUGE_BYTES
 }
