@@ -81,7 +81,7 @@ fn likely_slip(text: &str, offset: usize, cause: &str) -> &'static str {
         " (remove the Markdown fence)"
     } else if line.trim_start().starts_with('[') && cause.ends_with("map, expected a sequence") {
         " (a table that may repeat takes double brackets, as in [[target]])"
-    } else if cause.ends_with("expected a string") && !cause.contains("sequence") && !cause.contains("map") {
+    } else if cause.ends_with("expected a string") && cause.contains("`,") {
         " (put it in quotes)"
     } else if line.trim_start().starts_with("//") {
         " (`//` does not start a comment here)"

@@ -1,0 +1,34 @@
+"""What users stored in an earlier format still opens, whole. The files under data/format-N are never rewritten."""
+
+import shutil
+
+import pytest
+from binary import ROOT
+
+
+@pytest.fixture
+def stored(user):
+    shutil.copytree(ROOT / "harness/tests/data/format-1", user.folder, dirs_exist_ok=True)
+    source = (ROOT / "harness/templates/init/adapter.py").read_text()
+    user.write("adapter.py", source.replace("1 << netuid", "1 << netuid % 64"))
+    return user
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "words"),
+    [
+        ("check --vectors vectors.json", 0, "1 known failure"),
+        ("check --scenario scenario.toml --adapter 'synaptest adapter'", 0, "1 passed"),
+        ("repro report/findings/*.json", 1, "the fault shows"),
+        ("report show report", 0, "pelion.bitmap.bits (MUST) by my-implementation"),
+        ("report diff report report", 0, "1 unchanged"),
+        ("fuzz --op pelion.netuids --cases 32 --corpus corpus", 0, "PASSED"),
+    ],
+)
+def test_format_1_opens(stored, line, code, words):
+    assert words in stored.shell(f"synaptest {line}", code=code)
+
+
+def test_a_certificate_of_format_1_is_read_and_found_unedited(stored):
+    output = stored.shell("synaptest verify certificate.json || test $? = 1")
+    assert "HOLDS" in output or "of another suite" in output
