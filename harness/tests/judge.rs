@@ -158,6 +158,33 @@ fn targets_differ_as_firmly_as_the_rule_that_the_difference_rests_on() {
 }
 
 #[test]
+fn of_several_differences_the_firmest_is_reported_and_what_may_vary_is_none() {
+    let input = |op: &str, id: &str| {
+        let found = crate::reference::VECTORS.iter().find(|it| it.op == op && it.id.contains(id));
+        found.unwrap().input.clone()
+    };
+    let differing_by = |op: &str, input: &Value, changes: Value| {
+        let due = audited(op, input).1.answer().unwrap();
+        let mut changed = due.clone();
+        changed.extend(changes.as_object().unwrap().clone());
+        differing(op, input, [Reply::Ok(changed), Reply::Ok(due)], false)
+    };
+    let miner = |uid: u8| json!({"uid": uid, "immune": false, "scores": [0.5]});
+    let few = json!({"miners": [miner(1), miner(2)]});
+    for (changes, due) in [
+        (json!({"weights": [0.4, 0.6]}), Some(Level::Open)),
+        (json!({"window_means": [0.5f64.next_up(), 0.5]}), Some(Level::Should)),
+        (json!({"window_means": [0.25, 0.5], "u16_weights": [1, 1]}), Some(Level::Must)),
+        (json!({"window_means": [0.5f64.next_up(), 0.5], "uids": [1, 3]}), Some(Level::Must)),
+        (json!({"window_means": null}), None),
+    ] {
+        assert_eq!(differing_by("cswon.weights", &few, changes.clone()), due, "{changes}");
+    }
+    let signature = json!({"signature": format!("0x{}", "1".repeat(128))});
+    assert_eq!(differing_by("sdk10.sign", &input("sdk10.sign", ""), signature), None);
+}
+
+#[test]
 fn scores_with_no_published_formula_bind_only_by_agreement() {
     let vector =
         crate::reference::VECTORS.iter().find(|it| it.op == "pelion.score" && it.expect != refusal());

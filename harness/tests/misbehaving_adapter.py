@@ -101,6 +101,11 @@ def on_trigger(request_id, answer):
             write(b'{"id":%d,"ok":{"bitmap":[%s0]}}\n' % (request_id, b"0," * 10_000_000))
         case "no-outcome":
             write(line(id=request_id, result=answer))
+        case "bad-escape":
+            write(b'{"id":%d,"reject":"want 0\\.1"}\n' % request_id)
+        case "overflows-its-stack":
+            write(b"java.lang.StackOverflowError\n" + b"\tat Reader.value(Reader.java:15)\n" * 1024, stream=2)
+            os._exit(1)
         case "endless-line":
             flood(b"x" * 65536, stream=1)
         case "floods-its-output":

@@ -140,7 +140,7 @@ def test_writing_to_a_link_or_a_pipe_leaves_it_what_it_is(user):
     user.write("kept/vectors.json", vectors(1))
     (user.folder / "kept/vectors.json").chmod(0o600)
     (user.folder / "link.json").symlink_to("kept/vectors.json")
-    user.shell("synaptest promote out/findings/*.json --into link.json")
+    user.shell("synaptest promote out/findings --into link.json")
     assert len(user.json("kept/vectors.json")["vectors"]) == 1 + len(user.json("out/report.json")["findings"])
     assert stat.S_IMODE((user.folder / "link.json").stat().st_mode) == 0o600
 

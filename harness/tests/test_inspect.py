@@ -71,3 +71,12 @@ def test_a_request_is_held_to_its_headers(user):
     assert "sdk10.verify\n  the reference accepts" in inspect(0)
     tampered = inspect(1, computed_body_hash="0" * 64)
     assert "DOES NOT match" in tampered and "sdk10.verify\n  the reference refuses" in tampered
+
+
+def test_a_synapse_shows_the_texts_that_its_request_hash_covers(user):
+    hashed = vector("wire/recorded-body-hash.json", lambda each: each["input"]["synapse"] == "PelionSynapse")
+    user.write("found", base64.b64decode(hashed["input"]["bytes"]))
+    lines = user.run("inspect", "found").splitlines()
+    texts = [line.partition(": ")[2] for line in lines if line.startswith("Hashed for ")]
+    joined = "".join(hashlib.sha3_256(text.encode()).hexdigest() for text in texts)
+    assert hashlib.sha3_256(joined.encode()).hexdigest() == hashed["expect"]["ok"]["body_hash"]

@@ -129,6 +129,8 @@ def test_an_adapter_that_does_not_start_gets_one_message_and_no_verdict(bench, h
         ("endless-line", 30, SHAPE, "32 MiB"),
         ("ok-is-crowded", 30, SHAPE, "500000 values"),
         ("no-outcome", 1, HANG, "that line is no reply"),
+        ("bad-escape", 1, HANG, "it is not JSON (invalid escape"),
+        ("overflows-its-stack", 30, CRASH, "java.lang.StackOverflowError"),
         ("wrong-id", 30, SHAPE, "replied with id"),
         ("two-verdicts", 30, SHAPE, "both `ok` and `reject`"),
         ("ok-is-a-list", 30, SHAPE, "not an object"),

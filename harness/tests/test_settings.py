@@ -109,6 +109,8 @@ def test_a_mistake_in_a_file_is_named_and_placed(user, name, text, message):
         ("repro pelion/bitmap/netuid_0", "did you mean"),
         ("repro broken.json", "broken.json:1:"),
         ("explain general.no-crsh", "did you mean `general.no-crash`?"),
+        ("explain outcome-range", "did you mean `pelion.verdict.outcome-range`?"),
+        ("repro pelion.version", "`synaptest explain pelion.version`"),
         ("rules nothing", "matches no rule"),
         ("verify broken.json", "broken.json:1:"),
         ("inspect broken.json", "--as"),

@@ -17,7 +17,10 @@ pub struct Arguments {
 
 pub fn run(Arguments { rule: id }: Arguments) -> Result<Exit> {
     let Some(rule) = protocol::rule(&id) else {
-        let hint = suggestion(&id, protocol::all_rules().map(|rule| rule.id));
+        let ids = || protocol::all_rules().map(|rule| rule.id);
+        let part_of =
+            ids().find(|known| known.contains(&id)).map(|known| format!("; did you mean `{known}`?"));
+        let hint = part_of.unwrap_or_else(|| suggestion(&id, ids()));
         return Err(Error::Usage(format!("there is no rule `{id}`{hint}")));
     };
     let paint = screen::paint();

@@ -12,7 +12,7 @@ use crate::suite::vectors::{self, Vector};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files from a report's findings folder
+    /// Files from a report's findings folder, or that folder
     #[arg(value_name = "FILE", required = true)]
     findings: Vec<PathBuf>,
     /// The vector file to add them to, which is made if it is not there
@@ -28,6 +28,7 @@ pub fn run(Arguments { findings, into, id }: Arguments) -> Result<Exit> {
         true => vectors::read_with_about(&into, &file::read_text(&into)?, vectors::validate)?,
         false => ("Vectors promoted from findings.".into(), Vec::new()),
     };
+    let findings = file::expand(&findings, "json")?;
     for path in &findings {
         let vector = vector_of(path, id.clone())?;
         match kept.iter().find(|old| old.id == vector.id) {

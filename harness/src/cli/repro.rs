@@ -9,7 +9,7 @@ use crate::interrupt::interrupted;
 use crate::judge::{Fault, FaultKind, Reply};
 use crate::protocol::text::{excerpt, suggestion};
 use crate::protocol::wire::live;
-use crate::protocol::{Duty, Level};
+use crate::protocol::{self, Duty, Level};
 use crate::report::text::{Paint, block, count, plain};
 use crate::report::{Finding, Strictness, detail};
 use crate::run::confirm::examine_repeatedly;
@@ -110,6 +110,9 @@ fn find(subject: &str, sources: &Sources) -> Result<(Case, Option<Finding>)> {
     let cases = suite::load_from(sources)?;
     match cases.iter().find(|case| case.id == subject) {
         Some(case) => Ok((case.clone(), None)),
+        None if protocol::rule(subject).is_some() => Err(Error::Usage(format!(
+            "`{subject}` is a rule; `synaptest explain {subject}` names a case of it"
+        ))),
         None => Err(Error::Usage(format!(
             "`{}` is neither a file nor the id of a case{}",
             excerpt(subject, 300),

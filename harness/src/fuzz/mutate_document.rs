@@ -35,6 +35,8 @@ const TOKENS: &[&[u8]] = &[
     b"NaN",
     b"{}",
     b"\\u",
+    b"\\u+041",
+    b"\\u004\xef\xbc\x91",
     b"\\x41",
     b"\\'",
     b"\\ud800",
@@ -119,6 +121,9 @@ fn change_within_type(dice: &mut Dice, node: &mut Tree, donor: Tree) {
                 Some(choices) => Tree::Float(dice.pick(&choices)),
                 None => any_value(dice),
             };
+        }
+        Tree::Null if dice.one_in(2) => {
+            *node = Tree::raw(dice.pick(&["NULL", "Null", "nul", "nuxx", "None"]))
         }
         Tree::Text(text) if dice.one_in(12) => {
             let mut spelt = Tree::Text(text.clone()).compact();

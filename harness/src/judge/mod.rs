@@ -8,12 +8,14 @@ pub use agreement::{broken_relation, disagreement, instability, pinned};
 pub use exchange::{Reply, Request};
 pub use fault::{Cause, Fault, FaultKind};
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::protocol::json::generalise;
 use crate::protocol::text::excerpt;
 use crate::protocol::value::{Object, same};
-use crate::protocol::{Audit, Deviation, Duty, Level, Operation, Side, general};
+use crate::protocol::{Audit, Deviation, Duty, Effect, Level, Note, Operation, Side, general};
 
 #[derive(Clone, Debug, Default)]
 pub struct Verdict {
@@ -73,7 +75,12 @@ fn judge_refusal(audit: &Audit, reason: &str) -> Option<Fault> {
     let reason = excerpt(reason, 200);
     Some(match rests_on {
         Some(note) => {
-            let message = format!("refused a valid input ({}: {}), saying: {reason}", note.path, note.detail);
+            let is_rival =
+                |it: &&Note| it.level == note.level && it.effect != Effect::Shapes && it.rule != note.rule;
+            let rivals: BTreeSet<&str> = audit.notes.iter().filter(is_rival).map(|it| it.rule.id).collect();
+            let doubt: String = rivals.iter().take(3).map(|rule| format!(", or else {rule}")).collect();
+            let message =
+                format!("refused a valid input ({}: {}{doubt}), saying: {reason}", note.path, note.detail);
             Fault::new(FaultKind::Overstrict, note.rule, &generalise(&note.path), message)
         }
         None => Fault::new(

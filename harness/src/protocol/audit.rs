@@ -191,7 +191,9 @@ impl Audit {
 
     pub fn duty(&self) -> Duty<'_> {
         let conditions = self.notes.iter().filter(|note| note.effect != Effect::Shapes);
-        match (self.breach(), conditions.min_by_key(|note| (note.level, note.path == "$"))) {
+        // Among equals, a point that concerns acceptance alone is the likeliest reason for a refusal.
+        let rank = |note: &&Note| (note.level, note.path == "$", note.effect == Effect::Unsettles);
+        match (self.breach(), conditions.min_by_key(rank)) {
             (Some(breach), _) if breach.level > Level::Open => Duty::Refuse(breach),
             (_, Some(weakest)) if weakest.level == Level::Open => Duty::Either(weakest),
             (_, weakest) => Duty::Accept(weakest),

@@ -57,7 +57,7 @@ fn require_matches<'a>(
         .map(|glob| glob.glob().glob())
     {
         Some(idle) if protocol::rule(idle).is_some() => Err(Error::Usage(format!(
-            "{flag} `{idle}` names a rule, and no {what}; `synaptest explain {idle}` shows its cases"
+            "{flag} `{idle}` names a rule, and no {what}; `synaptest explain {idle}` names a case of it"
         ))),
         Some(idle) => {
             Err(Error::Usage(format!("{flag} `{idle}` matches no {what}{}", suggestion(idle, known))))

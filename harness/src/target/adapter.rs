@@ -28,8 +28,6 @@ pub const MAX_LINE_VALUES: usize = 500_000;
 const FLUSH_BYTES: usize = 16 * 1024;
 /// With this many requests unanswered, nobody is waiting on any one of them.
 const BUSY: usize = 64;
-const NO_OUTCOME: &str =
-    "[synaptest] that line is no reply: it has none of `ok`, `reject`, `crash` and `skip`\n";
 
 pub struct Adapter {
     command: String,
@@ -236,12 +234,19 @@ fn await_reply(
             }
             None => {
                 let text = line[..line.len().min(2000)].trim_ascii_end().to_vec();
-                process.log.push(&text);
-                process.log.push(b"\n");
-                if serde_json::from_slice::<Value>(&text).is_ok_and(|line| line["id"] == id) {
-                    process.log.push(NO_OUTCOME.as_bytes());
-                }
+                let remark =
+                    near_miss(line, id).map(|why| format!("[synaptest] that line is no reply: {why}\n"));
+                process.log.push(&[&text, &b"\n"[..], remark.unwrap_or_default().as_bytes()].concat());
             }
         }
+    }
+}
+
+/// Why a line of log text, which seems meant as the reply with this id, is none.
+fn near_miss(line: &[u8], id: u64) -> Option<String> {
+    memchr::memmem::find(line, b"\"id\"").filter(|_| line.trim_ascii_start().starts_with(b"{"))?;
+    match serde_json::from_slice::<Value>(line) {
+        Ok(line) => (line["id"] == id).then(|| "it has none of `ok`, `reject`, `crash` and `skip`".into()),
+        Err(error) => Some(format!("it is not JSON ({error})")),
     }
 }

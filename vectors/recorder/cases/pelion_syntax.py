@@ -6,6 +6,7 @@ from documents import Raw, write
 from vector import MUST_ACCEPT, MUST_REFUSE, NO_READING, SHOULD_REFUSE, Object
 
 from .pelion_documents import POLICY, ROOTS, Site
+from .samples import BAD_NULLS
 from .syntax import DEEP_VALUES, broken, layouts, not_one_object
 
 
@@ -26,6 +27,12 @@ def syntax() -> Iterator[Object]:
             yield root.record(f"syntax/{phrase}", f"A document with {phrase}.", document, MUST_REFUSE)
         marked = Raw("\ufeff" + write(root.plain))
         yield root.record("syntax/byte order mark", "A leading byte order mark.", marked, NO_READING)
+    root = ROOTS["PelionSynapse"]
+    for phrase, null in BAD_NULLS.items():
+        document = root.plain | {"reasoning_text": null}
+        yield root.record(
+            f"syntax/null {phrase}", f"An unset output with its null {phrase}.", document, MUST_REFUSE
+        )
     root = ROOTS["EvidencePolicy"]
     yield from Site(root, ("maxAgeHours",)).try_values(MUST_REFUSE, DEEP_VALUES)
     lists = {phrase: value for phrase, value in DEEP_VALUES.items() if phrase.startswith("lists")}

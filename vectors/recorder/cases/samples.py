@@ -107,6 +107,12 @@ BAD_NUMBERS = {
         "an underscore": "0_1",
         "a BigInt suffix": "1n",
         "a full-width digit": "\uff11",
+        "an Arabic digit after the first": "1\u0661",
+        "a leading zero after a minus": "-00",
+        "a space after a minus": "- 0",
+        "a sign and no exponent": "1e+",
+        "Java's d suffix": "1d",
+        "Java's L suffix": "1L",
         "NaN": "NaN",
         "Infinity": "Infinity",
         "-Infinity": "-Infinity",
@@ -114,6 +120,17 @@ BAD_NUMBERS = {
         "Python's True": "True",
         "no value": "",
     }.items()
+}
+BAD_NULLS = {
+    "in capitals": Raw("NULL"),
+    "with a capital": Raw("Null"),
+    "cut short": Raw("nul"),
+    "with another end": Raw("nuxx"),
+    "run on": Raw("nulll"),
+    "as None": Raw("None"),
+    "as nil": Raw("nil"),
+    "as undefined": Raw("undefined"),
+    "left out": Raw(""),
 }
 BAD_STRINGS = {
     name: Raw(text)
@@ -134,6 +151,14 @@ BAD_STRINGS = {
         "a short Unicode escape": '"a\\u41"',
         "a Unicode escape that is not hex": '"a\\u00zzb"',
         "a Unicode escape with a sign": '"a\\u+041b"',
+        "a Unicode escape with a minus": '"a\\u-000b"',
+        "a Unicode escape with a space": '"a\\u 041b"',
+        "a Unicode escape with 0x": '"a\\u0x41b"',
+        "a Unicode escape with an underscore": '"a\\u0_41b"',
+        "a Unicode escape in full-width digits": '"a\\u\uff10\uff10\uff14\uff11b"',
+        "a Unicode escape with two u": '"a\\uu0041b"',
+        "an a escape": '"a\\ab"',
+        "a capital N escape": '"a\\Nb"',
         "a Unicode escape in braces": '"a\\u{41}b"',
         "a line continuation": '"a\\\nb"',
     }.items()

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::schema::{self, TYPES, Type};
-use super::{canonical, commit, reader, rules};
+use super::{canonical, commit, reader, request, rules};
 use crate::protocol::json::Document;
 use crate::protocol::value::encode;
 use crate::protocol::wire::body_hash;
@@ -22,7 +22,13 @@ fn read_as(ty: &'static Type, specimen: &Specimen) -> Reading {
         requests.push((&body_hash::OPERATION, json!({"synapse": ty.name, "bytes": bytes})));
     }
     let keys = specimen.count_keys(ty.fields.iter().map(|field| [field.key, field.alias]));
-    Reading { kind: ty.name, keys, requests, facts: addresses(ty, specimen.body).unwrap_or_default() }
+    let mut facts = addresses(ty, specimen.body).unwrap_or_default();
+    if *ty == schema::SYNAPSE {
+        let hashed = request::hashed_texts(specimen.body, &mut Audit::new(rules::ACCEPT));
+        let texts = request::inputs().zip(hashed.into_iter().flat_map(|hashed| hashed.0));
+        facts.extend(texts.map(|(field, text)| (format!("Hashed for {}", field.key), text)));
+    }
+    Reading { kind: ty.name, keys, requests, facts }
 }
 
 /// The digest of the canonical form, and the true CIDs of the parts that are published.

@@ -13,7 +13,7 @@ use crate::protocol::wire::python;
 use crate::protocol::wire::rules as wire;
 use crate::protocol::{Audit, Effect, Level, Rule};
 
-fn inputs() -> impl Iterator<Item = &'static schema::Field> {
+pub fn inputs() -> impl Iterator<Item = &'static schema::Field> {
     schema::SYNAPSE.fields.iter().filter(|field| field.presence == Presence::SynapseInput)
 }
 

@@ -69,7 +69,7 @@ rules! {
     MIN_SOURCES: Must "pelion.policy.min-source-count",
         "`minSourceCount` is at least 1.", PAGE, "A verdict needs no evidence.";
     OUTCOME: Should "pelion.verdict.outcome-range",
-        "An outcome below -1 is refused.", READING, "A contract receives an outcome that means nothing.";
+        "An outcome below -1 is refused: a Verdict's, a miner's `individualVerdict`, or a synapse's.", READING, "A contract receives an outcome that means nothing.";
     LABEL: Must "pelion.verdict.label-not-empty",
         "`outcomeLabel` is not empty.", PAGE, "The outcome has no name.";
     LABEL_MEANING: Open "pelion.verdict.label-meaning",
@@ -154,7 +154,7 @@ rules! {
         "Objects inside a synapse are read in camelCase and in snake_case.",
         "Observed with Bittensor 10.5, which sends both", "Every request from a stock SDK validator is refused.";
     SYNAPSE_LIMITS: Open "pelion.synapse.limits",
-        "A parser may enforce the Verdict's limits on a synapse or not, and take a partly filled reply or not.",
+        "A parser may enforce the Verdict's limits on a synapse's `question_id`, `confidence` and `outcome_label` or not, and take a partly filled reply or not.",
         SILENT, SPLIT;
     SYNAPSE_INPUTS: Open "pelion.synapse.absent-input",
         "A synapse with an absent input, a null `evidence_policy` or a malformed envelope may be taken or refused.",
@@ -162,7 +162,7 @@ rules! {
     HASH_COVERS_INPUTS: Must "pelion.synapse.hash-covers-inputs",
         "Changing any of the six inputs changes the request hash.", PAGE, "A signed question can be altered on its way.";
     HASH_RECIPE: Should "pelion.synapse.hash-recipe",
-        "The request hash follows Bittensor's rule over the six inputs in order, the policy as Python prints a snake_case dict.",
+        "The request hash follows Bittensor's rule over the six inputs in order, each as the UTF-8 of Python's `str()`: the policy as a snake_case dict with its strings in `repr()`. `synaptest inspect` prints the six texts.",
         "Observed with Bittensor 10.5 on our own model of the synapse", "Stock SDK peers refuse the request.";
 
     SAME_QUESTION: Must "pelion.admissible.same-question",

@@ -39,8 +39,10 @@ pub fn score(question: &Value, consensus: i64, reply: &[u8]) -> Result<i64, Stri
         return Err(format!("$.{}: not set", unset.key));
     }
     let (outcome, confidence) = (reply.whole("outcome"), reply.whole("confidence"));
-    if outcome < -1 || reply.text("outcome_label").is_empty() || !(0..=10_000).contains(&confidence) {
-        return Err("the reply is outside a Verdict's limits".into());
+    if reply.text("outcome_label").is_empty() {
+        return Err("its outcome_label is empty".into());
+    } else if !(0..=10_000).contains(&confidence) {
+        return Err(format!("its confidence of {confidence} is not from 0 to 10000"));
     }
     let checks = admissible::check_evidence(question, reply["evidence"].list("sources"), outcome);
     let earned = if outcome == consensus { confidence } else { 0 };

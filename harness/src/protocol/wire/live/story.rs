@@ -170,7 +170,8 @@ impl Seat {
         let mut body = self.answerer(subnet, task, "").body(Some(subnet), &plain_request(subnet, task));
         match self.set.iter().find(|(pointer, text)| behaviour::edit(&mut body, pointer, text).is_none()) {
             Some((pointer, _)) => {
-                Err(format!("in `set`, the JSON pointer `{pointer}` leads nowhere in the reply"))
+                let hint = if pointer.starts_with('/') { "" } else { "; it starts with `/`" };
+                Err(format!("in `set`, the JSON pointer `{pointer}` leads nowhere in the reply{hint}"))
             }
             None => Ok(()),
         }

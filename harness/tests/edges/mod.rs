@@ -1,0 +1,52 @@
+//! Both sides of the lines that the reference draws for itself, where no recording can say what is right.
+
+mod cswon;
+mod documents;
+mod pelion;
+mod stories;
+mod wire;
+
+use serde_json::Value;
+use synaptest::internals::judge::{Fault, Reply, judge};
+use synaptest::internals::protocol::value::{Fields, Object, encode};
+use synaptest::internals::protocol::{self, Audit, Rule};
+
+/// The input of a built-in vector.
+fn vector(id: &str) -> Value {
+    crate::reference::VECTORS.iter().find(|vector| vector.id == id).expect(id).input.clone()
+}
+
+/// The input with a piece of its document replaced.
+fn respelt(input: &Value, old: &str, new: &str) -> Value {
+    let text = String::from_utf8(input.document()).unwrap();
+    assert!(text.contains(old), "{old} is not in {text}");
+    with(input, "/bytes", encode(text.replacen(old, new, 1).as_bytes()))
+}
+
+/// The value with another at a JSON pointer, whose last key may be new.
+fn with(value: &Value, pointer: &str, new: impl Into<Value>) -> Value {
+    let (mut value, (parent, key)) = (value.clone(), pointer.rsplit_once('/').unwrap());
+    value.pointer_mut(parent).expect(pointer)[key] = new.into();
+    value
+}
+
+fn audit(op: &str, input: &Value) -> Audit {
+    (protocol::operation(op).unwrap().audit)(input)
+}
+
+fn touches(op: &str, input: &Value, rule: &Rule) -> bool {
+    audit(op, input).notes.iter().any(|note| note.rule == rule)
+}
+
+/// The last fault in the answer that is due, once `changes` are made to it. A null takes a key out.
+fn fault(op: &str, input: &Value, changes: Value) -> Option<Fault> {
+    let audit = audit(op, input);
+    let mut answer: Object = audit.terms.iter().map(|term| (term.key.into(), term.value.clone())).collect();
+    answer.extend(changes.as_object().unwrap().clone());
+    answer.retain(|key, value| !(value.is_null() && changes.get(key).is_some()));
+    judge(protocol::operation(op).unwrap(), input, &audit, &Reply::Ok(answer)).faults.pop()
+}
+
+fn blamed(op: &str, input: &Value, changes: Value) -> Option<&'static str> {
+    fault(op, input, changes).map(|fault| fault.rule.id)
+}
