@@ -1,4 +1,4 @@
-"""A hostile file is read or refused under a cap on memory and processor time, and a user's own is not harmed."""
+"""A hostile file is read or refused under a cap on memory and processor time."""
 
 import json
 import os

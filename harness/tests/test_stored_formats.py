@@ -1,4 +1,4 @@
-"""What users stored in an earlier format still opens, whole. The files under data/format-N are never rewritten."""
+"""What users stored still opens, whole. The files under data/format-N are never rewritten."""
 
 import shutil
 
