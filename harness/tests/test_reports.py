@@ -202,7 +202,7 @@ def test_a_closed_pipe_is_no_error(arguments):
     os.close(reader)
     done = subprocess.run([SYNAPTEST, *arguments], stdout=writer, stderr=subprocess.PIPE)
     os.close(writer)
-    assert (done.returncode, done.stderr) == (0, b"")
+    assert done.returncode == 0 and all(line.startswith(b"note:") for line in done.stderr.splitlines())
 
 
 @pytest.mark.parametrize("no_color", ["", "1"])

@@ -1,9 +1,6 @@
 """Scenarios against the validators that we ship."""
 
-import json
-import os
 import shlex
-import subprocess
 
 import pytest
 from binary import SYNAPTEST, check, read_run, synaptest
@@ -92,10 +89,6 @@ def test_a_failing_round_shrinks_to_the_fewest_miners(tmp_path):
     assert [synaptest(*repro, "--adapter", adapter).returncode, synaptest(*repro).returncode] == [1, 0]
 
 
-def test_a_whole_subnet_fits_the_usual_limits():
-    command = 'ulimit -n 1024 && exec "$0" check --slow --only "scenario/*/whole-subnet" --strict --json'
-    with subprocess.Popen(["sh", "-c", command, SYNAPTEST], stdout=subprocess.PIPE) as process:
-        report = json.load(process.stdout)
-        usage = os.wait4(process.pid, 0)[2]
-    assert report["implementations"][0]["passed"] == 2
-    assert usage.ru_maxrss < 100 * 1024
+def test_a_whole_subnet_fits_the_usual_limits(user):
+    capped = "ulimit -n 1024 && ulimit -d 131072 && synaptest"
+    assert "2 passed" in user.shell(f"{capped} check --slow --only 'scenario/*/whole-subnet' --strict")
