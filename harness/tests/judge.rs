@@ -125,6 +125,8 @@ fn a_second_reply_is_held_to_the_first() {
     }
     let related = broken_relation(operation, &audit, &relation(true), &bitmap(2), &crash()).unwrap();
     assert_eq!(related.message, "on an input x, it crashed: boom");
+    let recorded = pinned(operation, &audit, &refusal(), &bitmap(2)).unwrap();
+    assert_eq!(recorded.message, "differs from the recording: it accepts, where before it refuses (no)");
 }
 
 /// How firmly two replies to one input differ.
@@ -176,6 +178,10 @@ fn of_several_differences_the_firmest_is_reported_and_what_may_vary_is_none() {
         (json!({"window_means": [0.5f64.next_up(), 0.5]}), Some(Level::Should)),
         (json!({"window_means": [0.25, 0.5], "u16_weights": [1, 1]}), Some(Level::Must)),
         (json!({"window_means": [0.5f64.next_up(), 0.5], "uids": [1, 3]}), Some(Level::Must)),
+        (
+            json!({"uids": [1, 3], "window_means": [0.5f64.next_up(), 0.5], "weights": [0.4, 0.6]}),
+            Some(Level::Must),
+        ),
         (json!({"window_means": null}), None),
     ] {
         assert_eq!(differing_by("cswon.weights", &few, changes.clone()), due, "{changes}");
@@ -194,6 +200,9 @@ fn scores_with_no_published_formula_bind_only_by_agreement() {
     assert_eq!(differing("pelion.score", input, scores(), true), Some(Level::Must));
     let (operation, audit) = audited("pelion.score", input);
     assert!(instability(operation, &audit, &scores()[0], &scores()[1]).is_some());
+    // Even where our own formula gives no score.
+    let unscored = Audit::new(audit.accept_rule);
+    assert!(instability(operation, &unscored, &scores()[0], &scores()[1]).is_some());
 }
 
 #[test]

@@ -115,6 +115,8 @@ fn another_order_or_rounding_loosens_a_run_only_where_it_could_change_it() {
     for (input, rule, is_due) in [
         // An ancestor's estimate is spent by the time that a step starts.
         (chain(&[(0.5, 0.1), (0.1, 0.6), (0.1, 0.1)], 1.0), rules::ESTIMATES, false),
+        (chain(&[(0.1, 0.6), (0.5, 0.1), (0.1, 0.1)], 1.3), rules::ESTIMATES, true),
+        (chain(&[(0.1, 0.1), (0.5, 0.1), (0.1, 0.5), (0.1, 0.1)], 1.0), rules::ESTIMATES, false),
         (chain(&[(0.5, 0.1), (0.1, 0.8), (0.1, 0.1)], 1.0), rules::ESTIMATES, true),
         (chain(&[(0.1, 0.1), (0.1, 0.2), (0.1, 0.1)], 0.3), rules::BIT_EXACT, true),
         (chain(&[(0.3, 0.25), (0.3, 0.25), (0.3, 0.0)], 0.5), rules::BIT_EXACT, false),
@@ -128,7 +130,7 @@ fn another_order_or_rounding_loosens_a_run_only_where_it_could_change_it() {
     }
     let tier = plan(&["a", "b"].map(|text| (0.25, vec![attempt(0.1, text)])), false, 1.0);
     let with_output = |text: &str| fault("cswon.execute", &tier, json!({"final_output": {"text": text}}));
-    assert!(with_output("a").is_none_or(|fault| fault.rule == rules::TIERS));
+    assert_eq!(with_output("b").unwrap().rule, rules::TIERS);
     assert_eq!(with_output("c").unwrap().rule, rules::FINAL_OUTPUT);
 }
 

@@ -3,6 +3,7 @@
 mod cswon;
 mod documents;
 mod pelion;
+mod quality;
 mod stories;
 mod wire;
 

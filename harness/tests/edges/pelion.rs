@@ -195,5 +195,30 @@ fn leaving_notes_out_never_makes_the_judge_stricter() {
     let lowered = String::from_utf8(decode(&input["bytes"]).unwrap()).unwrap();
     let (before, last) = lowered.rsplit_once(&"A".repeat(64)).unwrap();
     let answer = json!({"bytes": encode(format!("{before}{}{last}", "a".repeat(64)).as_bytes())});
+    let widened = audit(CANONICAL, &input).notes.into_iter().filter(|note| note.path == "$");
+    assert_eq!(widened.map(|note| note.rule).collect::<Vec<_>>(), [rules::HEX_CASE]);
     assert!(noted < 600 && fault(CANONICAL, &input, answer).is_none_or(|fault| fault.level < Level::Must));
+}
+
+#[test]
+fn one_address_is_a_repeat_only_with_the_same_content() {
+    let evidence = |digits: [&str; 2]| {
+        input("evidence", &json!({"sources": digits.map(|it| source("https://a.org/a", it))}))
+    };
+    assert_eq!(
+        [["a", "b"], ["a", "a"]].map(|it| touches(CANONICAL, &evidence(it), rules::LIST_REPEATS)),
+        [false, true]
+    );
+}
+
+#[test]
+fn a_changed_value_fails_a_hash_unless_that_value_is_open() {
+    let level = |url: &str| {
+        let cited = with(&source(url, "a"), "/relevantExcerpt", "e\u{301}");
+        let verdict = with(&plain("verdict"), "/evidence/sources", json!([cited]));
+        let hash = commit::digest(verdict["evidence"].to_string().replace("e\u{301}", "é").as_bytes());
+        let input = json!({"bytes": encode(verdict.to_string().as_bytes())});
+        fault("pelion.commit", &input, json!({"evidence_hash": hash})).map(|fault| fault.level)
+    };
+    assert!(level("https://a.org/a").is_some() && level("no address").is_none());
 }

@@ -112,3 +112,14 @@ fn a_task_that_no_miner_can_answer_binds_nobody() {
     assert!(audit("cswon.round", &input).unreachable);
     assert_eq!(blamed("cswon.round", &input, json!({"rounds": [], "uids": [7]})), None);
 }
+
+#[test]
+fn a_wrong_acceptance_is_reported_before_a_wrong_value() {
+    let input = story(json!([{"uid": 1}, {"uid": 2, "behaviour": "other-hotkey"}]));
+    let due = audit("cswon.round", &input).terms[0].value[0]["scores"][0]["score"].as_f64().unwrap();
+    let scores = json!([{"uid": 1, "score": due - 0.01}, {"uid": 2, "score": due - 0.01}]);
+    assert_eq!(
+        blamed("cswon.round", &input, json!({"rounds": [{"scores": scores}]})),
+        Some(rules::OWN_HOTKEY.id)
+    );
+}

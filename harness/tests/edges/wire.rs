@@ -3,8 +3,9 @@ use synaptest::internals::protocol::json::Document;
 use synaptest::internals::protocol::value::encode;
 use synaptest::internals::protocol::wire::auth::{Ledger, SECOND};
 use synaptest::internals::protocol::wire::keys::Key;
-use synaptest::internals::protocol::wire::live::call::is_json;
-use synaptest::internals::protocol::wire::{Headers, btauth, envelope, rules, sdk10};
+use synaptest::internals::protocol::wire::live::axon::Gate;
+use synaptest::internals::protocol::wire::live::call::{Call, HttpRequest, Transport, is_json};
+use synaptest::internals::protocol::wire::{Headers, btauth, envelope, live, rules, sdk10};
 use synaptest::internals::protocol::{self, Audit, Duty, Level, Side};
 
 use super::{audit, with};
@@ -75,6 +76,8 @@ fn a_nonce_binds_only_where_every_verifier_would_agree() {
     assert_eq!(verified(signed(0), &[signed(0)], NOW), "MUST refuse");
     assert_eq!(verified(signed(0), &[ours], NOW), "may refuse, as we do");
     assert_eq!(verified(signed(0), &[theirs], NOW), "may accept, as we do");
+    let unusual = odd(&signed(9), "x-note", " a");
+    assert_eq!(verified(signed(0), &[unusual], NOW), "may accept, as we do");
     // The SDK checks no age for a sender that it knows.
     let long_ago = signed(100 * SECOND);
     let known = [odd(&long_ago, "timeout", "200.0"), odd(&long_ago, "timeout", "soon")];
@@ -149,4 +152,37 @@ fn an_envelope_is_ordinary_only_as_the_sdk_writes_it() {
 fn a_key_shows_its_address_and_no_secret() {
     assert_eq!(format!("{:?}", Key::alice()), "5GrwvaEF5zXb26Fz9rcQpDWS57CtERHpNehXCPcNoHGKutQY");
     assert!(Key::alice() == Key::alice() && Key::alice() != Key::bob());
+}
+
+#[test]
+fn a_mock_miner_blames_the_rule_that_the_sender_broke() {
+    let (subnet, bob) = (live::subnet("pelion").unwrap(), Key::bob().address);
+    let inputs = (subnet.inputs)(&subnet.default_task(), 0);
+    let (transport, key) = (Transport::named("sdk10").unwrap(), &Key::alice());
+    let call = |nonce| Call {
+        subnet,
+        transport,
+        key,
+        receiver: &bob,
+        host: "127.0.0.1",
+        port: 1,
+        nonce,
+        uuid: "u".into(),
+        timeout_seconds: 1.0,
+        inputs: &inputs,
+    };
+    let (gate, mut ledger) = (Gate { hotkey: &bob, transport, now: NOW }, Ledger::default());
+    let mut blame =
+        |request: &HttpRequest| gate.admit(Some(subnet), request, &mut ledger).err().map(|it| it.rule.id);
+    assert_eq!(blame(&call(NOW - 5).request()), None);
+    assert_eq!(blame(&call(NOW - 5).request()), Some(rules::REQUEST_SIGNED.id));
+    assert_eq!(blame(&call(NOW - 6).request()), Some(rules::REQUEST_SIGNED.id));
+    assert_eq!(blame(&call(NOW + 3600 * SECOND).request()), Some(rules::SDK10_CLOCK.id));
+    let mut altered = call(NOW + 3601 * SECOND).request();
+    let body = String::from_utf8(altered.body).unwrap().replace("\"text\": \"", "\"text\": \"x");
+    altered.body = body.into();
+    let later = Gate { now: NOW + 3601 * SECOND, ..gate };
+    let refusal = later.admit(Some(subnet), &altered, &mut Ledger::default()).unwrap_err();
+    assert_eq!(refusal.rule.id, "pelion.synapse.hash-recipe");
+    assert!(Transport::named("sdk12").is_err());
 }

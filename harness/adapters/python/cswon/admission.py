@@ -25,7 +25,8 @@ class Reply(Strict):
 
 def nests_deeper_than(limit: int, value: Any) -> bool:
     level = [value]
-    for _ in range(limit):
+    while level and limit > 0:
+        limit -= 1
         inside = (outer.values() if isinstance(outer, dict) else outer for outer in level)
         level = [item for items in inside for item in items if isinstance(item, (dict, list))]
     return bool(level)

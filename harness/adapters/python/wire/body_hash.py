@@ -35,8 +35,9 @@ def hashed_text(value: object) -> str:
     """Python 3.11's `str` of the value, so a nested model goes in as a dict's repr."""
     if isinstance(value, str):
         return value
+    text = str(value)
     # A later Python knows more characters, and would leave those unescaped.
-    return unassigned().sub(lambda match: ascii(match[0])[1:-1], str(value))
+    return text if text.isascii() else unassigned().sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def of_values(values: list[object]) -> str:

@@ -1,9 +1,9 @@
 //! `cswon.quality`: how good a plan's final output is, by the task's type.
 
 mod agent;
-mod pattern;
+pub mod pattern;
 pub mod rouge;
-mod transform;
+pub mod transform;
 
 use serde_json::Value;
 
