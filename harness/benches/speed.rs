@@ -2,7 +2,7 @@
 
 use std::hint::black_box;
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -48,8 +48,7 @@ fn best(mut seconds: impl FnMut() -> f64) -> f64 {
 /// The seconds and the peak megabytes of a shell command, which has to succeed.
 fn run(line: &str) -> (f64, f64) {
     let began = Instant::now();
-    let mut child =
-        Command::new("sh").args(["-c", &format!("exec {line}")]).stdout(Stdio::null()).spawn().unwrap();
+    let mut child = Command::new("sh").args(["-c", &format!("exec {line} >/dev/null 2>&1")]).spawn().unwrap();
     let mut peak = 0.0;
     while child.try_wait().unwrap().is_none() {
         let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();

@@ -27,8 +27,8 @@ pub fn sit(
 ) -> Result<(ProfileResult, Report)> {
     let targets = std::slice::from_mut(target);
     let operations: Vec<&str> = profile.operations.iter().map(|operation| operation.name).collect();
-    let cases = suite.iter().filter(|case| profile.takes(case)).cloned().collect();
-    let tally = run::check(cases, targets, false, progress);
+    let cases: Vec<Case> = suite.iter().filter(|case| profile.takes(case)).cloned().collect();
+    let tally = run::check(&cases, targets, false, progress);
     let mut reports = vec![Report::new("check", strictness, tally.finish(targets, &operations))];
     let fuzzed: Vec<String> = fuzz::operations().filter(|op| profile.fuzzes(op)).map(String::from).collect();
     let extent = if fuzzed.iter().any(|op| live::is_live(op)) { LIVE_FUZZ } else { OFFLINE_FUZZ };

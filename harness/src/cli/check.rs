@@ -65,7 +65,7 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
     let progress = Progress::start("checking");
     let mut targets = arguments.targets.start()?;
     let tally =
-        run::check(cases, &mut targets, strictness.equivalent, &|done, total| progress.cases(done, total));
+        run::check(&cases, &mut targets, strictness.equivalent, &|done, total| progress.cases(done, total));
     drop(progress);
     let results = tally.finish(&targets, &selected.keys().map(String::as_str).collect::<Vec<_>>());
     let report = Report { shard: arguments.shard, scope, ..Report::new("check", strictness, results) };

@@ -24,14 +24,16 @@ const CONFIRMING_TIME: Duration = Duration::from_secs(4);
 /// Told how many cases are done, out of how many.
 pub type Progress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
-pub fn check(mut cases: Vec<Case>, targets: &mut [Target], equivalent: bool, progress: Progress) -> Tally {
-    cases.retain(|case| targets.iter().any(|target| target.offers(&case.request.op)));
+/// The cases are only borrowed: freeing them in a mixed order would riddle the heap and slow a long run.
+pub fn check(cases: &[Case], targets: &mut [Target], equivalent: bool, progress: Progress) -> Tally {
+    let mut cases: Vec<&Case> =
+        cases.iter().filter(|case| targets.iter().any(|target| target.offers(&case.request.op))).collect();
     // Live cases come last and together, so that their waits overlap.
     cases.sort_by_cached_key(|case| (live::is_live(&case.request.op), Sha256::digest(&case.id)));
     let (total, mut done) = (cases.len(), 0);
     let mut tally = Tally::new(targets, equivalent);
     let mut patience: Vec<_> = targets.iter().map(|target| Patience::new(target.timeout)).collect();
-    let mut cases = cases.into_iter();
+    let mut cases = cases.into_iter().cloned();
     while done < total && !interrupted() {
         let batch: Vec<Prepared> = cases.by_ref().take(BATCH).map(Prepared::new).collect();
         let mut trials: Vec<_> = std::thread::scope(|scope| {
