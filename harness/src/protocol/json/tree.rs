@@ -182,7 +182,8 @@ impl Tree {
 }
 
 fn write_text(out: &mut Vec<u8>, text: &str, escapes: Escapes) {
-    if escapes == Escapes::Minimal {
+    let is_below_delete = || text.bytes().fold(true, |all, byte| all & (byte < 0x7f));
+    if escapes == Escapes::Minimal || (escapes == Escapes::Ascii && is_below_delete()) {
         return write_string(out, text);
     }
     out.push(b'"');

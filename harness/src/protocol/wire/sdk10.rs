@@ -117,8 +117,8 @@ fn is_usual(name: &str, value: &str) -> bool {
         (_, Some(field)) => matches!(field, "ip" | "hotkey"),
         _ if name.starts_with(PLACEHOLDER) => crate::protocol::value::decode(&value.into()).is_some(),
         _ => {
-            ![TIMEOUT, BODY_HASH].contains(&&*name.to_lowercase())
-                && !name.to_lowercase().contains("bt_header")
+            let name = name.to_lowercase();
+            ![TIMEOUT, BODY_HASH].contains(&&*name) && !name.contains("bt_header")
         }
     }
 }

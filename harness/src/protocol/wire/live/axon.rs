@@ -41,7 +41,9 @@ impl Refusal {
 }
 
 pub fn transport_of(request: &HttpRequest) -> Transport {
-    let is_btauth = |header: &(String, String)| header.0.to_ascii_lowercase().starts_with("x-bittensor-");
+    let is_btauth = |(name, _): &(String, String)| {
+        name.get(..12).is_some_and(|it| it.eq_ignore_ascii_case("x-bittensor-"))
+    };
     if request.headers.0.iter().any(is_btauth) { Transport::Btauth } else { Transport::Sdk10 }
 }
 
@@ -92,13 +94,14 @@ impl Gate<'_> {
     }
 
     fn authenticate(&self, request: &HttpRequest, ledger: &mut Ledger) -> Result<(), Refusal> {
-        let mut headers = request.headers.clone();
         // Only the transport's own headers matter, and HTTP ignores the case of their names.
-        headers.0.iter_mut().for_each(|header| header.0.make_ascii_lowercase());
-        headers.0.retain(|(name, _)| {
-            name.starts_with(self.transport.pick("bt_header_dendrite_", "x-bittensor-"))
-                || [sdk10::TIMEOUT, sdk10::BODY_HASH].contains(&&**name)
+        let own = request.headers.0.iter().filter_map(|(name, value)| {
+            let name = name.to_ascii_lowercase();
+            let matters = name.starts_with(self.transport.pick("bt_header_dendrite_", "x-bittensor-"))
+                || [sdk10::TIMEOUT, sdk10::BODY_HASH].contains(&&*name);
+            matters.then(|| (name, value.clone()))
         });
+        let headers = Headers(own.collect());
         let audit = match self.transport {
             Transport::Sdk10 => sdk10::verify(&headers, self.hotkey, self.now, ledger),
             Transport::Btauth => {
@@ -194,7 +197,7 @@ impl Answerer<'_> {
         for (key, value) in root.iter().flat_map(|root| root.members()) {
             body.get_mut(&key).into_iter().for_each(|known| *known = Tree::verbatim(value));
         }
-        body.set("axon", &call::terminal(axon));
+        body.set("axon", call::terminal(&axon));
         if let Some(subnet) = subnet.filter(|_| self.behaviour.sets_outputs) {
             let answer = (subnet.answer)(&fields, &self.insight);
             answer.as_object().into_iter().flatten().for_each(|(key, value)| body.set(key.clone(), value));

@@ -70,17 +70,22 @@ pub fn hash_of(class: &str, body: &[u8]) -> Result<(String, &'static Rule), Stri
 }
 
 /// One side's fields in a body, as the SDK lists them.
-pub fn terminal(known: Value) -> Value {
+pub fn terminal(known: &Value) -> Tree {
     let keys = "status_code status_message process_time ip port version nonce uuid hotkey signature";
-    keys.split(' ').map(|key| (key, known[key].clone())).collect()
+    Tree::Object(keys.split(' ').map(|key| (key.into(), Tree::from(&known[key]))).collect())
 }
 
 /// The fields of the SDK's base class.
-pub fn envelope(class: &str, timeout: f64, [dendrite, axon]: [Value; 2]) -> Tree {
-    Tree::from(&json!({
-        "name": class, "timeout": timeout, "total_size": 0, "header_size": 0,
-        "dendrite": terminal(dendrite), "axon": terminal(axon), "computed_body_hash": "",
-    }))
+pub fn envelope(class: &'static str, timeout: f64, [dendrite, axon]: [Value; 2]) -> Tree {
+    Tree::object([
+        ("name", class.into()),
+        ("timeout", timeout.into()),
+        ("total_size", 0.into()),
+        ("header_size", 0.into()),
+        ("dendrite", terminal(&dendrite)),
+        ("axon", terminal(&axon)),
+        ("computed_body_hash", "".into()),
+    ])
 }
 
 /// The validator's fields with every output unset, inside an envelope.
