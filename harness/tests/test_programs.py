@@ -70,19 +70,22 @@ def test_a_program_gets_flags_variables_and_a_fresh_home_with_a_wallet(user):
     look = """import json, os, pathlib, sys
 wallet = pathlib.Path(os.environ["SYNAPTEST_WALLET_PATH"], os.environ["SYNAPTEST_WALLET_NAME"])
 hotkey = json.loads((wallet / "hotkeys" / os.environ["SYNAPTEST_WALLET_HOTKEY"]).read_text())
-json.dump([sys.argv[1:], dict(os.environ), hotkey["ss58Address"]], open("seen.json", "w"))
+json.dump([sys.argv[1:], dict(os.environ), hotkey["ss58Address"]], open("seen/all.json", "w"))
 """
     user.write("look.py", look)
     (user.folder / "a b").mkdir()
+    (user.folder / "seen").mkdir()
     run(
         user,
         f"{sys.executable} look.py {{flags}}",
         "--netuid",
         "77",
+        "--writable",
+        "seen",
         MINE="kept",
         TMPDIR=str(user.folder / "a b"),
     )
-    words, environment, address = user.json("seen.json")
+    words, environment, address = user.json("seen/all.json")
     assert dict(zip(words[::2], words[1::2], strict=True)) == {
         "--netuid": "77",
         "--subtensor.network": environment["SYNAPTEST_CHAIN"],
@@ -94,7 +97,7 @@ json.dump([sys.argv[1:], dict(os.environ), hotkey["ss58Address"]], open("seen.js
     }
     assert environment["SYNAPTEST_CHAIN"].startswith("ws://127.0.0.1:") and environment["MINE"] == "kept"
     assert address == "5GrwvaEF5zXb26Fz9rcQpDWS57CtERHpNehXCPcNoHGKutQY"
-    assert Path(environment["HOME"]).parent == user.folder / "a b" and os.listdir(user.folder / "a b") == []
+    assert environment["HOME"] != os.environ["HOME"] and os.listdir(user.folder / "a b") == []
 
 
 def test_a_program_has_loopback_alone_and_not_this_machines(user, service):
@@ -102,6 +105,19 @@ def test_a_program_has_loopback_alone_and_not_this_machines(user, service):
         user, f"{sys.executable} -c 'import socket; print([n for _, n in socket.if_nameindex()])'"
     )
     assert f":{service}/ failed" in fetch(user, [f"http://localhost:{service}/"])
+
+
+def test_a_program_can_learn_its_own_address_and_other_addresses_lead_nowhere(user):
+    look = """import socket
+udp = socket.socket(type=socket.SOCK_DGRAM)
+udp.connect(("198.51.100.1", 80))
+print("I am", udp.getsockname()[0], flush=True)
+assert [name for _, name in socket.if_nameindex()] == ["lo"]
+socket.create_connection(("198.51.100.1", 80))
+"""
+    user.write("look.py", look)
+    output = run(user, f"{sys.executable} look.py")
+    assert "I am 192.0.2.1" in output and "ConnectionRefusedError" in output and "stub that" in output
 
 
 def test_a_named_host_is_let_through(user, service):
@@ -188,7 +204,7 @@ def test_nothing_is_left_running_not_even_a_daemon(tmp_path, isolation, end):
     marker = str(uuid.uuid4())
     stubborn = f"sh -c 'trap \"\" INT TERM HUP; touch $0; while sleep 1; do :; done; : {marker}'"
     command = f"(setsid {stubborn} daemon &); {stubborn} program"
-    arguments = [SYNAPTEST, "check", "--run-validator", command, *isolation]
+    arguments = [SYNAPTEST, "check", "--run-validator", command, "--writable", ".", *isolation]
     with subprocess.Popen(arguments, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}) as checking:
         wait_until(lambda: (tmp_path / "daemon").exists() and (tmp_path / "program").exists())
         assert len(running(marker)) >= 3

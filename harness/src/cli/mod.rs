@@ -25,7 +25,6 @@ mod score;
 mod screen;
 mod verify;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
@@ -92,11 +91,7 @@ enum Command {
     Completions { shell: clap_complete::Shell },
     /// Run one program for another synaptest, and end it when standard input ends
     #[command(name = SUPERVISE, hide = true)]
-    Supervise {
-        #[arg(long)]
-        etc: PathBuf,
-        command: String,
-    },
+    Supervise(programs::Supervision),
 }
 
 /// The exit code of a command that ran to its end.
@@ -145,7 +140,7 @@ pub fn main() -> ExitCode {
         Command::Completions { shell } => completions(shell),
         Command::Mock(command) => mock::run(command),
         Command::Adapter(arguments) => adapter::run(arguments),
-        Command::Supervise { etc, command } => return programs::supervise(&command, &etc),
+        Command::Supervise(supervision) => return programs::supervise(supervision),
     };
     ExitCode::from(result.map_or_else(
         |error| {

@@ -78,9 +78,9 @@ impl TargetOptions {
         } else if (self.named()?.is_empty() || self.programs.are_given())
             && let Some(path) = config::find()?
         {
-            self.configured = Config::read(self.catalog()?, &path)?;
+            self.configured = Config::read_found(self.catalog()?, &path)?;
         }
-        prepare_isolation(&self.specs()?)?;
+        prepare_isolation(&self.specs()?, &self.configured)?;
         Ok(&self.configured)
     }
 

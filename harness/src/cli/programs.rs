@@ -1,17 +1,20 @@
 //! The flags that name programs to run, and say how.
 
 use std::num::NonZeroU8;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
 use super::options::seconds;
+use super::screen;
+use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::mock::web::AllowedHost;
-use crate::process::{network, supervisor};
+use crate::process::isolation;
+use crate::process::supervisor::{self, Orders};
 use crate::protocols::Catalog;
 use crate::targets::Spec;
-use crate::targets::program::{ProgramSpec, Settings};
+use crate::targets::program::{ProgramSpec, Settings, refusal, writable_path};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Programs")]
@@ -37,7 +40,10 @@ pub struct ProgramOptions {
     /// Let programs reach this host, on ports 80 and 443 unless one is given; repeat it for several
     #[arg(long, value_name = "HOST[:PORT]")]
     allow_host: Vec<AllowedHost>,
-    /// Run programs on this machine's own network, where they can reach a real chain and be reached
+    /// Let programs really write to this file or folder; repeat it for several
+    #[arg(long, value_name = "PATH", value_parser = |path: &str| writable_path(".".as_ref(), path.as_ref()))]
+    writable: Vec<PathBuf>,
+    /// Run programs with no sandbox, so that they can change your files, read your wallets and reach a real chain
     #[arg(long)]
     no_isolation: bool,
 }
@@ -81,21 +87,43 @@ impl ProgramOptions {
                 settings.allowed_hosts.push(host.clone());
             }
         }
+        settings.writable.extend(self.writable.iter().cloned());
+        settings.writable.sort();
+        settings.writable.dedup();
     }
 }
 
-/// Makes sure that programs can be isolated. It has to come before our first thread.
-pub fn prepare_isolation(specs: &[Spec]) -> Result<()> {
-    if specs.iter().any(|spec| matches!(spec, Spec::Program(spec) if spec.settings.is_isolated)) {
-        network::gain_privileges().map_err(|error| Error::Usage(error.to_string()))?;
+/// Makes sure that programs can be isolated, and says where they are not. It has to come before our first thread.
+pub fn prepare_isolation(specs: &[Spec], config: &Config) -> Result<()> {
+    // All of them have the same settings, but for their folder.
+    let settings =
+        specs.iter().find_map(|spec| if let Spec::Program(it) = spec { Some(&it.settings) } else { None });
+    let Some(first) = settings else { return Ok(()) };
+    if let (Some(file), [_, ..]) = (&first.config, &config.overruled[..]) {
+        screen::note(&format!(
+            "note: {} lies above this folder, so it cannot lift the sandbox with `{}`; name it with --config if it should",
+            file.display(),
+            config.overruled.join("` or `")
+        ));
     }
-    Ok(())
+    first.openings().iter().for_each(|opening| screen::note(&format!("warning: {opening}")));
+    if first.is_isolated { isolation::gain_privileges().map_err(refusal) } else { Ok(()) }
 }
 
 /// The hidden command under which each program runs. Its exit code is the program's.
-pub fn supervise(command: &str, etc: &Path) -> ExitCode {
-    ExitCode::from(supervisor::supervise(command, etc).unwrap_or_else(|error| {
-        super::screen::note(&format!("synaptest could not set the program up: {error}"));
-        super::NO_VERDICT
-    }))
+#[derive(clap::Args)]
+pub struct Supervision {
+    #[arg(value_parser = |json: &str| serde_json::from_str::<Orders>(json))]
+    orders: Orders,
+    folder: PathBuf,
+    writable: Vec<PathBuf>,
+}
+
+pub fn supervise(Supervision { orders, folder, writable }: Supervision) -> ExitCode {
+    let (code, cap) = supervisor::supervise(&orders, &folder, &writable).unwrap_or_else(|error| {
+        (super::NO_VERDICT, Some(format!("was not started, since its sandbox could not be set up ({error})")))
+    });
+    // This fails only if synaptest has gone.
+    let _ = screen::print(&cap.unwrap_or_default());
+    ExitCode::from(code)
 }

@@ -10,6 +10,7 @@ pub use find::find;
 pub use incentives::{IncentiveSettings, ROUNDS};
 pub use team::Team;
 
+use std::mem::take;
 use std::num::{NonZeroU8, NonZeroU32};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -22,7 +23,7 @@ use crate::files;
 use crate::mock::web::AllowedHost;
 use crate::protocols::Catalog;
 use crate::targets::Spec;
-use crate::targets::program::Settings;
+use crate::targets::program::{Settings, writable_path};
 use stub::StubEntry;
 use target::TargetEntry;
 
@@ -60,12 +61,27 @@ struct ConfigFile {
     #[serde(default)]
     no_isolation: bool,
     #[serde(default)]
+    writable: Vec<Spanned<PathBuf>>,
+    program_memory: Option<Size>,
+    program_disk: Option<Size>,
+    program_processes: Option<NonZeroU32>,
+    #[serde(default)]
     stub: Vec<Spanned<StubEntry>>,
     #[serde(default)]
     incentives: IncentiveSettings,
 }
 
 impl ConfigFile {
+    /// Takes out the keys that lift the sandbox, and names them.
+    fn close_sandbox(&mut self) -> Vec<&'static str> {
+        let keys = [
+            ("no-isolation", take(&mut self.no_isolation)),
+            ("writable", !take(&mut self.writable).is_empty()),
+            ("allow-host", !take(&mut self.allow_host).is_empty()),
+        ];
+        keys.into_iter().filter_map(|(key, was_given)| was_given.then_some(key)).collect()
+    }
+
     fn program_settings(&self, path: &Path, text: &str) -> Result<Settings> {
         let at = |offset: usize| move |problem: String| files::error_at(path, text, offset, &problem);
         let mut settings = Settings {
@@ -86,8 +102,15 @@ impl ConfigFile {
             let parsed = host.get_ref().parse::<AllowedHost>();
             settings.allowed_hosts.push(parsed.map_err(|error| at(host.span().start)(error.to_string()))?);
         }
+        let (folder, limits) = (path.parent().unwrap_or(Path::new("")), &mut settings.limits);
+        limits.memory = self.program_memory.map_or(limits.memory, |size| size.0);
+        limits.disk = self.program_disk.map_or(limits.disk, |size| size.0);
+        limits.processes = self.program_processes.map_or(limits.processes, |count| count.get().into());
+        for written in &self.writable {
+            let real = writable_path(folder, written.get_ref());
+            settings.writable.push(real.map_err(|error| at(written.span().start)(error.to_string()))?);
+        }
         for entry in &self.stub {
-            let folder = path.parent().unwrap_or(Path::new(""));
             settings.stubs.push(entry.get_ref().stub(folder, at(entry.span().start))?);
         }
         Ok(settings)
@@ -106,15 +129,27 @@ pub struct Config {
     pub jobs: Option<NonZeroU32>,
     pub seed: Option<u64>,
     pub programs: Settings,
+    /// The keys that would lift the sandbox, in a file that has no say in that.
+    pub overruled: Vec<&'static str>,
     pub incentives: IncentiveSettings,
 }
 
 impl Config {
     /// Commands and paths in the file are relative to its folder.
     pub fn read(catalog: &Catalog, path: &Path) -> Result<Config> {
+        Config::read_as(catalog, path, false)
+    }
+
+    /// For the file that [`find`] gives. One in a folder above may have been forgotten, so it cannot lift the sandbox.
+    pub fn read_found(catalog: &Catalog, path: &Path) -> Result<Config> {
+        Config::read_as(catalog, path, path != Path::new(FILE_NAME))
+    }
+
+    fn read_as(catalog: &Catalog, path: &Path, is_inherited: bool) -> Result<Config> {
         let text = files::read_text(path)?;
-        let file: ConfigFile = files::parse_toml(path, &text)?;
-        let programs = file.program_settings(path, &text)?;
+        let mut file: ConfigFile = files::parse_toml(path, &text)?;
+        let overruled = if is_inherited { file.close_sandbox() } else { Vec::new() };
+        let programs = Settings { is_inherited, ..file.program_settings(path, &text)? };
         let ConfigFile { timeout, strict, identical, equivalent, known_failures, target, .. } = file;
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         let spec = |entry: &Spanned<TargetEntry>| {
@@ -133,6 +168,7 @@ impl Config {
             incentives: file.incentives,
             known_failures: known_failures.map(|list| folder.unwrap_or(Path::new("")).join(list)),
             programs,
+            overruled,
         })
     }
 }
@@ -154,6 +190,21 @@ impl TryFrom<f64> for Seconds {
             .contains(&seconds)
             .then(|| Seconds(Duration::from_secs_f64(seconds)))
             .ok_or(SecondsError)
+    }
+}
+
+/// A number of bytes, written as "8GiB".
+#[derive(Clone, Copy, Deserialize)]
+#[serde(try_from = "String")]
+struct Size(u64);
+
+impl TryFrom<String> for Size {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> std::result::Result<Size, Self::Error> {
+        let bytes =
+            text.parse::<bytesize::ByteSize>().ok().filter(|size| (1 << 20..1 << 50).contains(&size.0));
+        bytes.map(|size| Size(size.0)).ok_or(r#"expected a size of at least 1 MiB, such as "8GiB""#)
     }
 }
 

@@ -2,8 +2,7 @@
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
-use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::JoinHandle;
@@ -11,9 +10,10 @@ use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
 
+use super::isolation::{Network, View};
+use super::limits::Limits;
 use super::log::Log;
-use super::network::Network;
-use super::supervisor::SIGNALLED;
+use super::supervisor::{Orders, SIGNALLED};
 use super::traceback::{self, Traceback};
 use super::usage::Usage;
 use crate::interrupt::interrupted;
@@ -22,6 +22,7 @@ use crate::interrupt::interrupted;
 pub const SUPERVISE: &str = "supervise";
 /// How long a program has to save its state, after each polite signal.
 const GRACE: Duration = Duration::from_secs(8);
+const LAST_LINES: usize = 5;
 const TICK: Duration = Duration::from_millis(20);
 
 pub struct Invocation<'a> {
@@ -29,8 +30,10 @@ pub struct Invocation<'a> {
     pub folder: &'a Path,
     /// Changes to our own environment; `None` removes a variable.
     pub environment: &'a [(String, Option<OsString>)],
-    /// Files that stand in for those of `/etc`, on an isolated network.
-    pub etc: &'a Path,
+    /// `None` if it is not isolated.
+    pub view: Option<&'a View>,
+    pub writable: &'a [PathBuf],
+    pub limits: Limits,
 }
 
 #[derive(Default)]
@@ -44,22 +47,25 @@ pub struct Program {
     supervisor: Child,
     output: Arc<Mutex<Output>>,
     reader: JoinHandle<()>,
+    cap: Option<String>,
 }
 
 impl Program {
     pub fn spawn(invocation: &Invocation, network: &Network) -> io::Result<Program> {
         let (mut pipe, pipe_input) = io::pipe()?;
         let mut command = Command::new(std::env::current_exe()?);
-        command.args([SUPERVISE, "--etc"]).arg(invocation.etc).args(["--", invocation.command]);
+        let Invocation { limits, view, .. } = *invocation;
+        let orders = Orders { command: invocation.command.into(), limits, is_isolated: view.is_some() };
+        command.args([SUPERVISE, &serde_json::to_string(&orders)?]).arg(invocation.folder.canonicalize()?);
+        command.args(invocation.writable);
         for (name, value) in invocation.environment {
             match value {
                 Some(value) => command.env(name, value),
                 None => command.env_remove(name),
             };
         }
-        command.stdin(Stdio::piped()).stdout(pipe_input.try_clone()?).stderr(pipe_input);
-        // In a group of its own, it outlives whatever is done to ours, and can clean up.
-        let supervisor = network.spawn(command.current_dir(invocation.folder).process_group(0))?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(pipe_input);
+        let supervisor = network.spawn(&mut command, view)?;
         let output = Arc::new(Mutex::new(Output::default()));
         let shared = Arc::clone(&output);
         let reader = std::thread::spawn(move || {
@@ -72,7 +78,7 @@ impl Program {
                 }
             }
         });
-        Ok(Program { supervisor, output, reader })
+        Ok(Program { supervisor, output, reader, cap: None })
     }
 
     /// How it ended, if it has: "exited with status 1". By then its log is complete.
@@ -82,6 +88,12 @@ impl Program {
         while !self.reader.is_finished() && Instant::now() < deadline {
             std::thread::sleep(TICK);
         }
+        if let Some(said) = self.supervisor.stdout.take() {
+            self.cap = io::read_to_string(said).ok().filter(|cap| !cap.is_empty());
+        }
+        if self.cap.is_some() {
+            return self.cap.clone();
+        }
         let code = status.code().unwrap_or(SIGNALLED + Signal::SIGKILL as i32);
         Some(match Signal::try_from(code - SIGNALLED) {
             Ok(signal) => format!("was ended by {signal}"),
@@ -89,9 +101,20 @@ impl Program {
         })
     }
 
+    /// The cap for which it was ended, once [`Program::exit`] has told of that.
+    pub fn cap_reached(&self) -> Option<&str> {
+        self.cap.as_deref()
+    }
+
     /// The end of its log, short enough to show.
     pub fn log(&self) -> String {
         lock(&self.output).log.text()
+    }
+
+    /// What it printed just before now.
+    pub fn last_lines(&self) -> String {
+        let log = self.log();
+        log.rmatch_indices('\n').nth(LAST_LINES - 1).map_or(&*log, |(at, _)| &log[at + 1..]).into()
     }
 
     /// As much of its log as we keep.

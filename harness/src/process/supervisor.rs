@@ -2,29 +2,56 @@
 //!
 //! Each byte on its standard input is a signal to pass on. That input ends when synaptest does, however it
 //! ends, and then the supervisor kills every descendant, those that made themselves daemons included.
+//! The program's output goes to its standard error. On its standard output it says which cap the program reached.
 
 use std::io::{self, Read};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use nix::sys::signal::{Signal, kill, killpg};
 use nix::sys::wait::{WaitStatus, wait};
 use nix::unistd::Pid;
+use serde::{Deserialize, Serialize};
 
+use super::isolation::FRESH;
+use super::limits::{Limits, Watch, backstop};
+use super::system;
 use super::usage::descendants;
 
 /// As a shell does, we report a death by signal as this plus the signal's number.
 pub const SIGNALLED: i32 = 128;
+/// In this time a program can fill about a hundred megabytes for each core.
+const LOOKS_APART: Duration = Duration::from_millis(100);
 
-/// Runs a shell command, and gives its exit status. The files in `etc` stand in for those of `/etc`.
-pub fn supervise(command: &str, etc: &Path) -> io::Result<u8> {
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Orders {
+    /// For the shell.
+    pub command: String,
+    pub limits: Limits,
+    pub is_isolated: bool,
+}
+
+/// Runs the command in `folder`. Gives its exit status, and the cap that it reached.
+pub fn supervise(orders: &Orders, folder: &Path, writable: &[PathBuf]) -> io::Result<(u8, Option<String>)> {
     static IS_STOPPING: AtomicBool = AtomicBool::new(false);
-    prepare(etc)?;
-    let shell =
-        Command::new("/bin/sh").args(["-c", command]).stdin(Stdio::null()).process_group(0).spawn()?;
-    let shell = Pid::from_raw(shell.id() as i32);
+    static REACHED: OnceLock<String> = OnceLock::new();
+    system::adopt_orphans()?;
+    if orders.is_isolated {
+        system::confine(backstop(orders.limits.processes))?;
+    } else {
+        // In a session of its own, it outlives whatever is done to ours, and can clean up.
+        nix::unistd::setsid()?;
+    }
+    // If memory runs out all the same, the kernel is to kill the program and nothing of the user's.
+    let _ = std::fs::write("/proc/self/oom_score_adj", "1000");
+    let watch = Arc::new(Watch::start(orders.limits, orders.is_isolated.then_some(FRESH.as_ref()), writable));
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", &orders.command]).current_dir(folder).stdin(Stdio::null()).stdout(io::stderr());
+    let shell = Pid::from_raw(shell.process_group(0).spawn()?.id() as i32);
     std::thread::spawn(move || {
         for number in io::stdin().lock().bytes().map_while(Result::ok) {
             IS_STOPPING.store(true, Ordering::SeqCst);
@@ -32,6 +59,16 @@ pub fn supervise(command: &str, etc: &Path) -> io::Result<u8> {
         }
         IS_STOPPING.store(false, Ordering::SeqCst);
         signal_all(shell, Signal::SIGKILL);
+    });
+    let watching = Arc::clone(&watch);
+    std::thread::spawn(move || {
+        loop {
+            std::thread::sleep(LOOKS_APART);
+            if let Some(cap) = watching.reached() {
+                REACHED.get_or_init(|| cap);
+                signal_all(shell, Signal::SIGKILL);
+            }
+        }
     });
     let mut shell_status = None;
     while let Ok(ended) = wait() {
@@ -47,7 +84,11 @@ pub fn supervise(command: &str, etc: &Path) -> io::Result<u8> {
             signal_all(shell, Signal::SIGKILL);
         }
     }
-    Ok(shell_status.unwrap_or(1) as u8)
+    let was_killed = shell_status == Some(SIGNALLED + Signal::SIGKILL as i32);
+    // It may have died of a full disk between two looks.
+    let reached = REACHED.get().cloned().or_else(|| watch.reached());
+    let reached = reached.or_else(|| watch.killed_for_memory().filter(|_| was_killed));
+    Ok((shell_status.unwrap_or(1) as u8, reached))
 }
 
 fn signal_all(group: Pid, signal: Signal) {
@@ -64,38 +105,4 @@ fn signal_all(group: Pid, signal: Signal) {
             let _ = kill(Pid::from_raw(pid as i32), signal);
         }
     }
-}
-
-#[cfg(target_os = "linux")]
-fn prepare(etc: &Path) -> io::Result<()> {
-    use nix::mount::{MsFlags, mount};
-    const NONE: Option<&str> = None;
-
-    nix::sys::prctl::set_child_subreaper(true)?;
-    // Only the first process of a PID namespace was given mounts of its own.
-    if std::process::id() != 1 {
-        return Ok(());
-    }
-    mount(NONE, "/", NONE, MsFlags::MS_REC | MsFlags::MS_PRIVATE, NONE)?;
-    for file in std::fs::read_dir(etc)? {
-        let file = file?;
-        let original = Path::new("/etc").join(file.file_name());
-        if original.exists() {
-            mount(Some(&file.path()), &original, NONE, MsFlags::MS_BIND, NONE)?;
-        }
-    }
-    // Containers forbid this, and the old /proc misleads only a program that looks itself up by number.
-    let _ = mount(
-        Some("proc"),
-        "/proc",
-        Some("proc"),
-        MsFlags::MS_NOSUID | MsFlags::MS_NODEV | MsFlags::MS_NOEXEC,
-        NONE,
-    );
-    Ok(())
-}
-
-#[cfg(not(target_os = "linux"))]
-fn prepare(_: &Path) -> io::Result<()> {
-    Ok(())
 }

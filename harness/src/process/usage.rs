@@ -1,4 +1,4 @@
-//! What a process and its descendants hold, as `/proc` tells it.
+//! What the processes under a supervisor hold, as `/proc` tells it.
 
 use std::fs;
 use std::time::Duration;
@@ -6,75 +6,84 @@ use std::time::Duration;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Usage {
     pub descriptors: usize,
-    /// Resident, in bytes.
+    /// In bytes. Mapped files are left out, since the kernel can drop them.
     pub memory: u64,
     /// In the kernel's ticks, which are hundredths of a second.
     pub processor_ticks: u64,
 }
 
 /// Positions in `/proc/PID/stat`, counted from the field after the process's name.
-const PARENT: usize = 1;
 const USER_TICKS: usize = 11;
 const SYSTEM_TICKS: usize = 12;
 
 impl Usage {
-    /// Of `root` and all its descendants together. `None` if it has ended, or where there is no `/proc`.
+    /// Of all the descendants of `root`. `None` if it has none, or where there is no `/proc`.
     pub fn of(root: u32) -> Option<Usage> {
-        let mut total = Usage::of_one(root)?;
-        for usage in descendants(root).into_iter().filter_map(Usage::of_one) {
-            total.descriptors += usage.descriptors;
-            total.memory += usage.memory;
-            total.processor_ticks += usage.processor_ticks;
-        }
-        Some(total)
+        descendants(root).into_iter().filter_map(Usage::of_one).reduce(|a, b| Usage {
+            descriptors: a.descriptors + b.descriptors,
+            memory: a.memory + b.memory,
+            processor_ticks: a.processor_ticks + b.processor_ticks,
+        })
     }
 
     fn of_one(pid: u32) -> Option<Usage> {
-        let stat = stat(pid)?;
+        let stat = read(pid, "stat");
+        // The name is in brackets, and may hold spaces and brackets itself.
+        let fields: Vec<&str> = stat.rsplit(')').next()?.split_whitespace().collect();
+        let ticks = |at: usize| fields.get(at)?.parse::<u64>().ok();
         Some(Usage {
             descriptors: fs::read_dir(format!("/proc/{pid}/fd")).ok()?.count(),
-            memory: bytes_in(&format!("/proc/{pid}/status"), "VmRSS:")?,
-            processor_ticks: stat.get(USER_TICKS)? + stat.get(SYSTEM_TICKS)?,
+            memory: resident_bytes(&read(pid, "status")),
+            processor_ticks: ticks(USER_TICKS)? + ticks(SYSTEM_TICKS)?,
         })
     }
 }
 
-/// What the machine has free for new processes, in bytes.
-pub fn available_memory() -> Option<u64> {
-    bytes_in("/proc/meminfo", "MemAvailable:")
+/// A file about a process. It is empty if the process has ended.
+pub fn read(pid: u32, file: &str) -> String {
+    String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/{file}")).unwrap_or_default()).into()
 }
 
-fn bytes_in(file: &str, label: &str) -> Option<u64> {
-    let text = fs::read_to_string(file).ok()?;
-    let figure = text.lines().find_map(|line| line.strip_prefix(label))?;
-    Some(figure.trim_end_matches("kB").trim().parse::<u64>().ok()? << 10)
+/// The number that follows `label` at the start of a line.
+pub fn figure(text: &str, label: &str) -> Option<u64> {
+    text.lines()
+        .map(str::split_whitespace)
+        .find_map(|mut words| (words.next()? == label).then(|| words.next())?)?
+        .parse()
+        .ok()
 }
 
-fn stat(pid: u32) -> Option<Vec<u64>> {
-    let text = fs::read(format!("/proc/{pid}/stat")).ok()?;
-    // The name is in brackets, and may hold spaces and brackets itself.
-    let fields = String::from_utf8_lossy(text.rsplit(|&byte| byte == b')').next()?);
-    Some(fields.split_whitespace().map(|field| field.parse().unwrap_or(0)).collect())
+pub fn kilobytes(text: &str, labels: [&str; 3]) -> u64 {
+    labels.iter().filter_map(|label| figure(text, label)).sum::<u64>() << 10
+}
+
+pub fn resident_bytes(status: &str) -> u64 {
+    kilobytes(status, ["RssAnon:", "RssShmem:", "VmSwap:"])
+}
+
+fn threads(pid: u32) -> impl Iterator<Item = fs::DirEntry> {
+    fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten()
 }
 
 /// Children, their children, and so on.
 pub fn descendants(root: u32) -> Vec<u32> {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok());
-    let parents: Vec<(u32, u64)> = pids.filter_map(|pid| Some((pid, *stat(pid)?.get(PARENT)?))).collect();
     let (mut found, mut unvisited) = (Vec::new(), vec![root]);
     while let Some(next) = unvisited.pop() {
-        for &(child, _) in parents.iter().filter(|(_, parent)| *parent == u64::from(next)) {
-            found.push(child);
-            unvisited.push(child);
+        for children in threads(next).filter_map(|it| fs::read_to_string(it.path().join("children")).ok()) {
+            let children = children.split_whitespace().filter_map(|pid| pid.parse::<u32>().ok());
+            unvisited.extend(children.inspect(|child| found.push(*child)));
         }
     }
     found
 }
 
+/// Our number in the `/proc` that we see, which in a container may be that of an outer PID namespace.
+pub fn own_pid() -> u32 {
+    fs::read_link("/proc/self").ok().and_then(|pid| pid.to_str()?.parse().ok()).unwrap_or(std::process::id())
+}
+
 /// The longest that any thread of these processes has been kept waiting for a processor, over its whole life.
 pub fn time_starved(root: u32) -> Duration {
-    let threads = |pid: u32| fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
     let of_one = |thread: fs::DirEntry| {
         let text = fs::read_to_string(thread.path().join("schedstat")).ok()?;
         text.split_whitespace().nth(1)?.parse().ok().map(Duration::from_nanos)

@@ -1,7 +1,6 @@
 //! The likely cause of a program's not getting going, from its log and the hosts that it tried.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -42,19 +41,53 @@ const SIGNS: &[(&str, &str)] = &[
     ),
     (r"[Aa]ddress already in use", "a port that it needs is taken. Add --copies 1, or give it another port"),
     (
-        r"Connection refused|ConnectionRefusedError|Connect call failed",
-        "it needs a service on this machine, which its own network lacks. Let it through with --allow-host localhost:PORT",
-    ),
-    (
-        r"Network is unreachable",
-        "it calls an IP address outside, and its network has loopback alone. Have it call a host by name, and stub that",
+        r"Connection refused|ConnectionRefusedError|Connect call failed|Network is unreachable",
+        "it calls a service or an IP address that its own network lacks. Let a service on this machine through with \
+         --allow-host localhost:PORT; have it call any other host by name, and stub that",
     ),
 ];
 
+/// Errors that the sandbox causes, in the same form.
+const OBSTACLES: &[(&str, &str)] = &[
+    (
+        r#"(?i)read-only file system(?:[:,] (?:\w+ )?['"]([^'"]+))|['"‘ ]([^\s'"‘’]+)['"’]?: read-only file system"#,
+        "it writes to $1$2, which is read-only in the sandbox. Point it at $$HOME or its own folder, or let it write \
+         there for real with --writable",
+    ),
+    (
+        r"(?i)read-only file system|readonly database",
+        "it writes to a path that is read-only in the sandbox. Point it at $$HOME or its own folder, or let it write \
+         there for real with --writable",
+    ),
+    (
+        r"(?i)cross-device link",
+        "it renames a folder that was there before it started, or moves a file between its folder and its home or \
+         temporary folder. In the sandbox that takes a copy, as `shutil.move` makes",
+    ),
+    (r"No space left on device", "it reached its cap on files; `program-disk` in synaptest.toml raises it"),
+    (
+        r"can't start new thread|[Cc]annot fork|pthread_create failed|os\.fork\(\)\n(?s:.{0,200})BlockingIOError",
+        "it reached its cap on processes and threads; `program-processes` in synaptest.toml raises it",
+    ),
+];
+
+pub fn obstacle(last_words: &str) -> Option<String> {
+    first_sign(OBSTACLES, last_words)
+}
+
+fn first_sign(signs: &[(&str, &str)], log: &str) -> Option<String> {
+    signs.iter().find_map(|(pattern, advice)| {
+        let mut cause = String::new();
+        Regex::new(pattern)
+            .expect("the pattern is valid")
+            .captures_iter(log)
+            .last()?
+            .expand(advice, &mut cause);
+        Some(cause)
+    })
+}
+
 pub fn likely_cause(command: &str, log: &str, tried: &BTreeMap<String, HostAccess>) -> Option<String> {
-    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
-        SIGNS.iter().map(|sign| Regex::new(sign.0).expect("the pattern is valid")).collect()
-    });
     let blocked: Vec<&str> =
         tried.iter().filter(|(_, access)| **access == HostAccess::Blocked).map(|(host, _)| &**host).collect();
     if let Some(host) = blocked.iter().find(|host| host.ends_with(".opentensor.ai")) {
@@ -62,11 +95,6 @@ pub fn likely_cause(command: &str, log: &str, tried: &BTreeMap<String, HostAcces
             "it tried the real chain at {host}, which was blocked. Give it {FLAGS}, or SYNAPTEST_CHAIN"
         ));
     }
-    let from_log = PATTERNS.iter().zip(SIGNS).find_map(|(pattern, (_, advice))| {
-        let mut cause = String::new();
-        pattern.captures_iter(log).last()?.expand(advice, &mut cause);
-        Some(cause)
-    });
     let from_hosts = (!blocked.is_empty()).then(|| {
         format!(
             "it needs {}. Stub that in synaptest.toml, or let it through with --allow-host",
@@ -75,7 +103,7 @@ pub fn likely_cause(command: &str, log: &str, tried: &BTreeMap<String, HostAcces
     });
     let from_command = (!command.contains(FLAGS) && !command.contains("SYNAPTEST_"))
         .then(|| format!("its command has no {FLAGS}, so it may not know its chain, subnet or wallet"));
-    from_log.or(from_hosts).or(from_command)
+    first_sign(SIGNS, log).or(from_hosts).or(from_command)
 }
 
 #[cfg(test)]

@@ -118,7 +118,14 @@ impl MinerProgram {
     pub fn death(&mut self, moment: Instant) -> Option<Reply> {
         let exit = self.exit()?;
         let program = self.program.as_ref()?;
-        Some(match program.traceback_since(moment) {
+        let traceback = program.traceback_since(moment);
+        let last_words = traceback.as_ref().map_or_else(|| program.last_lines(), |it| it.text.clone());
+        if let Some(cap) = program.cap_reached() {
+            return Some(Reply::Unjudged(format!("the miner {cap}")));
+        } else if let Some(obstacle) = self.neuron.obstacle(&last_words) {
+            return Some(Reply::Unjudged(format!("the miner stopped because {obstacle}")));
+        }
+        Some(match traceback {
             Some(traceback) => {
                 Reply::Crash { message: format!("{exit}: {}", traceback.error), site: traceback.site }
             }

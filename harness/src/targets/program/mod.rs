@@ -18,9 +18,9 @@ mod validator;
 pub use miner::MinerProgram;
 pub use miner_target::MinerTarget;
 pub use neuron::{HOTKEY_NAME, Neuron, Role, write_wallet};
-pub use sandbox::{Launcher, Sandbox, set_up};
+pub use sandbox::{Launcher, Sandbox, refusal, set_up};
 pub use session::{Played, Session};
-pub use settings::{ANY_PROTOCOL, DEFAULT_NETUID, ProgramSpec, Settings};
+pub use settings::{ANY_PROTOCOL, DEFAULT_NETUID, ProgramSpec, Settings, writable_path};
 pub use silence::Certainty;
 pub use validator::Validator;
 

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fmt::{self, Display};
 use std::net::{Ipv4Addr, TcpListener};
+use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, fs, io};
@@ -10,11 +11,14 @@ use std::{env, fs, io};
 use serde_json::json;
 use tempfile::TempDir;
 
-use super::Sandbox;
-use super::diagnosis::likely_cause;
+use super::diagnosis::{likely_cause, obstacle};
+use super::{Sandbox, refusal};
 use crate::bittensor::keys::{DEVELOPMENT_SEEDS, Key};
 use crate::bittensor::ss58;
 use crate::error::{Error, Result};
+use crate::process::access::caches;
+use crate::process::isolation::{self, View};
+use crate::process::limits::backstop;
 use crate::process::program::{Invocation, Program};
 use crate::text::output::shell_word;
 
@@ -26,6 +30,7 @@ pub const HOTKEY_NAME: &str = "default";
 const AXON_PORT: u16 = 8091;
 /// These would lead a program out of its fresh home, to the state of earlier runs.
 const STATE_VARIABLES: [&str; 3] = ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
+const TEMPORARY_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR"];
 /// Tools that live in the real home, and look for themselves under `HOME` unless told.
 const TOOL_FOLDERS: [(&str, &str); 4] = [
     ("PYTHONUSERBASE", ".local"),
@@ -57,30 +62,65 @@ impl Display for Role {
     }
 }
 
-/// One installation of a program. Its home lasts across restarts, and goes when this is dropped.
+/// Where a program keeps what it writes.
+enum Files {
+    Private(View),
+    /// Only its home is its own.
+    Shared {
+        home: TempDir,
+    },
+}
+
+/// One installation of a program. Its files last across restarts, and go when this is dropped.
 pub struct Neuron {
     pub role: Role,
     pub axon_port: u16,
     sandbox: Arc<Sandbox>,
     command: String,
     chain: String,
-    home: TempDir,
+    files: Files,
 }
 
 impl Neuron {
     /// `chain` is the URL of the mock chain.
     pub fn new(sandbox: &Arc<Sandbox>, role: Role, command: &str, chain: &str) -> Result<Neuron> {
-        let install = || {
-            let home = tempfile::Builder::new().prefix("synaptest-").tempdir()?;
-            write_wallet(&home.path().join(WALLETS).join(WALLET_NAME), role)?;
-            let axon_port = match sandbox.network.is_isolated() {
-                true => AXON_PORT,
-                false => TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port(),
-            };
-            let (sandbox, command, chain) = (Arc::clone(sandbox), command.into(), chain.into());
-            io::Result::Ok(Neuron { role, axon_port, sandbox, command, chain, home })
+        let furnish = |home: &Path| {
+            for (name, real) in caches() {
+                fs::create_dir_all(home.join(name).parent().unwrap_or(home))?;
+                symlink(real, home.join(name))?;
+            }
+            write_wallet(&home.join(WALLETS).join(WALLET_NAME), role)
         };
-        install().map_err(|error| Error::Usage(format!("cannot make a home for the {role}: {error}")))
+        let share = || {
+            let home = tempfile::Builder::new().prefix("synaptest-").tempdir()?;
+            furnish(home.path())?;
+            io::Result::Ok((
+                Files::Shared { home },
+                TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port(),
+            ))
+        };
+        let launcher = &sandbox.launcher;
+        let (files, axon_port) = if sandbox.network.is_isolated() {
+            let view = View::new(&launcher.paths, backstop(launcher.settings.limits.disk), furnish);
+            (Files::Private(view.map_err(refusal)?), AXON_PORT)
+        } else {
+            share().map_err(|error| Error::Usage(format!("cannot make a home for the {role}: {error}")))?
+        };
+        Ok(Neuron {
+            role,
+            axon_port,
+            sandbox: Arc::clone(sandbox),
+            command: command.into(),
+            chain: chain.into(),
+            files,
+        })
+    }
+
+    fn home(&self) -> &Path {
+        match &self.files {
+            Files::Private(_) => isolation::HOME.as_ref(),
+            Files::Shared { home } => home.path(),
+        }
     }
 
     pub fn start(&self) -> Result<Program> {
@@ -89,7 +129,9 @@ impl Neuron {
             command: &self.command.replace(FLAGS, &self.flags()),
             folder: launcher.settings.folder.as_deref().unwrap_or(Path::new(".")),
             environment: &self.environment(),
-            etc: &launcher.web.etc(),
+            view: if let Files::Private(view) = &self.files { Some(view) } else { None },
+            writable: &launcher.settings.writable,
+            limits: launcher.settings.limits,
         };
         Program::spawn(&invocation, &self.sandbox.network)
             .map_err(|error| Error::Usage(format!("cannot start the {}: {error}", self.role)))
@@ -98,6 +140,8 @@ impl Neuron {
     /// For a program that did not get going. `problem` follows its name: "exited with status 1 before it served".
     pub fn start_error(&self, program: &Program, problem: &str) -> Error {
         let cause = likely_cause(&self.command, &program.long_log(), &self.sandbox.launcher.web.tried());
+        let is_explained = program.cap_reached().is_some() || problem.starts_with("stopped because");
+        let cause = self.obstacle(&program.log()).or(cause).filter(|_| !is_explained);
         Error::Target {
             target: format!("the {}", self.role),
             problem: cause
@@ -106,9 +150,14 @@ impl Neuron {
         }
     }
 
+    /// What of the sandbox stood in its way, if its last words say. A death of that is not its fault.
+    pub fn obstacle(&self, last_words: &str) -> Option<String> {
+        obstacle(last_words).filter(|_| self.sandbox.network.is_isolated())
+    }
+
     /// Each setting's flag, our variable, the SDK's own variable, and its value.
     fn settings(&self) -> [(&'static str, &'static str, &'static str, String); 7] {
-        let wallets = self.home.path().join(WALLETS).to_string_lossy().into_owned();
+        let wallets = self.home().join(WALLETS).to_string_lossy().into_owned();
         [
             ("--netuid", "SYNAPTEST_NETUID", "BT_NETUID", self.sandbox.launcher.settings.netuid.to_string()),
             // The endpoint alone would leave the SDK on the main network.
@@ -143,7 +192,10 @@ impl Neuron {
         // SDK 10.5 ignores its command line otherwise.
         set("BT_NO_PARSE_CLI_ARGS", Some("false".into()));
         set("PYTHONUNBUFFERED", Some("1".into()));
-        set("HOME", Some(self.home.path().into()));
+        set("HOME", Some(self.home().into()));
+        if let Files::Private(_) = self.files {
+            TEMPORARY_VARIABLES.iter().for_each(|name| set(name, Some(isolation::TEMPORARY.into())));
+        }
         STATE_VARIABLES.iter().for_each(|name| set(name, None));
         for (name, folder) in TOOL_FOLDERS.iter().filter(|(name, _)| env::var_os(name).is_none()) {
             let folder = env::var_os("HOME").map(|home| PathBuf::from(home).join(folder));

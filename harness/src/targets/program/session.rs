@@ -113,8 +113,25 @@ impl<'v> Session<'v> {
                 (None, Progress::Waiting(awaited)) => self.keep_waiting(&period, awaited),
                 (None, over) => return Some(over),
             };
+            if let Some(obstacle) = self.obstacle() {
+                self.ending = Some(Ending::Abandoned(obstacle));
+            }
         }
         None
+    }
+
+    /// A death that our own limits caused is no verdict.
+    fn obstacle(&self) -> Option<String> {
+        let program = self.program.as_ref()?;
+        let last_words = match &self.ending {
+            _ if program.cap_reached().is_some() => {
+                return Some(format!("the validator {}", program.cap_reached()?));
+            }
+            Some(Ending::Exited { .. }) => self.traceback.clone().unwrap_or_else(|| program.last_lines()),
+            Some(Ending::Silent { .. }) => self.traceback.clone()?,
+            _ => return None,
+        };
+        Some(format!("the validator stopped because {}", self.neuron.obstacle(&last_words)?))
     }
 
     fn begin(&mut self, phase: Phase) -> Result<()> {

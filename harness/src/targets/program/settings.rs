@@ -1,10 +1,12 @@
 //! The programs that the user names, and how they are to be run.
 
+use std::io;
 use std::num::NonZeroU8;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::mock::web::{AllowedHost, Stub};
+use crate::process::limits::Limits;
 use crate::protocols::Catalog;
 use crate::text::output::shell_word;
 
@@ -23,6 +25,23 @@ pub enum SpecError {
     NoProtocol(String),
     #[error("a miner of --protocol any that runs alone needs --example, a file with a captured request")]
     NoExample,
+}
+
+/// The real path of one that is to be writable. No shell has read it if it comes from a file, so `~` is still there.
+pub fn writable_path(folder: &Path, written: &Path) -> io::Result<PathBuf> {
+    let in_home =
+        written.strip_prefix("~").ok().zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+    let problem = |cause: &dyn std::fmt::Display| {
+        io::Error::other(format!("{} cannot be made writable: {cause}", written.display()))
+    };
+    let real = in_home
+        .unwrap_or(folder.join(written))
+        .canonicalize()
+        .map_err(|error| problem(&format_args!("{error}; create it first")))?;
+    match real.parent() {
+        Some(_) => Ok(real),
+        None => Err(problem(&"it is the whole machine, and --no-isolation is for that")),
+    }
 }
 
 /// At least one of the two commands is given.
@@ -82,9 +101,14 @@ pub struct Settings {
     pub copies: Option<NonZeroU8>,
     pub is_isolated: bool,
     pub allowed_hosts: Vec<AllowedHost>,
+    /// Real paths, where a program's writes are real.
+    pub writable: Vec<PathBuf>,
+    pub limits: Limits,
     pub stubs: Vec<Stub>,
-    /// The file that the stubs came from. No flag gives them.
+    /// The file that these came from.
     pub config: Option<PathBuf>,
+    /// Whether that file was found in a folder above the current one. Naming it would give it more say.
+    pub is_inherited: bool,
 }
 
 impl Default for Settings {
@@ -96,13 +120,25 @@ impl Default for Settings {
             copies: None,
             is_isolated: true,
             allowed_hosts: Vec::new(),
+            writable: Vec::new(),
+            limits: Limits::default(),
             stubs: Vec::new(),
             config: None,
+            is_inherited: false,
         }
     }
 }
 
 impl Settings {
+    /// Each way in which the sandbox is lifted, as a sentence.
+    pub fn openings(&self) -> Vec<String> {
+        let whole = "programs run with no sandbox: they can change your files, read your wallets and reach a real chain";
+        let writable =
+            self.writable.iter().map(|path| format!("programs really write to {}", path.display()));
+        let hosts = self.allowed_hosts.iter().map(|host| format!("programs can reach {host}"));
+        if self.is_isolated { writable.chain(hosts).collect() } else { vec![whole.into()] }
+    }
+
     /// The words that give these settings on a command line.
     fn arguments(&self) -> Vec<String> {
         let mut words = Vec::new();
@@ -121,7 +157,13 @@ impl Settings {
         for host in &self.allowed_hosts {
             words.extend(["--allow-host".into(), host.to_string()]);
         }
-        if let Some(config) = self.config.as_ref().filter(|_| !self.stubs.is_empty()) {
+        for path in &self.writable {
+            words.extend(["--writable".into(), path.to_string_lossy().into()]);
+        }
+        // No flag gives these.
+        let needs_the_file =
+            !self.stubs.is_empty() || self.limits != Limits::default() || self.folder.is_some();
+        if let Some(config) = self.config.as_ref().filter(|_| needs_the_file && !self.is_inherited) {
             words.extend(["--config".into(), config.to_string_lossy().into()]);
         }
         words

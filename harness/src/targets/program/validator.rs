@@ -11,7 +11,7 @@ use super::{ANY_PROTOCOL, Launcher, MinerProgram, ProgramSpec, Role};
 use crate::error::{Error, Result};
 use crate::judge::program::Progress;
 use crate::mock::subnet::{NoReply, Relay};
-use crate::process::usage::available_memory;
+use crate::process::room::Room;
 use crate::protocols::Catalog;
 use crate::subnet::program::ProgramScenario;
 use crate::subnet::program::event::Ending;
@@ -183,7 +183,7 @@ impl Validator {
         }
         let for_cores = COPIES_PER_CORE * std::thread::available_parallelism().map_or(1, usize::from);
         let for_memory =
-            available_memory().zip(self.habits.memory).map(|(free, each)| free / (2 * each).max(1));
+            Room::memory().zip(self.habits.memory).map(|(room, each)| room.free / (2 * each).max(1));
         // They share the user's miner, which has to answer them all well within their deadline.
         let for_the_miner = self.habits.deadline.as_secs_f64() / (2.0 * self.habits.miner_time.as_secs_f64());
         for_cores
