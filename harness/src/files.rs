@@ -49,6 +49,11 @@ pub fn read_text(path: &Path) -> Result<String> {
     }
 }
 
+/// Takes off a byte order mark, and turns UTF-16 that has one into UTF-8. Other bytes pass as they are.
+pub fn decoded(bytes: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
 /// Both count from 1.
 pub fn line_and_column(text: &[u8], offset: usize) -> (usize, usize) {
     let before = &text[..offset.min(text.len())];

@@ -118,3 +118,58 @@ def test_a_document_is_not_blamed_for_its_wrapping(user, wrapped):
     for named in ([], ["--as", "Verdict"]):
         output = user.run("inspect", "found", *named, code=2)
         assert "Save the JSON alone" in output and "breaks" not in output
+
+
+@pytest.mark.parametrize("at", [0, 1, 2])
+@pytest.mark.parametrize("bad", ["INFO {0}", "{0}{0}", "{0},", '{{"cut', '{{"other": 1}}', "[{0}]"])
+def test_a_line_that_cannot_be_judged_is_named_and_is_no_pass(user, bad, at):
+    lines = [json.dumps(VERDICT)] * 2
+    lines.insert(at, bad.format(lines[0]))
+    user.write("found", "\n".join(lines))
+    output = user.run("inspect", "found", code=2)
+    assert output.count("reads as Verdict") == 2 and output.endswith(f"Not judged: Line {at + 1}.\n")
+
+
+def test_json_between_http_messages_is_named(user):
+    text = json.dumps(VERDICT)
+    head = f"$ curl -i -d '{text}' URL\nHTTP/1.1 200 OK\nContent-Length: {len(text)}\n\n"
+    user.write("found", f"{head}{text}\n")
+    user.run("inspect", "found")
+    user.write("found", f"{head}{text}\n{text}\n")
+    assert "The JSON on line 6 is in no HTTP message" in user.run("inspect", "found", code=2)
+
+
+def har(*contents):
+    return json.dumps({"log": {"entries": [{"response": {"content": it}} for it in contents]}})
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_base64_in_a_har_file_may_be_broken_into_lines(user, line_end):
+    text = base64.encodebytes(json.dumps(VERDICT).encode()).decode().replace("\n", line_end)
+    user.write("found", har({"text": text, "encoding": "base64"}))
+    assert COMMIT["expect"]["ok"]["evidence_hash"] in user.run("inspect", "found")
+
+
+@pytest.mark.parametrize(
+    ("content", "problem"),
+    [
+        ({"text": "e30*", "encoding": "base64"}, "is marked as base64, and is not"),
+        ({"text": json.dumps(VERDICT) * 2}, "is not one JSON object"),
+        ({"size": 900, "mimeType": "application/json"}, "was saved without its body"),
+    ],
+    ids=["base64", "two", "missing"],
+)
+def test_a_har_body_that_cannot_be_read_is_named(user, content, problem):
+    user.write("found", har({"text": json.dumps(VERDICT)}, content))
+    assert f"The response of entry 2 {problem}" in user.run("inspect", "found", code=2)
+
+
+def test_the_programs_of_a_project_are_not_started(user):
+    user.write("found", json.dumps(VERDICT))
+    alone = user.run("inspect", "found")
+    programs = 'format = 1\n[[target]]\nrun-validator = "exit 3"\n'
+    user.write("synaptest.toml", programs)
+    assert user.run("inspect", "found") == user.run("inspect", "found", "--config", "synaptest.toml") == alone
+    user.write("synaptest.toml", programs + '[[target]]\nadapter = "synaptest adapter"\n')
+    assert "does the same" in user.run("inspect", "found")
+    assert "runs no program" in user.run("inspect", "found", "--run-validator", "exit 3", code=2)

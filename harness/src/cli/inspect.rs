@@ -44,6 +44,8 @@ struct Inspection<'a> {
     strictness: Strictness,
     out: String,
     failed: bool,
+    /// The titles of the parts that were meant as documents, and could not be judged.
+    unread: Vec<String>,
     /// The document itself, and each request to a target.
     counts: Counts,
 }
@@ -62,36 +64,47 @@ pub fn run(Arguments { file: path, kind, mut targets, mut verdict }: Arguments) 
         ));
     }
     let messages = capture::split(&bytes).map_err(|problem| Error::file(&path, problem))?;
-    let readings: Vec<_> = messages
-        .iter()
-        .map(|it| recognise(catalog, &it.capture(), kind.as_deref()))
-        .collect::<Result<_>>()?;
-    if readings.iter().all(Option::is_none) {
+    let readings: Vec<_> =
+        messages
+            .iter()
+            .map(|it| {
+                if it.problem.is_some() {
+                    Ok(None)
+                } else {
+                    recognise(catalog, &it.capture(), kind.as_deref())
+                }
+            })
+            .collect::<Result<_>>()?;
+    if readings.iter().all(Option::is_none) && messages.iter().all(|it| it.problem.is_none()) {
         return Err(Error::file(
             &path,
             "holds no document with the keys of a known type. If one is inside other JSON, save it alone; \
              otherwise name its type with --as",
         ));
     }
-    let config = targets.configure()?;
-    verdict.configure(config);
-    let targets =
-        if !config.targets.is_empty() || targets.are_given()? { targets.start()? } else { Vec::new() };
+    let started = targets.start_for_calls()?;
+    verdict.configure(targets.configured());
     let (strictness, out) = (verdict.strictness(), String::new());
     let mut inspection = Inspection {
         path: &path,
         bytes: &bytes,
-        targets,
+        targets: started,
         strictness,
         out,
         failed: false,
+        unread: Vec::new(),
         counts: Counts { passed: 1, ..Counts::default() },
     };
     messages.iter().zip(readings).for_each(|(message, reading)| inspection.message(message, reading));
     if crate::interrupt::interrupted() {
         return Err(outcome::interruption());
     }
-    let Inspection { out, failed, counts, .. } = inspection;
+    let Inspection { mut out, failed, mut counts, unread, .. } = inspection;
+    if let Some(first) = unread.first() {
+        counts.unjudged += unread.len() as u64;
+        let more = if unread.len() > 1 { format!(", and {} more", unread.len() - 1) } else { String::new() };
+        out += &plain(&format!("Not judged: {first}{more}."));
+    }
     let evidence = RunSummary {
         has_failure: failed,
         counts: vec![counts],
@@ -132,7 +145,12 @@ impl Inspection<'_> {
         let title =
             if message.title.is_empty() { self.path.to_string_lossy() } else { (&message.title).into() };
         let Some(DetectedType { kind, keys: (present, absent), requests, facts }) = reading else {
-            return self.out += &format!("{} is no document that we know.\n\n", plain(&title));
+            // An exchange may well hold other bodies, such as an error message.
+            if message.problem.is_some() || message.is_line {
+                self.unread.push(title.to_string());
+            }
+            let problem = message.problem.unwrap_or("is no document that we know");
+            return self.out += &format!("{} {problem}.\n\n", plain(&title));
         };
         let keys = count(present + absent, "key");
         self.out +=

@@ -73,6 +73,30 @@ impl TargetOptions {
 
     /// Reads the configuration, if it has a say.
     pub fn configure(&mut self) -> Result<&Config> {
+        self.read_config()?;
+        prepare_isolation(&self.specs()?)?;
+        Ok(&self.configured)
+    }
+
+    /// For the commands that only make calls, which no program or miner answers. It starts none if none is left.
+    pub fn start_for_calls(&mut self) -> Result<Vec<Target>> {
+        self.configure_for_calls()?;
+        if self.configured.targets.is_empty() && !self.names_any()? { Ok(Vec::new()) } else { self.start() }
+    }
+
+    /// Leaves out the file's programs and miners, and says whether they were all the targets.
+    pub fn configure_for_calls(&mut self) -> Result<bool> {
+        if self.programs.are_given() {
+            let problem = "this command runs no program; leave out --run-validator and --run-miner";
+            return Err(crate::error::Error::Usage(problem.into()));
+        }
+        self.read_config()?;
+        let had_any = !self.configured.targets.is_empty();
+        self.configured.targets.retain(|spec| !matches!(spec, Spec::Program(_) | Spec::Miner(_)));
+        Ok(had_any && self.configured.targets.is_empty() && !self.names_any()?)
+    }
+
+    fn read_config(&mut self) -> Result<()> {
         if let Some(path) = &self.project.config {
             self.configured = Config::read(self.catalog()?, path)?;
         } else if (self.named()?.is_empty() || self.programs.are_given())
@@ -80,8 +104,7 @@ impl TargetOptions {
         {
             self.configured = Config::read(self.catalog()?, &path)?;
         }
-        prepare_isolation(&self.specs()?)?;
-        Ok(&self.configured)
+        Ok(())
     }
 
     /// The limit for one request, if one is given.

@@ -1,5 +1,6 @@
 //! `synaptest score`
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::options::TargetOptions;
@@ -11,12 +12,13 @@ use crate::protocols::cswon::Constants;
 use crate::protocols::{Catalog, Settings};
 use crate::record::{Counts, RunSummary};
 use crate::report::score::{self, Row};
-use crate::run::score::{BadEntry, Scoring, Standings, ask};
-use crate::suite::replies::{self, Entry};
+use crate::run::score::{BadEntry, Scoring, Standings, ask, log};
+use crate::suite::replies::Entry;
 use crate::targets::Target;
 use crate::text::output::{count, plain};
 
 const PUBLISHED: &str = "published";
+const OTHER_KEYS_NAMED: usize = 20;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -50,15 +52,16 @@ struct Log {
     counts: Vec<(Counts, u64)>,
     scored: u64,
     bad: u64,
+    other_keys: HashSet<String>,
 }
 
 pub fn run(mut arguments: Arguments) -> Result<Exit> {
     let mut log = Log::open(&mut arguments)?;
     let (path, paint) = (&arguments.replies, screen::paint());
-    for entry in replies::open(path)? {
+    for entry in log::entries(path) {
         let entry = entry.map_err(|error| Error::file(path, error))?;
         match log.add(&entry) {
-            _ if interrupted() => return Err(outcome::interruption()),
+            _ if interrupted() => break,
             Ok(row) if arguments.json => screen::print(&row.json())?,
             Ok(_) if arguments.summary => {}
             Ok(row) => screen::print(&row.text(paint))?,
@@ -71,7 +74,9 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
             }
         }
     }
-    if log.scored + log.bad == 0 {
+    if interrupted() {
+        return Err(outcome::interruption());
+    } else if log.scored + log.bad == 0 {
         return Err(Error::file(path, "holds no reply"));
     }
     if !arguments.json {
@@ -103,10 +108,11 @@ impl Log {
             if arguments.targets.names_any()? {
                 return Err(Error::Usage("--compare-with compares constants, and takes no target".into()));
             }
-        } else if !arguments.targets.configure()?.targets.is_empty() || arguments.targets.names_any()? {
-            targets = arguments.targets.start()?;
+        } else {
+            targets = arguments.targets.start_for_calls()?;
         }
-        Ok(Log { now, before, counts: vec![Default::default(); targets.len()], targets, scored: 0, bad: 0 })
+        let counts = vec![Default::default(); targets.len()];
+        Ok(Log { now, before, counts, targets, scored: 0, bad: 0, other_keys: HashSet::new() })
     }
 
     fn add(&mut self, entry: &Entry) -> std::result::Result<Row, BadEntry> {
@@ -119,6 +125,14 @@ impl Log {
                 (false, _) => counts.skipped += 1,
                 (true, true) => counts.failed += 1,
                 (true, false) => counts.passed += 1,
+            }
+        }
+        for key in &scored.other_keys {
+            if self.other_keys.len() < OTHER_KEYS_NAMED && self.other_keys.insert(key.clone()) {
+                screen::note(&format!(
+                    "note: the key `{key}`, first on line {}, plays no part in a score",
+                    entry.line
+                ));
             }
         }
         self.scored += 1;

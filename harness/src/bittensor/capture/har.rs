@@ -1,6 +1,6 @@
 //! HAR, the format in which browsers and proxies save HTTP exchanges.
 
-use super::{MAX_DOCUMENTS, Message, is_bare};
+use super::{MAX_DOCUMENTS, Message, NOT_ALONE, is_bare};
 use crate::bittensor::Headers;
 use crate::json::value::decode;
 use crate::json::{Kind, Node};
@@ -20,7 +20,7 @@ pub fn split(root: Node, start: usize) -> Option<Vec<Message>> {
         });
         let response = entry.get("response").and_then(|response| {
             let title = format!("The response of entry {number}");
-            Some(Message { title, ..message(response, response.get("content")?, start)? })
+            Some(Message { title, is_response: true, ..message(response, response.get("content")?, start)? })
         });
         request.into_iter().chain(response)
     });
@@ -32,14 +32,28 @@ fn text(object: Node, key: &str) -> String {
 }
 
 fn message(head: Node, content: Node, start: usize) -> Option<Message> {
-    let body = match &*text(content, "encoding") {
-        "base64" => decode(&text(content, "text").into())?,
-        _ => text(content, "text").into(),
+    let unread = |problem| Some(Message { problem: Some(problem), ..Message::default() });
+    let Some(written) = content.get("text").filter(|it| it.is(Kind::String)) else {
+        let had_body = content.get("size").and_then(Node::number).is_some_and(|size| size > 0.0);
+        return unread("was saved without its body")
+            .filter(|_| had_body && text(content, "mimeType").contains("json"));
     };
+    let mut body = text(content, "text");
+    let body = if text(content, "encoding").eq_ignore_ascii_case("base64") {
+        body.retain(|letter| !letter.is_ascii_whitespace());
+        let Some(decoded) = decode(&body.into()) else { return unread("is marked as base64, and is not") };
+        decoded
+    } else {
+        body.into_bytes()
+    };
+    if !is_bare(&body) {
+        return unread(NOT_ALONE)
+            .filter(|_| body.trim_ascii().starts_with(b"{") && body.trim_ascii() != b"{}");
+    }
     let headers = head.get("headers").into_iter().flat_map(Node::items);
     let headers = headers.map(|header| (text(header, "name").to_ascii_lowercase(), text(header, "value")));
-    let pieces = vec![(0, start + content.get("text")?.offset())];
-    is_bare(&body).then(|| Message {
+    let pieces = vec![(0, start + written.offset())];
+    Some(Message {
         headers: Headers(headers.collect()),
         body,
         pieces,

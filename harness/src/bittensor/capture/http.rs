@@ -1,5 +1,6 @@
 //! HTTP/1 messages, as tools print them.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::bytes::Regex;
@@ -16,11 +17,25 @@ static START_LINE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+static OBJECT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?m-u)^[ \t]*\{\s*""#).expect("the pattern is valid"));
+
+pub fn has_message(file: &[u8]) -> bool {
+    START_LINE.is_match(file)
+}
+
+/// Notes and prompts may stand between messages, but JSON there is not to be passed over.
+fn stray_json(file: &[u8], gap: Range<usize>) -> Option<Message> {
+    let at = gap.start + OBJECT.find(&file[gap])?.start();
+    let title = format!("The JSON on line {}", memchr::memchr_iter(b'\n', &file[..at]).count() + 1);
+    Some(Message { title, problem: Some("is in no HTTP message"), ..Message::default() })
+}
+
 /// The messages in the file from `from` on; none if no line starts one.
 pub fn split(file: &[u8], from: usize) -> Result<Vec<Message>, CaptureError> {
     let next_start = |from: usize| START_LINE.find(&file[from..]).map(|found| from + found.start());
     let Some(mut at) = next_start(from) else { return Ok(Vec::new()) };
-    let mut messages = Vec::new();
+    let mut messages = Vec::from_iter(stray_json(file, from..at));
     while messages.len() < MAX_MESSAGES {
         let mut message = head(file, &mut at)?;
         let end = next_start(at).unwrap_or(file.len());
@@ -45,6 +60,7 @@ pub fn split(file: &[u8], from: usize) -> Result<Vec<Message>, CaptureError> {
             at = message.push(file, at, declared.filter(ends_there).unwrap_or(rest.trim_ascii_end().len()));
         }
         messages.push(message);
+        messages.extend(stray_json(file, at..next_start(at).unwrap_or(file.len())));
         match next_start(at) {
             Some(next) => at = next,
             None => return Ok(messages),
@@ -69,6 +85,7 @@ fn head(file: &[u8], at: &mut usize) -> Result<Message, CaptureError> {
     {
         message.request_line = Some((method.into(), path.into()));
     }
+    message.is_response = message.request_line.is_none();
     while file.get(*at) != Some(&b'{')
         && let Some((name, value)) = line(file, at).split_once(':')
     {

@@ -13,6 +13,7 @@ use crate::json::Document;
 use crate::model::Capture;
 
 const MAX_DOCUMENTS: usize = 10_000;
+const NOT_ALONE: &str = "is not one JSON object with nothing before or after it";
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// A document as it is pasted from a bug report: in a Markdown code block.
@@ -37,6 +38,10 @@ pub enum CaptureError {
 pub struct Message {
     /// Which part of the file it is. Empty for a document by itself.
     pub title: String,
+    /// Why no document could be taken from it. It follows the title.
+    pub problem: Option<&'static str>,
+    pub is_line: bool,
+    pub is_response: bool,
     request_line: Option<(String, String)>,
     headers: Headers,
     body: Vec<u8>,
@@ -99,9 +104,9 @@ fn is_bare(bytes: &[u8]) -> bool {
     opens && !has_more
 }
 
-/// The lines that are documents, if one of the first two lines is a whole one.
+/// Every line that is not blank, if the file is JSON Lines: whole documents stand on lines of their own.
 fn json_lines(file: &[u8], within: Range<usize>) -> Option<Vec<Message>> {
-    let mut start = within.start;
+    let (from, mut start) = (within.start, within.start);
     let skipped = memchr::memchr_iter(b'\n', &file[..start]).count();
     let numbered =
         (skipped + 1..).zip(file[within].split(|&byte| byte == b'\n')).map(move |(number, line)| {
@@ -110,13 +115,22 @@ fn json_lines(file: &[u8], within: Range<usize>) -> Option<Vec<Message>> {
             (number, range)
         });
     let lines = numbered.filter(|(_, range)| !range.is_empty());
-    let first: Vec<&[u8]> = lines.clone().take(2).map(|(_, range)| &file[range]).collect();
-    if !first.first()?.starts_with(b"{") || !first.iter().any(|it| is_bare(it) && Document::parse(it).is_ok())
-    {
-        return None;
-    }
-    let documents = lines.filter(|(_, range)| is_bare(&file[range.clone()])).take(MAX_DOCUMENTS + 1);
-    Some(documents.map(|(number, range)| Message::of_range(file, range, format!("Line {number}"))).collect())
+    let texts = lines.clone().map(|(_, range)| &file[range]);
+    let is_whole = |line: &[u8]| is_bare(line) && Document::parse(line).is_ok();
+    let starts_well = texts.clone().take(2).any(is_whole);
+    let fits = if texts.clone().next()?.starts_with(b"{") && starts_well {
+        true
+    } else {
+        // An indented document and an HTTP message may have a whole one on a line too.
+        let has_several = texts.filter(|line| line.starts_with(b"{") && is_whole(line)).nth(1).is_some();
+        (starts_well || has_several) && !http::has_message(&file[from..])
+    };
+    let message = |(number, range): (usize, Range<usize>)| Message {
+        problem: (!is_bare(&file[range.clone()])).then_some(NOT_ALONE),
+        is_line: true,
+        ..Message::of_range(file, range, format!("Line {number}"))
+    };
+    fits.then(|| lines.take(MAX_DOCUMENTS + 1).map(message).collect())
 }
 
 #[cfg(test)]

@@ -63,7 +63,20 @@ impl Scorer for Scoring {
         let mut remarks = Vec::new();
         if let Some(quality) = self.quality(&typed) {
             execute::with_run(self.0, &typed.run, |run, _, _| {
-                remarks = explain::explain(self.0, &typed, run, quality)
+                remarks = explain::explain(self.0, &typed, run, quality);
+                let (steps, results) = (&run.reply.plan.steps, &input["node_results"]);
+                // A misspelt id leaves its step at its estimates.
+                if steps.iter().any(|step| results.get(&*step.id).is_none()) {
+                    let ids = results.as_object().into_iter().flat_map(|results| results.keys());
+                    let unused = ids.filter(|id| steps.iter().all(|step| *step.id != **id));
+                    let remark = |id| {
+                        Remark::new(
+                            "unused",
+                            format!("node_results has `{id}`, which is no step of the plan"),
+                        )
+                    };
+                    remarks.extend(unused.map(remark));
+                }
             });
         }
         remarks

@@ -1,5 +1,7 @@
 //! Scores logged replies, one at a time.
 
+mod beside;
+pub mod log;
 mod standings;
 mod targets;
 
@@ -11,7 +13,7 @@ use serde_json::Value;
 pub use standings::Standings;
 pub use targets::{Opinion, ask};
 
-use crate::json::{Document, Kind, Node};
+use crate::json::Document;
 use crate::judge::{CaseInput, InputError};
 use crate::model::Audit;
 use crate::protocols::Catalog;
@@ -20,8 +22,6 @@ use crate::subnet::pool::{LoggedReply, OwnTask, Pool, Scorer};
 use crate::suite::replies::{Entry, MAX_ENTRY_MIB};
 use crate::text::{excerpt, suggestion};
 
-/// Of what stands beside a reply. No input nests deeper.
-const MAX_DEPTH: usize = 64;
 /// How many ids an unknown one is compared with.
 const MAX_SUGGESTED: usize = 200;
 
@@ -38,6 +38,14 @@ pub enum BadEntry {
     UnknownTask { id: String, file: String, hint: String },
     #[error("its `{0}` nests too deep")]
     TooDeep(String),
+    #[error("it has an unknown key `{}`; did you mean `{meant}`?", excerpt(key, 40))]
+    Misspelt { key: String, meant: &'static str },
+    #[error("it has `{0}` more than once")]
+    Repeated(String),
+    #[error("its `{key}` is {found}, expected {expected}")]
+    WrongType { key: String, found: String, expected: &'static str },
+    #[error("it has `{}`, but no `reply`; put the reply's body under that key", excerpt(.0, 40))]
+    NoReply(String),
     #[error(transparent)]
     Input(#[from] InputError),
 }
@@ -55,6 +63,8 @@ pub struct Scored {
     pub task: &'static OwnTask,
     pub miner: Miner,
     pub is_immune: bool,
+    /// The keys beside the reply that play no part in its score.
+    pub other_keys: Vec<String>,
     pub subnet: &'static Subnet,
     pub scorer: &'static dyn Scorer,
     /// The call that admits and scores it, and the reference's account of that.
@@ -77,12 +87,14 @@ impl Scoring {
         let bytes = entry.bytes.as_ref().ok_or(BadEntry::TooLarge)?;
         let outer = Document::parse(bytes.trim_ascii_end())
             .map_err(|error| BadEntry::NotJson(error.problem.to_string()))?;
-        let (body, beside) = match outer.root().get("reply") {
-            Some(reply) if reply.is(Kind::String) => {
-                (reply.string().unwrap_or_default().as_bytes().to_vec(), beside(outer.root())?)
+        let root = outer.root();
+        let (body, beside, other_keys) = match root.get("reply") {
+            Some(reply) => {
+                let text = reply.string();
+                let body = text.map_or_else(|| reply.raw().to_vec(), |text| text.as_bytes().to_vec());
+                (body, beside::read(root)?, beside::other_keys(root))
             }
-            Some(reply) => (reply.raw().to_vec(), beside(outer.root())?),
-            None => (outer.root().raw().to_vec(), Value::Null),
+            None => beside::check_bare(root).map(|()| (root.raw().to_vec(), Value::Null, Vec::new()))?,
         };
         // A body that is not JSON is the miner's fault, and is discarded, if the log says whose it is.
         let inner = Document::parse(&body).ok();
@@ -102,12 +114,12 @@ impl Scoring {
 
         let uid = beside.get("uid").cloned().or_else(|| field(subnet.uid_field?));
         let hotkey = || Some(excerpt(&reply?.get("axon")?.get("hotkey")?.string()?, 64));
-        let miner = match uid.and_then(|uid| u16::try_from(uid.as_u64()?).ok()) {
+        let miner = match uid.as_ref().and_then(beside::uid) {
             Some(uid) => Miner::Uid(uid),
             None => hotkey().map_or(Miner::Unnamed, Miner::Hotkey),
         };
         let (is_immune, audit) = (beside["immune"] == true, call.audit());
-        Ok(Scored { line: entry.line, task, miner, is_immune, subnet, scorer, call, audit })
+        Ok(Scored { line: entry.line, task, miner, is_immune, other_keys, subnet, scorer, call, audit })
     }
 
     fn task(&self, id: &str) -> Result<&'static OwnTask, BadEntry> {
@@ -121,15 +133,6 @@ impl Scoring {
             hint: suggestion(id, self.pool.tasks.iter().take(MAX_SUGGESTED).map(|task| task.id.as_str())),
         })
     }
-}
-
-fn beside(entry: Node) -> Result<Value, BadEntry> {
-    let others = entry.members().filter(|(key, _)| key != "reply");
-    let member = |(key, node): (std::borrow::Cow<str>, Node)| match node.to_value(MAX_DEPTH) {
-        Some(value) => Ok((key.into_owned(), value)),
-        None => Err(BadEntry::TooDeep(excerpt(&key, 40))),
-    };
-    others.map(member).collect()
 }
 
 impl Scored {
