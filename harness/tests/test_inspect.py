@@ -164,6 +164,11 @@ def test_a_har_body_that_cannot_be_read_is_named(user, content, problem):
     assert f"The response of entry 2 {problem}" in user.run("inspect", "found", code=2)
 
 
+def test_a_har_file_that_is_cut_short_is_not_judged_as_a_document(user):
+    user.write("found", har({"text": json.dumps(VERDICT)})[:-3])
+    assert "is a HAR file, but is not JSON on line 1" in user.run("inspect", "found", code=2)
+
+
 def test_the_programs_of_a_project_are_not_started(user):
     user.write("found", json.dumps(VERDICT))
     alone = user.run("inspect", "found")

@@ -1,10 +1,17 @@
 //! HAR, the format in which browsers and proxies save HTTP exchanges.
 
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+
 use super::{MAX_DOCUMENTS, Message, NOT_ALONE, is_bare};
 use crate::bittensor::Headers;
 use crate::json::value::decode;
 use crate::json::{Kind, Node};
 use crate::text::excerpt;
+
+pub static START: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?-u)\A\s*\{\s*"log"\s*:\s*\{"#).expect("the pattern is valid"));
 
 /// The requests and responses that hold a JSON object. `None` if the document, at `start` in its file, is no HAR.
 pub fn split(root: Node, start: usize) -> Option<Vec<Message>> {

@@ -28,6 +28,8 @@ pub enum CaptureError {
          `json.dumps` or `model_dump_json`"
     )]
     Wrapped,
+    #[error("is a HAR file, but is not JSON on line {0}: {1}")]
+    BrokenHar(usize, &'static str),
     #[error("has more than the limit of {0} {1}")]
     TooMany(usize, &'static str),
     #[error("has a message with more than the limit of {0} headers")]
@@ -84,6 +86,13 @@ pub fn split(file: &[u8]) -> Result<Vec<Message>, CaptureError> {
         Ok(document) => har::split(document.root(), whole.start)
             .unwrap_or_else(|| vec![Message::of_range(file, whole.clone(), String::new())]),
         Err(_) if let Some(lines) = json_lines(file, after_mark..whole.end) => lines,
+        Err(error) if har::START.is_match(&file[after_mark..whole.end]) => {
+            let before = file.iter().take(whole.start + error.offset);
+            return Err(CaptureError::BrokenHar(
+                before.filter(|&&byte| byte == b'\n').count() + 1,
+                error.problem,
+            ));
+        }
         Err(_) if is_utf16 || is_bare(&file[whole.clone()]) => {
             vec![Message::of_range(file, whole, String::new())]
         }
