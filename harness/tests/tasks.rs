@@ -5,9 +5,9 @@ use std::io::Write;
 use serde_json::{Value, json};
 use synaptest::internals::model::choices::Choices;
 use synaptest::internals::protocols::{Catalog, Settings};
+use synaptest::internals::run::score::log::{self, Entry};
 use synaptest::internals::run::score::{Miner, Scoring, Standings};
 use synaptest::internals::subnet::pool::Pool;
-use synaptest::internals::suite::replies::{self, Entry};
 use synaptest::internals::suite::tasks;
 
 use crate::catalog;
@@ -131,8 +131,10 @@ fn a_long_log_gives_the_weights_of_its_whole_history() {
 #[test]
 fn a_log_is_read_however_it_was_saved() {
     let lines = |content: &[u8]| -> Vec<(usize, bool)> {
-        let entries = replies::open(file(content).path()).unwrap();
-        entries.map(|entry| entry.map(|it| (it.line, it.bytes.is_some())).unwrap()).collect()
+        let saved = file(content);
+        log::entries(saved.path())
+            .map(|entry| entry.map(|it| (it.line, it.bytes.is_some())).unwrap())
+            .collect()
     };
     let utf16: Vec<u8> = "\u{feff}{}\r\n\r\n{}\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(lines(&utf16), [(1, true), (3, true)]);

@@ -50,7 +50,11 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
         suite::load(catalog, &arguments.vectors)
     }?;
     let mut cases = Selection::new(catalog, &arguments.op, &arguments.only)?.apply(all)?;
-    arguments.targets.configure()?;
+    if arguments.targets.configure_for_calls()? {
+        let problem =
+            "record pins an adapter's answers, and synaptest.toml has none; name one with --adapter";
+        return Err(Error::Usage(problem.into()));
+    }
     let mut target = arguments.targets.start_one("record")?;
     cases.retain(|case| target.offers(case.input.op) && case.input.is_call());
     let source = format!("{} {}", target.identity.name, target.identity.version);

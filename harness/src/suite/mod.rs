@@ -4,7 +4,6 @@ mod case;
 mod digest;
 pub mod probes;
 mod programs;
-pub mod replies;
 pub mod scenarios;
 mod scope;
 mod selection;

@@ -13,6 +13,7 @@ use crate::json::Document;
 use crate::model::Capture;
 
 const MAX_DOCUMENTS: usize = 10_000;
+const NOT_ALONE: &str = "is not one JSON object with nothing before or after it";
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 
 /// A document as it is pasted from a bug report: in a Markdown code block.
@@ -27,6 +28,8 @@ pub enum CaptureError {
          `json.dumps` or `model_dump_json`"
     )]
     Wrapped,
+    #[error("is a HAR file, but is not JSON on line {0}: {1}")]
+    BrokenHar(usize, &'static str),
     #[error("has more than the limit of {0} {1}")]
     TooMany(usize, &'static str),
     #[error("has a message with more than the limit of {0} headers")]
@@ -37,6 +40,10 @@ pub enum CaptureError {
 pub struct Message {
     /// Which part of the file it is. Empty for a document by itself.
     pub title: String,
+    /// Why no document could be taken from it. It follows the title.
+    pub problem: Option<&'static str>,
+    pub is_line: bool,
+    pub is_response: bool,
     request_line: Option<(String, String)>,
     headers: Headers,
     body: Vec<u8>,
@@ -79,6 +86,13 @@ pub fn split(file: &[u8]) -> Result<Vec<Message>, CaptureError> {
         Ok(document) => har::split(document.root(), whole.start)
             .unwrap_or_else(|| vec![Message::of_range(file, whole.clone(), String::new())]),
         Err(_) if let Some(lines) = json_lines(file, after_mark..whole.end) => lines,
+        Err(error) if har::START.is_match(&file[after_mark..whole.end]) => {
+            let before = file.iter().take(whole.start + error.offset);
+            return Err(CaptureError::BrokenHar(
+                before.filter(|&&byte| byte == b'\n').count() + 1,
+                error.problem,
+            ));
+        }
         Err(_) if is_utf16 || is_bare(&file[whole.clone()]) => {
             vec![Message::of_range(file, whole, String::new())]
         }
@@ -99,9 +113,9 @@ fn is_bare(bytes: &[u8]) -> bool {
     opens && !has_more
 }
 
-/// The lines that are documents, if one of the first two lines is a whole one.
+/// Every line that is not blank, if the file is JSON Lines: whole documents stand on lines of their own.
 fn json_lines(file: &[u8], within: Range<usize>) -> Option<Vec<Message>> {
-    let mut start = within.start;
+    let (from, mut start) = (within.start, within.start);
     let skipped = memchr::memchr_iter(b'\n', &file[..start]).count();
     let numbered =
         (skipped + 1..).zip(file[within].split(|&byte| byte == b'\n')).map(move |(number, line)| {
@@ -110,13 +124,22 @@ fn json_lines(file: &[u8], within: Range<usize>) -> Option<Vec<Message>> {
             (number, range)
         });
     let lines = numbered.filter(|(_, range)| !range.is_empty());
-    let first: Vec<&[u8]> = lines.clone().take(2).map(|(_, range)| &file[range]).collect();
-    if !first.first()?.starts_with(b"{") || !first.iter().any(|it| is_bare(it) && Document::parse(it).is_ok())
-    {
-        return None;
-    }
-    let documents = lines.filter(|(_, range)| is_bare(&file[range.clone()])).take(MAX_DOCUMENTS + 1);
-    Some(documents.map(|(number, range)| Message::of_range(file, range, format!("Line {number}"))).collect())
+    let texts = lines.clone().map(|(_, range)| &file[range]);
+    let is_whole = |line: &[u8]| is_bare(line) && Document::parse(line).is_ok();
+    let starts_well = texts.clone().take(2).any(is_whole);
+    let fits = if texts.clone().next()?.starts_with(b"{") && starts_well {
+        true
+    } else {
+        // An indented document and an HTTP message may have a whole one on a line too.
+        let has_several = texts.filter(|line| line.starts_with(b"{") && is_whole(line)).nth(1).is_some();
+        (starts_well || has_several) && !http::has_message(&file[from..])
+    };
+    let message = |(number, range): (usize, Range<usize>)| Message {
+        problem: (!is_bare(&file[range.clone()])).then_some(NOT_ALONE),
+        is_line: true,
+        ..Message::of_range(file, range, format!("Line {number}"))
+    };
+    fits.then(|| lines.take(MAX_DOCUMENTS + 1).map(message).collect())
 }
 
 #[cfg(test)]
