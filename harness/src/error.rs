@@ -13,6 +13,9 @@ pub enum Error {
     File { path: PathBuf, place: Option<Box<Location>>, cause: String },
     #[error("{target} {problem}{}", if log.is_empty() { String::new() } else { format!("; its last output:\n{log}") })]
     Target { target: String, problem: String, log: String },
+    /// `advice` is printed on lines of its own, and `command` below it, ready to copy.
+    #[error("{problem}")]
+    WithAdvice { problem: String, advice: String, command: Option<String> },
 }
 
 /// Where in a file a mistake is.

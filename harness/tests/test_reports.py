@@ -70,6 +70,7 @@ def test_junit_tells_failures_from_errors_and_skips(user):
     assert {each.get("type") for each in suite.iter("failure")} == {"mismatch"}
     assert [each.get("message") for each in suite.iter("skipped")] == ["1 case skipped"]
     assert int(suite.get("tests")) == len(suite.findall("testcase"))
+    assert all(float(each.get("time")) >= 0 for each in [suite, *suite.iter("testcase")])
 
 
 @pytest.mark.parametrize(
@@ -177,13 +178,6 @@ def test_an_interrupted_run_leaves_a_partial_report_and_the_earlier_one(user, na
     assert user.json("out/report.json")["complete"] is False
     assert valid_junit(user, "out/junit.xml").get("errors") == "1"
     assert user.read("out/previous-report.json") == earlier
-
-
-def test_a_run_that_cannot_start_changes_nothing(user):
-    user.run("check", *BITMAPS, "--out", "out")
-    earlier = user.read("out/report.json")
-    user.run("check", "--adapter", "false", "--out", "out", code=2)
-    assert user.read("out/report.json") == earlier
 
 
 @pytest.mark.parametrize("command", ["check", "fuzz", "certify"])

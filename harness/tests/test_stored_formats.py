@@ -32,3 +32,19 @@ def test_format_1_opens(stored, line, code, words):
 def test_a_certificate_of_format_1_is_of_an_earlier_suite_and_not_edited(stored):
     output = stored.run("verify", "certificate.json", code=1)
     assert "of another suite" in output and "edited" not in output
+    assert "interoperable pelion/miner" in output and "digest matches" in output
+    stored.write("certificate.json", stored.read("certificate.json").replace("227", "228"))
+    assert "it was edited" in stored.run("verify", "certificate.json", code=1)
+
+
+def test_the_grades_of_an_earlier_suite_are_tried_on_a_target(stored):
+    stored.write("reference.toml", "format = 1")
+    output = stored.run("verify", "certificate.json", "--config", "reference.toml")
+    assert "HOLDS: the target earned the same grades" in output and "only its grades" in output
+
+
+def test_a_folder_of_format_1_takes_a_new_report(stored):
+    shutil.move(stored.folder / "certificate.json", stored.folder / "report")
+    stored.run("check", "--op", "pelion.bitmap", "--out", "report", code=0)
+    assert stored.json("report/previous-certificate.json")["grade"] == "interoperable"
+    assert len(list((stored.folder / "report/previous-findings").iterdir())) == 1

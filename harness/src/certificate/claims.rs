@@ -16,16 +16,8 @@ use crate::subnet::program;
 
 /// Why a certificate does not hold, whatever its target does.
 #[derive(Debug, PartialEq, thiserror::Error)]
-pub enum Objection {
-    #[error("it was edited: {0}")]
-    Edited(&'static str),
-    #[error(
-        "it is of another suite, as from an earlier release ({} {}; this is {} {}). Verify it with the release \
-         that wrote it, or certify again",
-        .theirs.version, .theirs.digest, .ours.version, .ours.digest
-    )]
-    OtherSuite { theirs: Suite, ours: Suite },
-}
+#[error("it was edited: {0}")]
+pub struct Edited(&'static str);
 
 impl Certificate {
     /// The constants that it says it was judged under. They are part of its suite's digest, so with any that are
@@ -36,38 +28,48 @@ impl Certificate {
         Ok(stated.filter(|constants| constants.validate().is_ok()).unwrap_or_default())
     }
 
-    /// The certificate, if `certify` could have written it for the suite `ours`.
+    /// The certificate, if `certify` could have written it. One of another suite than `ours` is held only to itself.
     pub fn read(
         catalog: &'static Catalog,
         path: &Path,
-        ours: Suite,
-    ) -> Result<std::result::Result<Certificate, Objection>> {
+        ours: &Suite,
+    ) -> Result<std::result::Result<Certificate, Edited>> {
         let text = files::read_text(path)?;
         let mut content: Value = files::parse_json(path, &text)?;
         let digest = content.as_object_mut().and_then(|keys| keys.shift_remove("digest"));
         let repeats_key = Document::parse(text.as_bytes()).is_ok_and(|it| it.root().repeated_key().is_some());
         if digest.as_ref().is_some_and(|digest| repeats_key || *digest != seal(&content)) {
-            return Ok(Err(Objection::Edited("its digest does not match its content")));
+            return Ok(Err(Edited("its digest does not match its content")));
         }
         let certificate: Certificate = files::parse_json(path, &text)?;
         Ok(if digest.is_none() {
-            Err(Objection::Edited("its digest is gone"))
-        } else if certificate.suite != ours {
-            Err(Objection::OtherSuite { theirs: certificate.suite, ours })
+            Err(Edited("its digest is gone"))
+        } else if let Some(what) = certificate.contradiction() {
+            Err(Edited(what))
+        } else if certificate.suite != *ours {
+            Ok(certificate)
         } else if certificate.constants != catalog.settings.own_constants() {
-            Err(Objection::Edited("its constants are not those of its suite"))
+            Err(Edited("its constants are not those of its suite"))
         } else if json!(certificate) != content {
-            Err(Objection::Edited("its keys are not those that `certify` writes"))
+            Err(Edited("its keys are not those that `certify` writes"))
         } else {
-            certificate.inconsistency(catalog).map_or(Ok(certificate), |what| Err(Objection::Edited(what)))
+            certificate.inconsistency(catalog).map_or(Ok(certificate), |what| Err(Edited(what)))
         })
     }
 
-    fn inconsistency(&self, catalog: &'static Catalog) -> Option<&'static str> {
+    fn contradiction(&self) -> Option<&'static str> {
         let is_earned = |it: &ProfileResult| {
             it.grade == Grade::earned(&it.rules, &it.gaps)
                 && it.transports.values().all(|over| *over >= it.grade)
         };
+        if self.grade != Grade::lowest(&self.profiles) || !self.profiles.iter().all(is_earned) {
+            Some("its grades do not follow from its verdicts")
+        } else {
+            Seconds::try_from(self.timeout).err().map(|_| "its time limit is none that `certify` takes")
+        }
+    }
+
+    fn inconsistency(&self, catalog: &'static Catalog) -> Option<&'static str> {
         let is_real = |it: &ProfileResult| {
             let is_quoted = |(id, words): (&String, &String)| {
                 catalog.rule(id).is_some_and(|rule| rule.statement == words)
@@ -80,14 +82,10 @@ impl Certificate {
             |it: &ProfileResult| json!([it.name, it.operations, it.fuzz, it.assumptions, it.not_covered]);
         let are_ours =
             self.profiles.iter().map(described).eq(profiles.iter().map(|it| described(&it.blank_result())));
-        if self.grade != Grade::lowest(&self.profiles) || !self.profiles.iter().all(is_earned) {
-            Some("its grades do not follow from its verdicts")
-        } else if !are_ours {
+        if !are_ours {
             Some("its profiles are not described as this suite describes them")
-        } else if !self.profiles.iter().all(is_real) {
-            Some("its rules are not those of this suite")
         } else {
-            Seconds::try_from(self.timeout).err().map(|_| "its time limit is none that `certify` takes")
+            (!self.profiles.iter().all(is_real)).then_some("its rules are not those of this suite")
         }
     }
 
@@ -105,6 +103,9 @@ impl ProfileResult {
     /// Each way in which this claim is more than a new run of the same cases bears out.
     pub fn overstatements(&self, now: &ProfileResult) -> Vec<String> {
         let mut found = self.missed_by(now);
+        if self.transports.is_empty() != now.transports.is_empty() && found.is_empty() {
+            found.push("the certificate names no transport".into());
+        }
         // On a busy machine a program may run out of time before it has read a flood, or asked a hundred miners.
         // So one of the two runs may not have tested these rules.
         let is_program = self.operations.iter().any(|op| op == program::OP);
@@ -157,9 +158,6 @@ impl ProfileResult {
                 }
                 Some(_) => {}
             }
-        }
-        if self.transports.is_empty() != now.transports.is_empty() && found.is_empty() {
-            found.push("the certificate names no transport".into());
         }
         found
     }

@@ -8,9 +8,10 @@ use super::progress::Progress;
 use super::{Exit, outcome, screen};
 use crate::certificate::{Certificate, Grade, Grading, Profile, ProfileResult, Subject, Suite, badge};
 use crate::error::Result;
-use crate::files::{FORMAT, write_atomically};
+use crate::files::FORMAT;
 use crate::record::{Report, RunSummary, Strictness, Verdict, merge};
-use crate::report::store;
+use crate::report::folder;
+use crate::report::store::{self, BADGE, CERTIFICATE};
 use crate::run::Criteria;
 use crate::suite;
 use crate::targets::Target;
@@ -32,11 +33,14 @@ pub struct Arguments {
     targets: TargetOptions,
 }
 
-pub fn run(Arguments { out, profile, strict, mut targets }: Arguments) -> Result<Exit> {
+pub fn run(arguments: Arguments) -> Result<Exit> {
+    outcome::record("certify", Some(&arguments.out.clone()), &[CERTIFICATE, BADGE], || certify(arguments))
+}
+
+fn certify(Arguments { out, profile, strict, mut targets }: Arguments) -> Result<Exit> {
     let catalog = targets.project.for_certificate(targets.project.team()?.cswon)?;
     targets.configure()?;
     let named = Profile::named(catalog, &profile)?;
-    store::check_writable(&out)?;
     let cases = suite::load(catalog, &[])?;
     let mut target = targets.start_one("certify")?;
     let profiles = if named.is_empty() { Profile::offered_by(&target)? } else { named };
@@ -71,9 +75,9 @@ pub fn run(Arguments { out, profile, strict, mut targets }: Arguments) -> Result
     let why = if evidence.verdict() == Verdict::Undecided {
         "no certificate was written"
     } else {
-        let path = out.join("certificate.json");
-        write_atomically(&out.join("badge.svg"), badge(&certificate).as_bytes())?;
-        write_atomically(&path, output::json(&certificate.sealed()).as_bytes())?;
+        let path = out.join(CERTIFICATE);
+        folder::write(&out.join(BADGE), &badge(&certificate))?;
+        folder::write(&path, &output::json(&certificate.sealed()))?;
         text +=
             &format!("Certificate: {}, beside badge.svg and index.html\n", plain(&path.to_string_lossy()));
         Grade::word(certificate.grade)

@@ -45,7 +45,11 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-pub fn run(mut arguments: Arguments) -> Result<Exit> {
+pub fn run(arguments: Arguments) -> Result<Exit> {
+    outcome::record("check", arguments.output.out.clone().as_deref(), &[], || check(arguments))
+}
+
+fn check(mut arguments: Arguments) -> Result<Exit> {
     let catalog = arguments.targets.catalog()?;
     let selection = Selection::new(catalog, &arguments.op, &arguments.only)?;
     let unneeded = &selection.unneeded_ops();

@@ -47,7 +47,11 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-pub fn run(mut arguments: Arguments) -> Result<Exit> {
+pub fn run(arguments: Arguments) -> Result<Exit> {
+    outcome::record("fuzz", arguments.output.out.clone().as_deref(), &[], || fuzz(arguments))
+}
+
+fn fuzz(mut arguments: Arguments) -> Result<Exit> {
     let catalog = arguments.targets.catalog()?;
     let selection = Selection::new(catalog, &arguments.op, &[])?;
     selection.check_ops(catalog.operation_names())?;

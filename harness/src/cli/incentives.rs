@@ -13,13 +13,14 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::protocols::any;
 use crate::record::incentives::{Incentives, Row, Table};
-use crate::report::incentives as views;
+use crate::report::{folder, incentives as views, store};
 use crate::run::incentives::{StrategyResult, play};
 use crate::subnet::Subnet;
 use crate::subnet::strategy::{Strategy, StrategyScenario};
 use crate::suite::strategies;
 use crate::targets::Target;
 use crate::text::output::{self, plain, shell_line};
+use crate::text::secrets::mask;
 
 #[derive(clap::Args)]
 #[command(mut_arg("protocol", |flag| flag.requires(Resettable::Reset).help("Only this protocol: pelion or cswon; for a program, also any")))]
@@ -49,7 +50,32 @@ pub struct Arguments {
 /// A scenario to play, and the file that it came from.
 type Planned = (StrategyScenario, Option<PathBuf>);
 
-pub fn run(mut arguments: Arguments) -> Result<Exit> {
+const RECORD: &str = "incentives.json";
+const CHART: &str = "incentives.svg";
+
+pub fn run(arguments: Arguments) -> Result<Exit> {
+    let (Some(out), strict) = (arguments.out.clone(), arguments.strict) else { return play_all(arguments) };
+    let write_unfinished = |error: String| {
+        let record = Incentives {
+            format: files::FORMAT,
+            strict,
+            constants: None,
+            tables: Vec::new(),
+            error: Some(error),
+        };
+        folder::write(&out.join(RECORD), &output::json(&serde_json::json!(record)))
+    };
+    [RECORD, CHART].iter().try_for_each(|name| folder::check_file(&out.join(name)))?;
+    folder::begin_logs(&out)?;
+    // Only a run that finished has a chart, and only such a run is worth keeping.
+    if out.join(CHART).exists() {
+        folder::set_aside(&out, [RECORD, CHART])?;
+    }
+    write_unfinished(store::UNDER_WAY.into())?;
+    play_all(arguments).inspect_err(|error| drop(write_unfinished(screen::describe(error))))
+}
+
+fn play_all(mut arguments: Arguments) -> Result<Exit> {
     let configured = arguments.targets.configure()?.incentives.clone();
     arguments.strict |= configured.strict;
     arguments.rounds = arguments.rounds.or(configured.rounds);
@@ -63,23 +89,21 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
     let read = |path: PathBuf| Ok((strategies::read(catalog, &path)?, Some(path)));
     let from_files =
         files::expand(&arguments.scenario, "toml")?.into_iter().map(read).collect::<Result<Vec<_>>>()?;
-    if let Some(folder) = &arguments.out {
-        std::fs::create_dir_all(folder).map_err(|error| Error::file(folder, error))?;
-    }
     let mut tables = Vec::new();
     for mut target in arguments.targets.start()? {
         tables.extend(arguments.measure(&mut target, &from_files)?);
     }
     let constants = catalog.settings.own_constants();
-    let incentives = Incentives { format: files::FORMAT, strict: arguments.strict, constants, tables };
+    let incentives =
+        Incentives { format: files::FORMAT, strict: arguments.strict, constants, tables, error: None };
 
     let (json, paint) = (output::json(&serde_json::json!(incentives)), screen::paint());
     screen::print(&if arguments.json { json.clone() } else { views::tables(&incentives, paint) })?;
     let mut ending = views::verdict(&incentives, paint);
-    if let Some(folder) = &arguments.out {
-        let chart = folder.join("incentives.svg");
-        files::write_atomically(&folder.join("incentives.json"), json.as_bytes())?;
-        files::write_atomically(&chart, views::chart(&incentives).as_bytes())?;
+    if let Some(out) = &arguments.out {
+        let chart = out.join(CHART);
+        folder::write(&out.join(RECORD), &json)?;
+        folder::write(&chart, &views::chart(&incentives))?;
         ending = format!("Chart: {}\n{ending}", plain(&chart.to_string_lossy()));
     }
     if !arguments.json {
@@ -123,6 +147,9 @@ impl Arguments {
             )));
         } else if total == 0 {
             return Err(Error::Usage(format!("none of these strategies is for the protocol of {name}")));
+        }
+        for (scenario, _) in plans.iter().flatten().filter(|(_, file)| file.is_none()) {
+            self.out.iter().try_for_each(|out| folder::check_file(&scenario_path(scenario, out)))?;
         }
         let progress = Progress::start("playing");
         let on_done = || {
@@ -177,15 +204,19 @@ impl Arguments {
             why: played.why,
             rounds,
             outcome: earnings.as_ref().ok().map(|earnings| earnings.outcome()),
-            problem: earnings.as_ref().err().map(ToString::to_string),
+            problem: earnings.as_ref().err().map(|problem| mask(&problem.to_string())),
             earnings: earnings.ok(),
             repeat: shell_line(words),
         })
     }
 }
 
-fn write_scenario(played: &StrategyScenario, folder: &Path) -> Result<PathBuf> {
-    let path = folder.join("strategies").join(played.subnet.protocol).join(format!("{}.toml", played.name));
-    files::write_atomically(&path, strategies::render(played).as_bytes())?;
+fn scenario_path(played: &StrategyScenario, out: &Path) -> PathBuf {
+    out.join("strategies").join(played.subnet.protocol).join(format!("{}.toml", played.name))
+}
+
+fn write_scenario(played: &StrategyScenario, out: &Path) -> Result<PathBuf> {
+    let path = scenario_path(played, out);
+    folder::write(&path, &strategies::render(played))?;
     Ok(path)
 }

@@ -7,13 +7,29 @@ use super::{Exit, screen};
 use crate::error::{Error, Result};
 use crate::record::{FindingStatus, OF_THE_REFERENCE, Report, RunSummary, Verdict};
 use crate::report::repeat::{Repeat, sufficient_id};
-use crate::report::store;
 use crate::report::terminal::{Terminal, last_line};
+use crate::report::{folder, store};
 use crate::targets::Target;
 use crate::text::output;
 
 /// Where a finding goes when nothing but its file can repeat it, and there is no `--out`.
 const SPARE_FOLDER: &str = "synaptest-out";
+
+/// Does all of a command's work, so that `out` tells of this run however it ends. `more` are the files that it
+/// writes beside the report.
+pub fn record(
+    command: &str,
+    out: Option<&Path>,
+    more: &[&str],
+    run: impl FnOnce() -> Result<Exit>,
+) -> Result<Exit> {
+    let Some(out) = out else { return run() };
+    store::begin(command, out, more)?;
+    // If this fails too, the folder still says that there is no verdict.
+    folder::begin_logs(out)
+        .and_then(|()| run())
+        .inspect_err(|error| drop(store::abandon(out, screen::describe(error))))
+}
 
 pub fn conclude(mut report: Report, output: &OutputOptions) -> Result<Exit> {
     report.known_failures = output.known.clone();

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::protocols::Catalog;
 use crate::record::Finding;
+use crate::report::store;
 use crate::suite::vectors;
 use crate::suite::vectors::Vector;
 use crate::text::output::{count, shell_line};
@@ -29,7 +30,7 @@ pub struct Arguments {
 
 pub fn run(Arguments { findings, into, id, project }: Arguments) -> Result<Exit> {
     let catalog = project.catalog()?;
-    let (about, mut kept) = match into.exists() {
+    let (about, mut kept) = match into.symlink_metadata().is_ok() {
         true => vectors::read(&into, &files::read_text(&into)?, |vector| {
             vectors::validate(catalog, &vector).map(|_| vector)
         })?,
@@ -58,7 +59,7 @@ pub fn run(Arguments { findings, into, id, project }: Arguments) -> Result<Exit>
 }
 
 fn vector_of(catalog: &Catalog, path: &Path, id: Option<String>) -> Result<Vector> {
-    let finding = Finding::read(catalog, path)?;
+    let finding = Finding::read(catalog, &store::locate_finding(path))?;
 
     let vector = Vector {
         id: id.unwrap_or_else(|| finding.file().replace("findings/", "promoted/").replace(".json", "")),

@@ -10,6 +10,7 @@ use super::{Exit, outcome, screen};
 use crate::error::{Error, Result};
 use crate::interrupt::interrupted;
 use crate::model::Reply;
+use crate::record::mask_reply;
 use crate::run::{AuditedCase, CircuitBreaker, Class, examine};
 use crate::suite::vectors::Vector;
 use crate::suite::{Case, Selection, vectors};
@@ -41,7 +42,7 @@ pub struct Arguments {
 pub fn run(mut arguments: Arguments) -> Result<Exit> {
     let catalog = arguments.targets.catalog()?;
     let out = &arguments.out;
-    if out.exists() && !arguments.force {
+    if out.symlink_metadata().is_ok() && !arguments.force {
         return Err(Error::file(out, "exists already; pass --force to replace it"));
     }
     let all = if arguments.vectors.is_empty() {
@@ -61,7 +62,8 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
     let (total, progress) = (cases.len(), Progress::start("recording"));
     let (mut pinned, mut breaker) = (Vec::new(), CircuitBreaker::default());
     for (done, case) in cases.into_iter().enumerate() {
-        if let Some(reply) = ask(&case, &mut target, &mut breaker) {
+        if let Some(mut reply) = ask(&case, &mut target, &mut breaker) {
+            mask_reply(&mut reply, &AuditedCase::new(case.clone()).own_text());
             pinned.push(pin(case, reply, &source));
         }
         if interrupted() {

@@ -10,7 +10,7 @@ use crate::record::changes::Changes;
 use crate::record::{Finding, Report, Verdict, known, merge};
 use crate::report::repeat::Repeat;
 use crate::report::terminal::last_line;
-use crate::report::{github, store};
+use crate::report::{folder, github, store};
 use crate::text::output::{count, plain};
 
 #[derive(clap::Subcommand)]
@@ -63,8 +63,23 @@ pub struct Join {
 impl Join {
     fn run(self, join: fn(Vec<(PathBuf, Report)>) -> Result<Report>) -> Result<Exit> {
         let parts =
-            self.folders.into_iter().map(|folder| store::read(&folder).map(|report| (folder, report)));
-        outcome::deliver(&join(parts.collect::<Result<_>>()?)?, Some(&self.out), self.view)
+            self.folders.iter().map(|folder| store::read(folder).map(|report| (folder.clone(), report)));
+        let joint = parts.collect::<Result<_>>().and_then(join);
+        let (own, others): (Vec<_>, Vec<_>) =
+            self.folders.iter().partition(|part| part.canonicalize().ok() == self.out.canonicalize().ok());
+        let deliver = |report: Report| {
+            others.iter().try_for_each(|part| folder::copy_logs(part, &self.out))?;
+            outcome::deliver(&report, Some(&self.out), self.view)
+        };
+        match joint {
+            // There is no earlier verdict to withdraw, or it is one of the parts.
+            Err(error) if !store::has_report(&self.out) || own.iter().any(|part| part.exists()) => Err(error),
+            // The logs that are there belong to the joint report too.
+            Ok(report) if !own.is_empty() => {
+                store::begin("report", &self.out, &[]).and_then(|()| deliver(report))
+            }
+            joint => outcome::record("report", Some(&self.out), &[], || deliver(joint?)),
+        }
     }
 }
 
@@ -85,7 +100,7 @@ pub fn run(command: Command) -> Result<Exit> {
             let list = known::first_list(&store::read(&folder)?);
             match out {
                 None => screen::print(&list),
-                Some(path) if path.exists() => {
+                Some(path) if path.symlink_metadata().is_ok() => {
                     Err(Error::file(&path, "exists already, and its reasons would be lost"))
                 }
                 Some(path) => files::write_atomically(&path, list.as_bytes()).and_then(|()| {

@@ -9,8 +9,8 @@ use crate::interrupt::interrupted;
 use crate::judge::{Fault, FaultKind};
 use crate::model::{Expectation, Level};
 use crate::protocols::Catalog;
-use crate::record::{Counts, Finding, RunSummary, Strictness, Verdict};
-use crate::report::detail;
+use crate::record::{Counts, Finding, RunSummary, Strictness, Verdict, mask_reply};
+use crate::report::{detail, store};
 use crate::run::confirm::examine_repeatedly;
 use crate::run::hangs::{examine_intermittent, examine_patiently};
 use crate::run::programs;
@@ -19,6 +19,7 @@ use crate::suite;
 use crate::suite::{Case, Sources};
 use crate::targets::Target;
 use crate::text::output::{Paint, block, count, plain};
+use crate::text::secrets::mask_except;
 use crate::text::{excerpt, suggestion};
 
 #[derive(clap::Args)]
@@ -126,7 +127,7 @@ fn find(catalog: &Catalog, subject: &str, sources: &Sources) -> Result<(Case, Op
     if sources.are_built_in() && subject.ends_with(".toml") {
         return Ok((crate::suite::scenarios::parse(catalog, path, &crate::files::read_text(path)?)?, None));
     } else if sources.are_built_in() && (path.exists() || subject.ends_with(".json")) {
-        let finding = Finding::read(catalog, path)?;
+        let finding = Finding::read(catalog, &store::locate_finding(path))?;
         let case = Case::of_finding(catalog, &finding).map_err(|problem| Error::file(path, problem))?;
         return Ok((case, Some(finding)));
     }
@@ -196,13 +197,11 @@ pub fn question(audited: &AuditedCase, paint: Paint) -> String {
 }
 
 pub fn answer(audited: &AuditedCase, part: &TargetResult, strictness: Strictness, paint: Paint) -> String {
-    let mut out = format!(
-        "\n{} {} {}\n",
-        paint.bold("Actual,"),
-        paint.bold(&part.name),
-        detail::reply(&part.result.reply)
-    );
-    out += &detail::marked(&detail::differences(&audited.expected(), &part.result.reply), paint);
+    let (mut reply, own) = (part.result.reply.clone(), audited.own_text());
+    mask_reply(&mut reply, &own);
+    let mut out =
+        format!("\n{} {} {}\n", paint.bold("Actual,"), paint.bold(&part.name), detail::reply(&reply));
+    out += &detail::marked(&detail::differences(&audited.expected(), &reply), paint);
     for fault in &part.result.judgement.faults {
         let label = match fault.level {
             level if strictness.fails_at(level, fault.kind) => paint.bad("FAIL"),
@@ -210,7 +209,12 @@ pub fn answer(audited: &AuditedCase, part: &TargetResult, strictness: Strictness
             _ => paint.doubtful("WARN"),
         };
         let rule = fault.rule;
-        out += &format!("  {label} {} ({}): {}\n", paint.bold(rule.id), fault.level, plain(&fault.message));
+        out += &format!(
+            "  {label} {} ({}): {}\n",
+            paint.bold(rule.id),
+            fault.level,
+            plain(&mask_except(&fault.message, &own))
+        );
         out += &format!(
             "       Rule: {}\n       Source: {}\n       Harm: {}\n",
             rule.statement, rule.source, rule.harm

@@ -6,6 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::error::{Error, Location, Result};
 use crate::text::output::{Paint, block, plain};
+use crate::text::secrets::mask;
 
 /// `text` has been made plain wherever it comes from outside.
 pub fn print(text: &str) -> Result<()> {
@@ -24,16 +25,25 @@ pub fn note(text: &str) {
 }
 
 pub fn complain(error: &Error) {
-    let message = match error {
+    let _ = write!(stderr(), "{} {}", paint_for(&stderr()).bad("error:"), describe(error));
+}
+
+/// Whole lines, which are safe to show and to keep.
+pub fn describe(error: &Error) -> String {
+    let line = |text: &str| plain(&mask(text));
+    match error {
         Error::Target { target, problem, log } if !log.is_empty() => {
-            format!("{}; its last output:\n{}", plain(&format!("{target} {problem}")), block(log, "  | "))
+            format!("{}; its last output:\n{}", line(&format!("{target} {problem}")), block(log, "  | "))
         }
         Error::File { place: Some(place), .. } => {
-            format!("{}\n{}\n", plain(&error.to_string()), offending_line(place))
+            format!("{}\n{}\n", line(&error.to_string()), mask(&offending_line(place)))
         }
-        _ => plain(&error.to_string()) + "\n",
-    };
-    let _ = write!(stderr(), "{} {message}", paint_for(&stderr()).bad("error:"));
+        Error::WithAdvice { problem, advice, command } => {
+            let command = command.as_ref().map(|command| block(command, "  $ ")).unwrap_or_default();
+            format!("{}\n{}{command}", line(problem), block(advice, "  "))
+        }
+        _ => line(&error.to_string()) + "\n",
+    }
 }
 
 fn offending_line(place: &Location) -> String {

@@ -34,21 +34,35 @@ pub fn run(Arguments { certificate, mut seed, mut targets }: Arguments) -> Resul
         seed = seed.or(targets.configure()?.seed);
     }
     let cases = suite::load(catalog, &[])?;
-    let certificate = match Certificate::read(catalog, &path, Suite::of(catalog, &cases))? {
+    let ours = Suite::of(catalog, &cases);
+    let certificate = match Certificate::read(catalog, &path, &ours)? {
         Ok(certificate) => certificate,
         Err(objection) => return refuse(&objection.to_string()),
     };
     screen::print(&(certify::grades(&certificate) + "\n"))?;
+    let is_current = certificate.suite == ours;
+    if !is_current {
+        let Suite { version, digest } = &certificate.suite;
+        screen::print(&format!(
+            "Its digest matches its content. It is of another suite, as from an earlier release.\n  its suite:  {}\n  this suite: {} {}\n",
+            plain(&format!("{version} {digest}")),
+            ours.version,
+            ours.digest
+        ))?;
+    }
     if certificate.grade.is_none() {
         refuse("it records a run that earned no grade")
     } else if has_target {
         targets.default_timeout(Duration::from_secs_f64(certificate.timeout));
         run_again(
             &certificate,
+            is_current,
             &cases,
             &targets,
             seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 11),
         )
+    } else if !is_current {
+        refuse("it is of another suite; name the target to see whether it earns these grades today")
     } else {
         screen::print(
             "The digest is no signature: a forger can recompute it. Name the target to run everything again.\n",
@@ -66,8 +80,15 @@ fn refuse(why: &str) -> Result<Exit> {
         .map(|()| Exit::Failed)
 }
 
-/// Runs the certificate's own cases, and then some that its target cannot have seen.
-fn run_again(certificate: &Certificate, cases: &[Case], targets: &TargetOptions, seed: u64) -> Result<Exit> {
+/// Runs the certificate's own cases, and then some that its target cannot have seen. Of a certificate of
+/// another suite, only the grades can be compared.
+fn run_again(
+    certificate: &Certificate,
+    is_current: bool,
+    cases: &[Case],
+    targets: &TargetOptions,
+    seed: u64,
+) -> Result<Exit> {
     let names: Vec<String> = certificate.profiles.iter().map(|profile| profile.name.clone()).collect();
     let profiles = Profile::named(targets.catalog()?, &names)?;
     let mut target = targets.start_one("verify")?;
@@ -90,7 +111,8 @@ fn run_again(certificate: &Certificate, cases: &[Case], targets: &TargetOptions,
 
     let mut differences = Vec::new();
     for ((claimed, same), fresh) in certificate.profiles.iter().zip(&same).zip(&fresh) {
-        differences.extend(difference("run again", same, claimed.overstatements(same)));
+        let found = if is_current { claimed.overstatements(same) } else { claimed.missed_by(same) };
+        differences.extend(difference("run again", same, found));
         differences.extend(difference(
             &format!("on cases from seed {seed}"),
             fresh,
@@ -98,7 +120,7 @@ fn run_again(certificate: &Certificate, cases: &[Case], targets: &TargetOptions,
         ));
     }
     let claimed_timeout = Duration::from_secs_f64(certificate.timeout);
-    if !certificate.command_fits(&certify::settings(&profiles, claimed_timeout)) {
+    if is_current && !certificate.command_fits(&certify::settings(&profiles, claimed_timeout)) {
         differences.push("it was edited: its command is not the one that repeats it".into());
     }
     let evidence = report.evidence();
@@ -118,6 +140,9 @@ fn run_again(certificate: &Certificate, cases: &[Case], targets: &TargetOptions,
                 format!("the target earned {grades}, on this suite and with seed {seed}"),
                 evidence.extent(),
             ];
+            clauses.extend(
+                (!is_current).then(|| "it is of another suite, so only its grades were compared".into()),
+            );
             if target.timeout > claimed_timeout {
                 clauses.push(format!("its time limit of {} s was not tested", certificate.timeout));
             }

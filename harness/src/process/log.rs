@@ -1,15 +1,52 @@
 //! The end of what a child has printed besides replies, and what it says of a death.
 
-use std::sync::LazyLock;
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 
 use crate::text::excerpt;
+use crate::text::secrets::mask;
 
 /// For a stack overflow, Java and Python print a thousand frames below the line that begins it.
 const KEPT_BYTES: usize = 512 * 1024;
 const SHOWN_BYTES: usize = 8 * 1024;
 const SHOWN_LINES: usize = 40;
+
+/// Inside the folder of `--out`.
+pub const FOLDER: &str = "logs";
+/// By which a later run knows that it may remove the file.
+pub const FIRST_LINE: &str = "[synaptest] All that this program printed, with its keys masked:\n";
+
+static KEPT_IN: OnceLock<PathBuf> = OnceLock::new();
+
+pub fn keep_files_in(folder: PathBuf) {
+    KEPT_IN.get_or_init(|| folder);
+}
+
+/// A new file for a program's whole log, if this run has an `--out`.
+pub fn create_file(name: &str) -> io::Result<Option<File>> {
+    let create = |folder: &PathBuf| {
+        let mut file = new_file(folder, name)?;
+        file.write_all(FIRST_LINE.as_bytes()).map(|()| file)
+    };
+    KEPT_IN.get().map(create).transpose()
+}
+
+/// `NAME.log`, or the first of `NAME-2.log` and so on that is not taken.
+pub fn new_file(folder: &Path, name: &str) -> io::Result<File> {
+    fs::create_dir_all(folder)?;
+    let (mut path, mut number) = (folder.join(format!("{name}.log")), 1);
+    loop {
+        match File::create_new(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => number += 1,
+            created => return created,
+        }
+        path = folder.join(format!("{name}-{number}.log"));
+    }
+}
 
 #[derive(Default)]
 pub struct Log {
@@ -24,11 +61,14 @@ impl Log {
         }
     }
 
-    /// Without colours, which the SDK's logger writes even to a pipe.
+    /// Without colours, which the SDK's logger writes even to a pipe, and without keys.
     fn last(&self, bytes: usize) -> String {
         static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
-        let text = String::from_utf8_lossy(&self.tail[self.tail.len().saturating_sub(bytes)..]);
-        COLOUR.replace_all(&text, "").into_owned()
+        // The first line is masked whole, so that the cut leaves no half of a key.
+        let cut = self.tail.len().saturating_sub(bytes);
+        let start = memchr::memrchr(b'\n', &self.tail[..cut]).map_or(0, |at| at + 1);
+        let text = mask(&COLOUR.replace_all(&String::from_utf8_lossy(&self.tail[start..]), ""));
+        text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..].into()
     }
 
     pub fn kept(&self) -> String {
@@ -47,7 +87,7 @@ impl Log {
         let mut lines = self.tail.trim_ascii_end().rsplit(|&byte| byte == b'\n').enumerate();
         let (below, line) =
             lines.find(|(_, line)| line.first().is_some_and(|byte| !byte.is_ascii_whitespace()))?;
-        (below >= SHOWN_LINES).then(|| excerpt(&String::from_utf8_lossy(line), 200))
+        (below >= SHOWN_LINES).then(|| excerpt(&mask(&String::from_utf8_lossy(line)), 200))
     }
 
     /// Where the process died, if it printed a trace: the last frame of Python's, the first of any other.

@@ -11,6 +11,7 @@ use super::merge::add_up;
 use crate::model::Reply;
 use crate::text::excerpt;
 use crate::text::output::count;
+use crate::text::secrets::mask;
 
 /// A target that gives a new reason every time would otherwise fill the report.
 const MAX_REASONS: usize = 20;
@@ -106,8 +107,8 @@ pub struct Skips {
 impl Skips {
     pub fn note(&mut self, op: &str, id: &str, reply: &Reply) {
         let (reasons, reason) = match reply {
-            Reply::Skip(reason) => (&mut self.declined, excerpt(reason, 200)),
-            Reply::Unjudged(reason) => (&mut self.unjudged, excerpt(reason, 300)),
+            Reply::Skip(reason) => (&mut self.declined, excerpt(&mask(reason), 200)),
+            Reply::Unjudged(reason) => (&mut self.unjudged, excerpt(&mask(reason), 300)),
             _ => return,
         };
         let has_room = reasons.len() < MAX_REASONS || reasons.contains_key(&reason);

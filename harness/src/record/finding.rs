@@ -93,6 +93,12 @@ impl Finding {
         )
     }
 
+    /// Whether [`Finding::file`] could have given this name. A copy that the user has named is the user's.
+    pub fn is_file_name(name: &str) -> bool {
+        let digest = name.strip_suffix(".json").and_then(|stem| stem.rsplit('-').next());
+        digest.is_some_and(|digest| digest.len() == 10 && hex::decode(digest).is_ok())
+    }
+
     /// The cause without its rule: "lenient in cswon.admit at $.nodes".
     pub fn whereabouts(&self) -> String {
         let cause = &self.cause;

@@ -15,6 +15,9 @@ pub struct Incentives {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub constants: Option<OwnConstants>,
     pub tables: Vec<Table>,
+    /// Why the run has no results.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
 }
 
 /// One validator under one protocol.

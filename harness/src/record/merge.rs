@@ -16,6 +16,9 @@ pub fn shards(mut parts: Vec<(PathBuf, Report)>) -> Result<Report> {
     let (first_folder, first) = &parts[0];
     for (folder, report) in &parts {
         let refuse = |why: String| Err(Error::file(folder, why));
+        if report.error.is_some() {
+            return refuse("is of a run that did not finish; `report show` says why".into());
+        }
         let Some(shard) = report.shard else { return refuse("is a whole run, not a shard".into()) };
         if let Some(what) = foreign_in(first, report) {
             return refuse(format!(
@@ -36,9 +39,11 @@ pub fn shards(mut parts: Vec<(PathBuf, Report)>) -> Result<Report> {
 }
 
 /// Whole runs of the same targets, such as a check and a fuzz run.
-pub fn runs(parts: Vec<(PathBuf, Report)>) -> Result<Report> {
+pub fn runs(mut parts: Vec<(PathBuf, Report)>) -> Result<Report> {
+    // A run without results names no targets. It adds only its error, and so keeps the whole from passing.
+    parts.sort_by_key(|(_, report)| report.implementations.is_empty());
     let (first_folder, first) = &parts[0];
-    for (folder, report) in &parts {
+    for (folder, report) in parts.iter().filter(|(_, report)| !report.implementations.is_empty()) {
         if report.shard.is_some() {
             return Err(Error::file(folder, "is a shard; `report merge` makes a whole run of shards"));
         }
@@ -109,6 +114,7 @@ fn add(mut total: Report, more: Report) -> Report {
         into.append(&mut more);
     }
     total.complete &= more.complete;
+    total.error = total.error.or(more.error);
     if !total.command.split('+').any(|command| command == more.command) {
         total.command += &format!("+{}", more.command);
     }

@@ -5,6 +5,7 @@ mod counts;
 mod finding;
 pub mod incentives;
 pub mod known;
+mod masking;
 pub mod merge;
 mod report;
 mod shard;
@@ -13,6 +14,7 @@ mod verdict;
 
 pub use counts::{Agreement, Counts, RuleCounts, Skips};
 pub use finding::{Finding, OtherAnswer};
+pub use masking::mask_reply;
 pub use report::{HostAccess, Implementation, Report, Scope, Strictness};
 pub use shard::Shard;
 pub use status::{FindingStatus, Group};

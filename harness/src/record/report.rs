@@ -21,6 +21,9 @@ pub struct Report {
     pub format: u32,
     /// False after an interruption.
     pub complete: bool,
+    /// Why the run has no results, in whole lines as they were printed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
     /// Of a fuzz run; "0" otherwise. A string, since it may not fit a double.
     pub seed: String,
     /// `check` or `fuzz`, or both with a `+` between them.
@@ -185,11 +188,13 @@ impl Report {
         strictness: Strictness,
         results: (Vec<Implementation>, Vec<Finding>, Vec<Agreement>),
     ) -> Report {
-        let (implementations, findings, agreement) = results;
+        let (implementations, mut findings, agreement) = results;
+        findings.iter_mut().for_each(Finding::mask);
         let mut report = Report {
             catalog,
             format: FORMAT,
             complete: !crate::interrupt::interrupted(),
+            error: None,
             seed: "0".into(),
             command: command.into(),
             synaptest: env!("CARGO_PKG_VERSION").into(),
@@ -207,6 +212,12 @@ impl Report {
         };
         report.sort();
         report
+    }
+
+    /// Of a run that has no results.
+    pub fn unfinished(command: &str, error: String) -> Report {
+        let empty = Report::new(Catalog::published(), command, Strictness::default(), Default::default());
+        Report { complete: false, error: Some(error), ..empty }
     }
 
     pub fn implementation(&self, name: &str) -> Option<&Implementation> {

@@ -104,6 +104,9 @@ impl Report {
 
     /// What follows the verdict on the last line: why, and how much was judged.
     pub fn explanation(&self) -> String {
+        if self.implementations.is_empty() {
+            return "the run did not finish".into();
+        }
         let (groups, evidence) = (self.groups(), self.evidence());
         let with = |status| groups.iter().filter(move |group| group.status == status);
         let differing = with(FindingStatus::Fail).filter(|group| group.findings[0].is_disagreement()).count();
@@ -120,7 +123,10 @@ impl Report {
             (differing, "disagreement", ""),
             (self.stale().count(), "known failure", " that no longer showed"),
         ]);
-        why.extend(evidence.shortfalls());
+        match self.error {
+            Some(_) => why.push("the run did not finish".into()),
+            None => why.extend(evidence.shortfalls()),
+        }
         why.extend(counted(&[
             (with(FindingStatus::Warn).count(), "warning", " (--strict fails on these)"),
             (self.implementations.iter().map(|it| it.stalls as usize).sum(), "stall", ""),

@@ -3,7 +3,7 @@
 use super::repeat::Repeat;
 use crate::record::{FindingStatus, Report};
 use crate::text::excerpt;
-use crate::text::output::{code_span, count, plain};
+use crate::text::output::{block, code_span, count, plain};
 
 /// GitHub shows ten annotations of each level for a step.
 const ANNOTATIONS_SHOWN: usize = 10;
@@ -34,7 +34,9 @@ pub fn annotations(report: &Report, repeat: Repeat) -> String {
     for entry in report.stale().take(ANNOTATIONS_SHOWN) {
         out += &annotation("error", "A known failure now passes, or matches nothing", &[&entry.to_string()]);
     }
-    if !report.evidence().shortfalls().is_empty() && !report.evidence().has_failure {
+    if let Some(error) = &report.error {
+        out += &annotation("error", "The run did not finish", &Vec::from_iter(error.lines()));
+    } else if !report.evidence().shortfalls().is_empty() && !report.evidence().has_failure {
         out += &annotation("error", &report.verdict().to_string(), &[&report.explanation()]);
     }
     out
@@ -43,6 +45,7 @@ pub fn annotations(report: &Report, repeat: Repeat) -> String {
 pub fn markdown(report: &Report, repeat: Repeat) -> String {
     let (word, rest) = (report.verdict(), report.explanation());
     let mut out = format!("## synaptest: {word}\n\n{rest}\n\n");
+    out.extend(report.error.iter().map(|error| block(error, "    | ") + "\n"));
     for it in &report.implementations {
         out += &format!("- {}: {}", code_span(&format!("{} {}", it.name, it.version)), it.counts);
         if !it.not_covered.is_empty() {

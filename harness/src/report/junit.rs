@@ -1,5 +1,7 @@
 //! `junit.xml`: a suite for each implementation, with a test for each finding and each rule that was kept.
 
+use std::time::Duration;
+
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
 use super::repeat::Repeat;
@@ -22,10 +24,19 @@ pub fn render(report: &Report, repeat: Repeat) -> String {
     let evidence = report.evidence();
     if !evidence.shortfalls().is_empty() {
         let kind = if evidence.fails_by_skipping() { NonSuccessKind::Failure } else { NonSuccessKind::Error };
-        let status = saying(TestCaseStatus::non_success(kind), &report.explanation());
+        let mut status = saying(TestCaseStatus::non_success(kind), &report.explanation());
+        if let Some(error) = &report.error {
+            status.set_description(block(error, "| "));
+        }
         run.add_test_case(case("run", "judges every case", status));
     }
     junit.add_test_suites((run.tests > 0).then_some(run));
+    // Some readers need a time. A test here is a rule over many cases, and has none of its own.
+    junit.set_time(Duration::ZERO);
+    for suite in &mut junit.test_suites {
+        suite.set_time(Duration::ZERO);
+        suite.test_cases.iter_mut().for_each(|case| case.time = Some(Duration::ZERO));
+    }
     // Jenkins's schema allows a count of skipped tests on each suite, but not on the whole.
     let xml = junit.to_string().expect("writing to memory cannot fail");
     xml.replacen(&format!(" skipped=\"{}\"", junit.skipped), "", 1)

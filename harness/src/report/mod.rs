@@ -2,6 +2,7 @@
 
 pub mod detail;
 mod drawing;
+pub mod folder;
 pub mod github;
 pub mod html;
 pub mod incentives;

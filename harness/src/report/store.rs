@@ -2,16 +2,16 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::folder::{self, FINDINGS, PREVIOUS};
 use super::repeat::Repeat;
 use super::{html, junit};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::files::write_atomically;
 use crate::model::Level;
 use crate::record::{Finding, Implementation, Report, Verdict};
 use crate::text::output;
@@ -19,6 +19,10 @@ use crate::text::output;
 const RECORD: &str = "report.json";
 /// The record goes last, so that it never speaks of a file that is not there.
 const VIEWS: [&str; 3] = ["index.html", "junit.xml", RECORD];
+pub const CERTIFICATE: &str = "certificate.json";
+pub const BADGE: &str = "badge.svg";
+/// The error of a record while its run goes on, which is all that a killed run leaves.
+pub const UNDER_WAY: &str = "The run is still going, or it was killed.\n";
 /// More than most reports need.
 const RESERVE_BYTES: usize = 1 << 20;
 
@@ -31,15 +35,51 @@ pub fn check_writable(folder: &Path) -> Result<()> {
         written.map_err(|error| Error::file(folder, format_args!("cannot hold a report: {error}")))
     };
     probe(folder, RESERVE_BYTES)?;
-    probe(&folder.join("findings"), 1)?;
-    match VIEWS.iter().map(|name| folder.join(name)).find(|path| path.is_dir()) {
-        Some(path) => Err(Error::file(&path, "is a folder, so the report cannot be written there")),
-        None => Ok(()),
+    probe(&folder.join(FINDINGS), 1)
+}
+
+/// Sets aside what the run before left, and says that there is no verdict yet. `more` are the files that
+/// the command writes beside its report.
+pub fn begin(command: &str, folder: &Path, more: &[&str]) -> Result<()> {
+    VIEWS.iter().chain(more).try_for_each(|name| folder::check_file(&folder.join(name)))?;
+    for name in [FINDINGS, &format!("{PREVIOUS}{FINDINGS}"), crate::process::log::FOLDER] {
+        folder::check_folder(&folder.join(name))?;
+    }
+    // A run without a verdict does not push out the last one that had one.
+    let is_kept = !read_record(folder).is_ok_and(|(earlier, _)| !has_verdict(&earlier));
+    let names = [CERTIFICATE, BADGE].into_iter().chain(VIEWS.into_iter().filter(|_| is_kept));
+    let findings = folder::our_files(&folder.join(FINDINGS));
+    let findings = findings.iter().filter_map(|path| path.file_name()?.to_str());
+    let findings =
+        findings.filter(|name| Finding::is_file_name(name)).map(|name| format!("{FINDINGS}/{name}"));
+    folder::set_aside(folder, names.map(String::from).chain(findings))?;
+    check_writable(folder)?;
+    write(&Report::unfinished(command, UNDER_WAY.into()), folder)
+}
+
+/// Says why the run has no results, unless it has written them.
+pub fn abandon(folder: &Path, error: String) -> Result<()> {
+    match read_record(folder)?.0 {
+        report if report.error.as_deref() != Some(UNDER_WAY) => Ok(()),
+        report => write(&Report { error: Some(error), ..report }, folder),
     }
 }
 
+pub fn has_report(folder: &Path) -> bool {
+    folder::is_ours(&folder.join(RECORD))
+}
+
+/// Where a finding's file is now, if a later run has set it aside.
+pub fn locate_finding(path: &Path) -> PathBuf {
+    let aside = path.parent().filter(|parent| parent.ends_with(FINDINGS) && !path.exists()).map(|parent| {
+        parent.with_file_name(format!("{PREVIOUS}{FINDINGS}")).join(path.file_name().unwrap_or_default())
+    });
+    aside.filter(|aside| aside.exists()).unwrap_or_else(|| path.into())
+}
+
 pub fn write_finding(finding: &Finding, folder: &Path) -> Result<()> {
-    write_atomically(&folder.join(finding.file()), output::json(&files::clipped(json!(finding))).as_bytes())
+    folder::check_folder(&folder.join(FINDINGS))?;
+    folder::write(&folder.join(finding.file()), &output::json(&files::clipped(json!(finding))))
 }
 
 pub fn write(report: &Report, folder: &Path) -> Result<()> {
@@ -54,14 +94,7 @@ pub fn write(report: &Report, folder: &Path) -> Result<()> {
     for (name, content) in VIEWS.iter().zip(contents) {
         fs::write(drafts.path().join(name), content).map_err(unwritable)?;
     }
-    if !has_verdict(report) && read_record(folder).is_ok_and(|(earlier, _)| has_verdict(&earlier)) {
-        for name in VIEWS.iter().filter(|name| folder.join(name).exists()) {
-            write_atomically(
-                &folder.join(format!("previous-{name}")),
-                &files::read_bytes(&folder.join(name))?,
-            )?;
-        }
-    }
+    VIEWS.iter().try_for_each(|name| folder::check_file(&folder.join(name)))?;
     VIEWS
         .iter()
         .try_for_each(|name| fs::rename(drafts.path().join(name), folder.join(name)).map_err(unwritable))

@@ -34,8 +34,18 @@ impl Terminal<'_> {
         let page =
             page.map(|path| format!("Report: {}\n", plain(&path.to_string_lossy()))).unwrap_or_default();
         let verdict = last_line(self.report.verdict(), &self.report.explanation(), self.paint);
-        [self.findings(), self.stale(), self.implementations(), self.agreement(), "\n".into(), page, verdict]
-            .concat()
+        let error = self.report.error.as_ref().map(|error| block(error, "| ")).unwrap_or_default();
+        [
+            error,
+            self.findings(),
+            self.stale(),
+            self.implementations(),
+            self.agreement(),
+            "\n".into(),
+            page,
+            verdict,
+        ]
+        .concat()
     }
 
     fn label(&self, status: Option<FindingStatus>) -> String {

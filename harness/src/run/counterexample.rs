@@ -27,6 +27,13 @@ pub struct Counterexample {
     pub intermittent: bool,
 }
 
+impl AuditedCase {
+    /// The request and the answer that is due. A reply that repeats any of it gives no key away.
+    pub fn own_text(&self) -> String {
+        serde_json::json!([self.case.input.json, self.expected()]).to_string()
+    }
+}
+
 impl Counterexample {
     pub fn new(case: &Case, fault: Fault, reply: &Reply) -> Counterexample {
         Counterexample {

@@ -16,6 +16,7 @@ use crate::process::child::{MAX_LINE_BYTES, NoLine, Process};
 use crate::process::log::Log;
 use crate::process::time_limit::TimeLimit;
 use crate::text::excerpt;
+use crate::text::secrets::{mask, mask_command};
 
 const PROTOCOL_VERSION: u32 = 1;
 /// A greeting may have to wait for a compiler or a slow import.
@@ -63,7 +64,7 @@ impl Adapter {
 
     /// Starts a process, greets it, and sends it whatever is unanswered.
     pub fn start(&mut self) -> Result<Identity> {
-        let target = format!("the adapter `{}`", excerpt(&self.command, 200));
+        let target = format!("the adapter `{}`", excerpt(&mask_command(&self.command), 200));
         let failed = |problem: String, log: String| Error::Target { target: target.clone(), problem, log };
         let mut process = Process::spawn(&self.command, self.folder.as_deref())
             .map_err(|error| failed(format!("cannot be started: {error}"), String::new()))?;
@@ -223,8 +224,8 @@ enum BadGreeting {
 fn identity(greeting: Value) -> std::result::Result<Identity, BadGreeting> {
     Shape::of::<Greeting>().check(&greeting, Side::Answer)?;
     let Greeting { name, version, ops } = serde_json::from_value(greeting)?;
-    let ops = ops.iter().take(1000).map(|op| excerpt(op, 100)).collect();
-    Ok(Identity { name: excerpt(&name, 200), version: excerpt(&version, 100), ops })
+    let ops = ops.iter().take(1000).map(|op| excerpt(&mask(op), 100)).collect();
+    Ok(Identity { name: excerpt(&mask(&name), 200), version: excerpt(&mask(&version), 100), ops })
 }
 
 /// Whether a line is too crowded to read. Commas and brackets inside strings count too.
@@ -288,10 +289,11 @@ fn await_reply(
                 return Err(Loss::WrongId { due: id, given: excerpt(&given.to_string(), 40) });
             }
             None => {
-                let text = line[..line.len().min(2000)].trim_ascii_end().to_vec();
+                let text =
+                    excerpt(String::from_utf8_lossy(&line[..line.len().min(8000)]).trim_ascii_end(), 2000);
                 let remark =
                     near_miss(line, id).map(|why| format!("[synaptest] that line is no reply: {why}\n"));
-                process.log.push(&[&text, &b"\n"[..], remark.unwrap_or_default().as_bytes()].concat());
+                process.log.push(&format!("{text}\n{}", remark.unwrap_or_default()).into_bytes());
             }
         }
     }

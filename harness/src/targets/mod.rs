@@ -25,6 +25,7 @@ use crate::protocols::{AnyOperation, Catalog};
 use crate::record::HostAccess;
 use crate::subnet::Subnet;
 use crate::subnet::scenario::Scenario;
+use crate::text::secrets;
 use adapter::Adapter;
 use adapter_queue::AdapterQueue;
 use miner::{Miner, RunningMiner};
@@ -62,6 +63,30 @@ impl Spec {
 
     /// The words that name this target on a command line. They hold no secret.
     pub fn arguments(&self) -> Vec<String> {
+        let mut words = self.typed_arguments();
+        for at in 1..words.len() {
+            if ["--adapter", "--run-validator", "--run-miner"].contains(&&*words[at - 1]) {
+                words[at] = secrets::mask_command(&words[at]);
+            }
+        }
+        words
+    }
+
+    /// Makes the keys known that it will be given: those in its commands, and those that it may load from `.env`.
+    fn learn_secrets(&self) {
+        self.typed_arguments().iter().for_each(|word| secrets::learn(word));
+        let folder = match self {
+            Spec::Adapter { folder, .. } => folder,
+            Spec::Program(programs) => &programs.settings.folder,
+            Spec::Reference | Spec::Miner(_) => return,
+        };
+        let path = folder.clone().unwrap_or_default().join(".env");
+        if let Some(Ok(text)) = path.is_file().then(|| crate::files::read_text(&path)) {
+            text.lines().for_each(|line| secrets::learn(&line.replacen(" = ", "=", 1)));
+        }
+    }
+
+    fn typed_arguments(&self) -> Vec<String> {
         match self {
             Spec::Reference => Vec::new(),
             Spec::Miner(miner) => miner.arguments(),
@@ -120,6 +145,7 @@ impl Link {
 
 impl Target {
     pub fn start(catalog: &'static Catalog, spec: &Spec, timeout: Duration) -> Result<Target> {
+        spec.learn_secrets();
         let (began, mut link) = (Instant::now(), Link::new(catalog, spec, timeout));
         let identity = match &mut link {
             Link::Reference(_) => reference::identity_with_miner(catalog),

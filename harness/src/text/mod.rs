@@ -1,6 +1,7 @@
 //! Small helpers for text.
 
 pub mod output;
+pub mod secrets;
 
 /// At most `limit` characters, with an ellipsis where the rest was.
 pub fn excerpt(text: &str, limit: usize) -> String {
