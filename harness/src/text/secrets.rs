@@ -31,7 +31,9 @@ static KNOWN: LazyLock<RwLock<Vec<Secret>>> = LazyLock::new(|| {
         add(&mut known, name, value);
     }
     for (_, value) in &variables {
-        labelled_keys(value).for_each(|(name, place)| add(&mut known, name, &value[place]));
+        labelled_keys(value)
+            .filter(|(_, place)| place.len() >= MIN_LENGTH)
+            .for_each(|(name, place)| add(&mut known, name, &value[place]));
     }
     RwLock::new(known)
 });
@@ -225,17 +227,24 @@ struct Setting {
     value: String,
 }
 
+/// A quoted word may be a command line itself, as after `sh -c`.
+fn is_script(word: &str) -> bool {
+    word.starts_with(['\'', '"']) && word.contains(' ') && !word[1..].starts_with('-')
+}
+
 fn settings(command: &str) -> Vec<Setting> {
     static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[A-Za-z_-][A-Za-z0-9_.-]*="));
     static EXPANSION: LazyLock<Regex> = LazyLock::new(|| pattern(r#"^([^=']*=)?"?[$`]"#));
-    let (mut found, mut flag) = (Vec::new(), None::<String>);
+    let (mut found, mut last) = (Vec::new(), String::new());
     for quoted in words(command) {
         let word = unquoted(quoted.as_str());
-        let next_flag = (word.starts_with('-') && !word.contains('=')).then(|| word.clone());
-        let after_flag = std::mem::replace(&mut flag, next_flag)
-            .filter(|flag| !word.starts_with('-') && is_secret(flag, &word))
-            .map(|flag| ("", flag));
-        let assigned = ASSIGNMENT.find(&word).map(|it| (it.as_str(), it.as_str().replace('=', "")));
+        let before = std::mem::replace(&mut last, word.clone());
+        let is_flag = before.starts_with('-') && !before.contains('=');
+        let takes_variables = ["env", "export", "-e", "--env"].contains(&&*before) || before.contains('=');
+        let after_flag =
+            (is_flag && !word.starts_with('-') && is_secret(&before, &word)).then_some(("", before));
+        let assigned = ASSIGNMENT.find(&word).filter(|_| takes_variables || !is_script(quoted.as_str()));
+        let assigned = assigned.map(|it| (it.as_str(), it.as_str().replace('=', "")));
         if let Some((prefix, name)) = after_flag.or(assigned)
             && let value = &word[prefix.len()..]
             && is_secret(&name, value)
@@ -252,16 +261,13 @@ pub fn learn(command: &str) {
     let learn_one = |name: &str, value: &str| {
         add(&mut KNOWN.write().expect("nothing panics while it adds a secret"), name, value)
     };
-    // A quoted word may be a command line itself, as after `sh -c`.
-    let is_script = |word: &str| word.contains(' ') && !word.starts_with('-');
-    let scripts = words(command).filter(|word| word.as_str().starts_with(['\'', '"']));
-    settings(command).iter().for_each(|setting| learn_one(&setting.name, &setting.value));
-    scripts
-        .map(|word| unquoted(word.as_str()))
-        .filter(|word| is_script(word))
-        .for_each(|script| learn(&script));
-    let is_whole = |place: &Range<usize>| settings(command).iter().all(|it| !it.place.contains(&place.start));
-    for (name, place) in labelled_keys(command).filter(|(_, place)| is_whole(place)) {
+    let settings = settings(command);
+    let is_elsewhere = |at: usize| settings.iter().all(|setting| !setting.place.contains(&at));
+    settings.iter().for_each(|setting| learn_one(&setting.name, &setting.value));
+    for script in words(command).filter(|word| is_script(word.as_str()) && is_elsewhere(word.start())) {
+        learn(&unquoted(script.as_str()));
+    }
+    for (name, place) in labelled_keys(command).filter(|(_, place)| is_elsewhere(place.start)) {
         if !command[place.clone()].starts_with('$') {
             learn_one(name, &command[place]);
         }
