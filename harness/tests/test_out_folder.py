@@ -7,7 +7,7 @@ from binary import ROOT
 from workspace import BITMAPS, flawed, printed_commands
 
 BROKEN = ("--adapter", "echo no module named torch >&2; exit 3")
-STRATEGY = ("incentives", "--protocol", "cswon", "--strategy", "copies", "--rounds", "3")
+STRATEGY = ("incentives", "--protocol", "cswon", "--strategy", "copies", "--rounds", "12")
 
 
 def names(user, folder):

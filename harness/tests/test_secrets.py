@@ -76,10 +76,10 @@ def test_the_cut_of_a_long_log_leaves_no_half_of_a_key(user):
 
 
 def test_keys_of_urls_headers_and_env_files_are_masked(user):
-    user.write(".env", "WANDB_API_KEY='madeup0005'\n")
+    user.write(".env", "WANDB_API_KEY='madeup0005'\nMNEMONIC = seven madeup words # old\n")
     text = """Max retries exceeded with url: /v1/price?coin=tao&apikey=madeup0001 (Caused by
         postgres://app:madeup0002@db.example/scores {'Authorization': 'Bearer madeup0003madeup0003'}
-        bad password madeup0004, bad key madeup0005"""
+        bad password madeup0004, bad key madeup0005, bad phrase seven madeup words"""
     shown = said(user, text, REDIS_URL="redis://:madeup0004@cache.example")
     assert "madeup" not in shown
     assert "/v1/price?coin=tao&apikey=*** (Caused" in shown and "app:***@db.example/scores" in shown

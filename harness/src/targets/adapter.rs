@@ -224,7 +224,7 @@ enum BadGreeting {
 fn identity(greeting: Value) -> std::result::Result<Identity, BadGreeting> {
     Shape::of::<Greeting>().check(&greeting, Side::Answer)?;
     let Greeting { name, version, ops } = serde_json::from_value(greeting)?;
-    let ops = ops.iter().take(1000).map(|op| excerpt(&mask(op), 100)).collect();
+    let ops = ops.iter().take(1000).map(|op| excerpt(op, 100)).collect();
     Ok(Identity { name: excerpt(&mask(&name), 200), version: excerpt(&mask(&version), 100), ops })
 }
 

@@ -82,7 +82,7 @@ impl Spec {
         };
         let path = folder.clone().unwrap_or_default().join(".env");
         if let Some(Ok(text)) = path.is_file().then(|| crate::files::read_text(&path)) {
-            text.lines().for_each(|line| secrets::learn(&line.replacen(" = ", "=", 1)));
+            secrets::learn_env_file(&text);
         }
     }
 

@@ -256,7 +256,7 @@ fn settings(command: &str) -> Vec<Setting> {
     found
 }
 
-/// From now on, [`mask`] knows the keys that this shell command line, or `.env` file, holds.
+/// From now on, [`mask`] knows the keys that this shell command line holds.
 pub fn learn(command: &str) {
     let learn_one = |name: &str, value: &str| {
         add(&mut KNOWN.write().expect("nothing panics while it adds a secret"), name, value)
@@ -271,6 +271,14 @@ pub fn learn(command: &str) {
         if !command[place.clone()].starts_with('$') {
             learn_one(name, &command[place]);
         }
+    }
+}
+
+/// Unlike a shell, `.env` allows spaces around `=`, and in a value without quotes.
+pub fn learn_env_file(text: &str) {
+    for (name, value) in text.lines().filter_map(|line| line.split_once('=')) {
+        let value = value.split(" #").next().unwrap_or_default().trim().trim_matches(['"', '\'']);
+        learn(&format!("{}={}", name.trim(), super::output::shell_word(value)));
     }
 }
 
