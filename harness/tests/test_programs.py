@@ -167,6 +167,14 @@ def test_a_program_that_will_not_start_gets_its_log_and_the_likely_cause(user):
     assert "did not ask any miner in 1 s" in output and "waiting" in output
 
 
+def test_a_run_that_never_starts_leaves_the_whole_log_without_its_keys(user):
+    command = "seq 5000; echo $MY_API_KEY; printf 'no line end'"
+    run(user, command, "--out", "out", MY_API_KEY="sk-made-up-0123456789")
+    log = user.read("out/logs/validator.log")
+    assert "\n1\n2\n" in log and "5000\n" in log and log.endswith("no line end") and "made-up" not in log
+    assert user.json("out/report.json")["verdict"] == "no verdict"
+
+
 def test_where_there_is_no_namespace_nothing_runs_unless_the_user_opts_in(user):
     assert shutil.which("unshare"), "this test needs util-linux's unshare"
     # The limit is that of the namespace that `unshare` makes, and ends with it.
@@ -174,8 +182,10 @@ def test_where_there_is_no_namespace_nothing_runs_unless_the_user_opts_in(user):
     limited = "unshare -Ur sh -c " + shlex.quote(
         f"echo 0 > /proc/sys/user/max_net_namespaces; {check} $OPT_IN"
     )
-    assert "--no-isolation" in user.shell(limited, code=2) and not (user.folder / "ran").exists()
-    user.shell(limited, code=2, OPT_IN="--no-isolation")
+    refusal = user.shell(limited, code=2)
+    assert "--no-isolation" in refusal and "\\n" not in refusal and not (user.folder / "ran").exists()
+    assert refusal.splitlines()[-1].strip(" $") == "sudo sysctl user.max_net_namespaces=16384"
+    assert "warning: programs run with no sandbox" in user.shell(limited, code=2, OPT_IN="--no-isolation")
     assert (user.folder / "ran").exists()
 
 

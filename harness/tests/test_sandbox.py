@@ -102,7 +102,8 @@ def test_temporary_folders_can_be_read_and_written_and_keep_nothing(machine, pla
         os.chown(machine.write(Path(real, "model")), machine.user, machine.user if IS_ROOT else -1)
         os.chown(real, machine.user, machine.user if IS_ROOT else -1)
         output = machine.run(
-            f"set -e; cat {real}/model; rm -r {real}; touch {real}.new; ls -A $TMPDIR; mv {real}.new $TMPDIR; echo ' gone'"
+            f"set -e; cat {real}/model; rm -r {real}; touch {real}.new; ls -A $TMPDIR;"
+            f"mv {real}.new $TMPDIR; echo ' gone'"
         )
         assert "precious gone" in output
         assert Path(real, "model").read_text() == "precious" and not Path(f"{real}.new").exists()
@@ -168,9 +169,10 @@ def test_a_program_is_its_user_with_no_capabilities(machine):
             f"""import os, stat
 print("uid", os.getuid())
 print(*[line.split()[1] for line in open("/proc/self/status") if line.startswith(("Cap", "NoNewPrivs"))])
-print([os.access(path, os.W_OK) for path in ("locked", "/", "/etc", "/proc/sys/kernel/hostname", "/sys/kernel")])
+paths = "locked", "/", "/etc", "/proc/sys/kernel/hostname", "/sys/kernel"
+print([os.access(path, os.W_OK) for path in paths])
 print("disks:", [name for name in os.listdir("/dev") if stat.S_ISBLK(os.lstat("/dev/" + name).st_mode)])
-print("inherited:", os.path.exists("/proc/self/fd/{inherited.fileno()}"), os.path.exists("/proc/1/root/etc"))
+print("inherited:", *map(os.path.exists, ["/proc/self/fd/{inherited.fileno()}", "/proc/1/root/etc"]))
 """,
             pass_fds=[inherited.fileno()],
         )
@@ -236,7 +238,8 @@ def test_a_program_that_reaches_a_cap_is_reported_as_that(machine, setting, step
 def test_pages_that_workers_share_are_counted_once(machine):
     machine.write(machine.project / "synaptest.toml", 'format = 1\nprogram-memory = "300MiB"')
     output = machine.python(
-        "import os, time\nmodel = b'x' * (100 << 20)\nos.fork(), os.fork(), os.fork()\ntime.sleep(1)\nprint('done')"
+        "import os, time\nmodel = b'x' * (100 << 20)\n"
+        "os.fork(), os.fork(), os.fork()\ntime.sleep(1)\nprint('done')"
     )
     assert "exited with status 0" in output and "done" in output
 
@@ -253,7 +256,7 @@ def test_root_in_a_container_gets_the_sandbox_with_fewer_capabilities(machine, d
 def test_a_folder_with_mounts_inside_is_private_too(machine):
     machine.write(machine.project / "work.py")
     (machine.project / "volume").mkdir()
-    mount = 'mount -t tmpfs none volume && echo mounted >volume/file && "$@"; code=$?; cat volume/file; exit $code'
+    mount = 'mount -t tmpfs none volume && echo mounted >volume/file && "$@"; cat volume/file; exit 2'
     output = machine.run(
         "echo new >work.py && echo changed >volume/file && touch more && echo $(cat work.py volume/file)",
         before=["unshare", "--map-root-user", "--mount", "sh", "-c", mount, "-"],

@@ -14,6 +14,7 @@ use crate::text::secrets::mask;
 const KEPT_BYTES: usize = 512 * 1024;
 const SHOWN_BYTES: usize = 8 * 1024;
 const SHOWN_LINES: usize = 40;
+const MAX_FILE_MIB: usize = 256;
 
 /// Inside the folder of `--out`.
 pub const FOLDER: &str = "logs";
@@ -26,13 +27,41 @@ pub fn keep_files_in(folder: PathBuf) {
     KEPT_IN.get_or_init(|| folder);
 }
 
-/// A new file for a program's whole log, if this run has an `--out`.
-pub fn create_file(name: &str) -> io::Result<Option<File>> {
-    let create = |folder: &PathBuf| {
-        let mut file = new_file(folder, name)?;
-        file.write_all(FIRST_LINE.as_bytes()).map(|()| file)
-    };
-    KEPT_IN.get().map(create).transpose()
+/// A program's whole log, written a line at a time so that no key is split.
+pub struct LogFile {
+    file: File,
+    room: usize,
+}
+
+impl LogFile {
+    /// `None` if this run has no `--out`.
+    pub fn create(name: &str) -> io::Result<Option<LogFile>> {
+        let create = |folder: &PathBuf| {
+            let mut file = new_file(folder, name)?;
+            file.write_all(FIRST_LINE.as_bytes()).map(|()| LogFile { file, room: MAX_FILE_MIB << 20 })
+        };
+        KEPT_IN.get().map(create).transpose()
+    }
+
+    pub fn write(&mut self, line: &[u8]) {
+        if self.room == 0 {
+            return;
+        }
+        let mut text = readable(line);
+        self.room = self.room.saturating_sub(text.len());
+        if self.room == 0 {
+            text +=
+                &format!("\n[synaptest] The rest is left out, since a log may have {MAX_FILE_MIB} MiB.\n");
+        }
+        // On a full disk the report cannot be written either, and that is an error.
+        let _ = self.file.write_all(text.as_bytes());
+    }
+}
+
+/// Without colours, which the SDK's logger writes even to a pipe, and without keys.
+fn readable(bytes: &[u8]) -> String {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
+    mask(&COLOUR.replace_all(&String::from_utf8_lossy(bytes), ""))
 }
 
 /// `NAME.log`, or the first of `NAME-2.log` and so on that is not taken.
@@ -61,13 +90,11 @@ impl Log {
         }
     }
 
-    /// Without colours, which the SDK's logger writes even to a pipe, and without keys.
     fn last(&self, bytes: usize) -> String {
-        static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
         // The first line is masked whole, so that the cut leaves no half of a key.
         let cut = self.tail.len().saturating_sub(bytes);
         let start = memchr::memrchr(b'\n', &self.tail[..cut]).map_or(0, |at| at + 1);
-        let text = mask(&COLOUR.replace_all(&String::from_utf8_lossy(&self.tail[start..]), ""));
+        let text = readable(&self.tail[start..]);
         text[text.ceil_char_boundary(text.len().saturating_sub(bytes))..].into()
     }
 

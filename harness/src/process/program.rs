@@ -1,7 +1,7 @@
 //! A program that runs by itself under a supervisor. All that it prints is its log.
 
 use std::ffi::OsString;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -12,7 +12,7 @@ use nix::sys::signal::Signal;
 
 use super::isolation::{Network, View};
 use super::limits::Limits;
-use super::log::Log;
+use super::log::{Log, LogFile};
 use super::supervisor::{Orders, SIGNALLED};
 use super::traceback::{self, Traceback};
 use super::usage::Usage;
@@ -22,10 +22,13 @@ use crate::interrupt::interrupted;
 pub const SUPERVISE: &str = "supervise";
 /// How long a program has to save its state, after each polite signal.
 const GRACE: Duration = Duration::from_secs(8);
+const MAX_LINE_BYTES: u64 = 1 << 20;
 const LAST_LINES: usize = 5;
 const TICK: Duration = Duration::from_millis(20);
 
 pub struct Invocation<'a> {
+    /// Of its log.
+    pub name: &'a str,
     pub command: &'a str,
     pub folder: &'a Path,
     /// Changes to our own environment; `None` removes a variable.
@@ -52,7 +55,7 @@ pub struct Program {
 
 impl Program {
     pub fn spawn(invocation: &Invocation, network: &Network) -> io::Result<Program> {
-        let (mut pipe, pipe_input) = io::pipe()?;
+        let ((pipe, pipe_input), mut file) = (io::pipe()?, LogFile::create(invocation.name)?);
         let mut command = Command::new(std::env::current_exe()?);
         let Invocation { limits, view, .. } = *invocation;
         let orders = Orders { command: invocation.command.into(), limits, is_isolated: view.is_some() };
@@ -69,13 +72,15 @@ impl Program {
         let output = Arc::new(Mutex::new(Output::default()));
         let shared = Arc::clone(&output);
         let reader = std::thread::spawn(move || {
-            let mut buffer = vec![0; 64 << 10];
-            while let Ok(count @ 1..) = pipe.read(&mut buffer) {
+            let (mut pipe, mut line) = (BufReader::new(pipe), Vec::new());
+            while let Ok(1..) = pipe.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line) {
+                file.iter_mut().for_each(|file| file.write(&line));
                 let mut output = lock(&shared);
-                output.log.push(&buffer[..count]);
-                if memchr::memmem::find(&buffer[..count], traceback::HEADING.as_bytes()).is_some() {
+                output.log.push(&line);
+                if memchr::memmem::find(&line, traceback::HEADING.as_bytes()).is_some() {
                     output.last_traceback = Some(Instant::now());
                 }
+                line.clear();
             }
         });
         Ok(Program { supervisor, output, reader, cap: None })
@@ -157,6 +162,7 @@ impl Drop for Program {
     fn drop(&mut self) {
         // Waiting closes the supervisor's input, which is its order to kill everything.
         let _ = self.supervisor.wait();
+        self.exit();
     }
 }
 

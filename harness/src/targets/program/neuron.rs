@@ -126,6 +126,7 @@ impl Neuron {
     pub fn start(&self) -> Result<Program> {
         let launcher = &self.sandbox.launcher;
         let invocation = Invocation {
+            name: &self.role.to_string(),
             command: &self.command.replace(FLAGS, &self.flags()),
             folder: launcher.settings.folder.as_deref().unwrap_or(Path::new(".")),
             environment: &self.environment(),

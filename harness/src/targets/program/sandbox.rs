@@ -56,10 +56,13 @@ impl Sandbox {
 /// For a machine that cannot give a program its sandbox.
 pub fn refusal(cause: io::Error) -> Error {
     let (advice, command) = isolation::remedy();
-    Error::Usage(format!(
-        "cannot put a program in a sandbox ({cause}). Without one it could change your files, read your wallets and \
-         reach a real chain; --no-isolation accepts that. {advice} {command}"
-    ))
+    Error::WithAdvice {
+        problem: format!("cannot put a program in a sandbox: {cause}"),
+        advice: format!(
+            "Without one it could change your files, read your wallets and reach a real chain; --no-isolation accepts that.\n{advice}"
+        ),
+        command: Some(command.into()),
+    }
 }
 
 /// Runs a step of setting up mocks, and names `what` if it fails.
