@@ -11,6 +11,7 @@ use tokio::net::{TcpListener, UdpSocket};
 use tokio::task::JoinSet;
 
 use super::{Site, Web, accept};
+use crate::record::HostAccess;
 
 pub const RESOLV_CONF: &str = "nameserver 127.0.0.1\nsearch .\n";
 const DNS_PORT: u16 = 53;
@@ -67,7 +68,7 @@ fn answer(web: &Web, query: &[u8]) -> Option<Vec<u8>> {
             *reply.rcode_mut() = RCODE::NameError;
             // A reverse look-up is no attempt to call anyone.
             if !host.ends_with(".arpa") {
-                web.note(&host, None);
+                web.note(&host, HostAccess::Blocked);
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The web as a program sees it: canned replies, the hosts that the user lets through, and nothing else.
 
+mod answer;
 mod direct;
 mod proxy;
 mod site;
@@ -19,29 +20,42 @@ use tempfile::TempDir;
 use tokio::io::{AsyncRead, AsyncWrite, copy_bidirectional};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
-use tokio_rustls::TlsAcceptor;
-use wiremock::MockServer;
+use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use crate::record::HostAccess;
 
 /// A program that makes up names would otherwise fill the report.
 const MAX_HOSTS_LISTED: usize = 100;
-const TRUST_VARIABLES: [&str; 4] =
-    ["SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS"];
+const TRUST_VARIABLES: [&str; 7] = [
+    "SSL_CERT_FILE",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+    "HTTPLIB2_CA_CERTS",
+    "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+    "AWS_CA_BUNDLE",
+];
 const PROXY_VARIABLES: [&str; 5] = ["http_proxy", "https_proxy", "ws_proxy", "wss_proxy", "all_proxy"];
 const NOT_PROXIED: &str = "127.0.0.1,localhost,0.0.0.0,127.0.0.0/8";
 
-#[derive(Clone, Copy)]
-enum Route {
-    Stub { has_tls: bool },
-    Through,
+trait Stream: AsyncRead + AsyncWrite + Unpin + Send + 'static {}
+impl<T: AsyncRead + AsyncWrite + Unpin + Send + 'static> Stream for T {}
+
+#[derive(Clone, Copy, Default)]
+struct Route {
+    has_stubs: bool,
+    /// Its stubs are for HTTPS.
+    has_tls: bool,
+    /// What no stub answers goes to the real site.
+    is_allowed: bool,
 }
 
 /// One serves every copy of a program.
 pub struct Web {
     routes: BTreeMap<Site, Route>,
-    stubs: MockServer,
-    tls: TlsAcceptor,
+    stubs: Vec<Stub>,
+    acceptor: TlsAcceptor,
+    connector: TlsConnector,
     tried: Mutex<BTreeMap<String, HostAccess>>,
     files: TempDir,
 }
@@ -56,23 +70,28 @@ pub struct Gateway {
 impl Web {
     /// The first stub that matches answers, and the SDK's look-up of its own address comes last.
     pub async fn start(stubs: &[Stub], allowed: &[AllowedHost]) -> io::Result<Arc<Web>> {
-        let server = MockServer::builder().disable_request_recording().start().await;
-        let mut routes: BTreeMap<Site, Route> =
-            allowed.iter().flat_map(AllowedHost::sites).map(|site| (site, Route::Through)).collect();
-        for stub in stubs.iter().chain([&Stub::look_up()]) {
-            server.register(stub.mock()).await;
-            routes.insert(stub.site.clone(), Route::Stub { has_tls: stub.has_tls });
+        let stubs = [stubs, &[Stub::look_up()]].concat();
+        let mut routes = BTreeMap::<Site, Route>::new();
+        for site in allowed.iter().flat_map(AllowedHost::sites) {
+            routes.entry(site).or_default().is_allowed = true;
         }
-        let (tls, authority) = tls::authority_for(routes.keys().map(|site| site.host.clone()).collect())?;
-        let web = Web { routes, stubs: server, tls, tried: Mutex::default(), files: TempDir::new()? };
-        web.write_files(&authority)?;
+        for stub in &stubs {
+            let route = routes.entry(stub.site.clone()).or_default();
+            (route.has_stubs, route.has_tls) = (true, stub.has_tls);
+        }
+        let (acceptor, authority) =
+            tls::authority_for(routes.keys().map(|site| site.host.clone()).collect())?;
+        // Hosts that are let through still show their real certificates.
+        let real = openssl_probe::probe().cert_file.and_then(|path| fs::read_to_string(path).ok());
+        let real = real.unwrap_or_default();
+        let connector = tls::connector_trusting(&real)?;
+        let web = Web { routes, stubs, acceptor, connector, tried: Mutex::default(), files: TempDir::new()? };
+        web.write_files(&format!("{authority}\n{real}"))?;
         Ok(Arc::new(web))
     }
 
-    fn write_files(&self, authority: &str) -> io::Result<()> {
-        // Hosts that are let through still show their real certificates.
-        let real = openssl_probe::probe().cert_file.and_then(|path| fs::read_to_string(path).ok());
-        fs::write(self.trusted(), format!("{authority}\n{}", real.unwrap_or_default()))?;
+    fn write_files(&self, authorities: &str) -> io::Result<()> {
+        fs::write(self.trusted(), authorities)?;
         fs::create_dir(self.etc())?;
         fs::write(self.etc().join("resolv.conf"), direct::RESOLV_CONF)?;
         // Other sources of names, such as systemd's, would ask the real network on the program's behalf.
@@ -106,40 +125,31 @@ impl Web {
         tried
     }
 
-    fn note(&self, host: &str, route: Option<Route>) {
-        let access = match route {
-            Some(Route::Stub { .. }) => HostAccess::Stubbed,
-            Some(Route::Through) => HostAccess::Allowed,
-            None => HostAccess::Blocked,
-        };
+    fn note(&self, host: &str, access: HostAccess) {
         let mut tried = self.tried.lock().expect("nothing panics while it holds the hosts");
-        if tried.len() < MAX_HOSTS_LISTED {
+        // A later stub must not hide that the real host was reached.
+        let would_hide = access == HostAccess::Stubbed && tried.get(host) == Some(&HostAccess::Allowed);
+        if !would_hide && (tried.len() < MAX_HOSTS_LISTED || tried.contains_key(host)) {
             tried.insert(host.into(), access);
         }
     }
 
     /// Joins a client to its site. One without a route is a mock on loopback, reached through the proxy.
-    async fn connect(
-        self: Arc<Web>,
-        site: Site,
-        mut client: impl AsyncRead + AsyncWrite + Unpin,
-    ) -> io::Result<()> {
-        let route = self.routes.get(&site).copied();
-        if route.is_some() {
-            self.note(&site.host, route);
+    ///
+    /// Spawned tasks run on this machine's network, so that is where connections to a site start.
+    async fn connect(self: Arc<Web>, site: Site, mut client: impl Stream) -> io::Result<()> {
+        let route = self.routes.get(&site).copied().unwrap_or_default();
+        if route.has_stubs {
+            self.note(&site.host, HostAccess::Stubbed);
+            return match route.has_tls {
+                true => answer::serve(&self, &site, route, self.acceptor.accept(client).await?).await,
+                false => answer::serve(&self, &site, route, client).await,
+            };
+        } else if route.is_allowed {
+            self.note(&site.host, HostAccess::Allowed);
         }
-        // Spawned tasks run on this machine's network, so that is where these connections start.
-        let mut server = match route {
-            Some(Route::Stub { .. }) => TcpStream::connect(self.stubs.address()).await?,
-            Some(Route::Through) | None => TcpStream::connect((&*site.host, site.port)).await?,
-        };
-        match route {
-            Some(Route::Stub { has_tls: true }) => {
-                copy_bidirectional(&mut self.tls.accept(client).await?, &mut server).await
-            }
-            _ => copy_bidirectional(&mut client, &mut server).await,
-        }
-        .map(drop)
+        let mut server = TcpStream::connect((&*site.host, site.port)).await?;
+        copy_bidirectional(&mut client, &mut server).await.map(drop)
     }
 }
 

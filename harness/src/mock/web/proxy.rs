@@ -1,6 +1,6 @@
 //! How a program on this machine's own network finds the web: by the proxy variables, if it heeds them.
 
-use std::io::{self, ErrorKind};
+use std::io::{self, Cursor, ErrorKind};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
@@ -11,6 +11,7 @@ use tokio::task::JoinSet;
 
 use super::site::HTTP_PORT;
 use super::{Site, Web, accept};
+use crate::record::HostAccess;
 
 const MAX_HEAD_BYTES: usize = 64 << 10;
 
@@ -34,7 +35,7 @@ async fn relay(web: Arc<Web>, mut client: TcpStream) -> io::Result<()> {
     let url: Uri = target.parse().map_err(io::Error::other)?;
     let site = Site::new(url.host().unwrap_or_default(), url.port_u16().unwrap_or(HTTP_PORT));
     if !web.routes.contains_key(&site) && !site.is_loopback() {
-        web.note(&site.host, None);
+        web.note(&site.host, HostAccess::Blocked);
         return client.write_all(b"HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\n\r\n").await;
     } else if method == "CONNECT" {
         client.write_all(b"HTTP/1.1 200 OK\r\n\r\n").await?;
@@ -44,6 +45,6 @@ async fn relay(web: Arc<Web>, mut client: TcpStream) -> io::Result<()> {
     let (version, headers) = rest.split_once("\r\n").unwrap_or_default();
     let path = url.path_and_query().map_or("/", |path| path.as_str());
     let head = format!("{method} {path} {version}\r\nconnection: close\r\n{headers}");
-    let (from_client, to_client) = client.split();
-    web.connect(site, tokio::io::join(head.as_bytes().chain(from_client), to_client)).await
+    let (from_client, to_client) = client.into_split();
+    web.connect(site, tokio::io::join(Cursor::new(head).chain(from_client), to_client)).await
 }

@@ -5,9 +5,10 @@ use std::fmt::{self, Display};
 use std::net::IpAddr;
 use std::str::FromStr;
 
-use hyper::header::{HeaderName, HeaderValue};
-use hyper::{HeaderMap, Method, StatusCode, Uri};
-use wiremock::{Mock, Request, ResponseTemplate};
+use http_body_util::Full;
+use hyper::body::Bytes;
+use hyper::header::{CONTENT_TYPE, HeaderName, HeaderValue};
+use hyper::{HeaderMap, Method, Response, StatusCode, Uri};
 
 /// From the range that is kept for examples. The chain refuses 127.0.0.1.
 pub const EXTERNAL_ADDRESS: &str = "192.0.2.1";
@@ -18,8 +19,16 @@ const HTTPS_PORT: u16 = 443;
 
 #[derive(Debug, thiserror::Error)]
 pub enum SiteError {
-    #[error("expected a URL that starts with http:// or https://, with no user and no query")]
+    #[error("expected a URL that starts with http:// or https://, with no user")]
     Url,
+    #[error("the URL has a query or a fragment; leave it out, since a stub answers whatever the query")]
+    Query,
+    #[error("a `*` can stand only in the URL's path; give each host a stub of its own")]
+    Wildcard,
+    #[error("clients send only ASCII, so write the URL as they do, such as `%C3%A9` for `é`")]
+    NotAscii,
+    #[error("a port is a number from 1 to 65535")]
+    Port,
     #[error("expected a host's name, or NAME:PORT")]
     Host,
     #[error("a program's network has no address but loopback, so give the host's name")]
@@ -93,27 +102,40 @@ impl Display for AllowedHost {
 pub struct Stub {
     pub site: Site,
     pub has_tls: bool,
-    /// A final `*` stands for anything.
+    /// Each `*` stands for anything.
     path: String,
     method: Option<Method>,
     status: StatusCode,
     headers: HeaderMap,
-    body: Vec<u8>,
+    body: Bytes,
 }
 
 impl Stub {
     /// Answers every method with status 200.
     pub fn new(url: &str, body: Vec<u8>) -> Result<Stub, SiteError> {
+        if url.contains(['?', '#']) {
+            return Err(SiteError::Query);
+        } else if !url.is_ascii() {
+            return Err(SiteError::NotAscii);
+        }
         let url: Uri = url.parse().map_err(|_| SiteError::Url)?;
         let has_tls = url.scheme_str() == Some("https");
         let authority = url.authority().filter(|authority| !authority.as_str().contains('@'));
-        let authority =
-            authority.filter(|_| (has_tls || url.scheme_str() == Some("http")) && url.query().is_none());
+        let authority = authority.filter(|_| has_tls || url.scheme_str() == Some("http"));
         let authority = authority.ok_or(SiteError::Url)?;
-        let port = authority.port_u16().unwrap_or(if has_tls { HTTPS_PORT } else { HTTP_PORT });
+        if authority.as_str().contains('*') {
+            return Err(SiteError::Wildcard);
+        }
+        let port = match authority.as_str() == authority.host() {
+            true if has_tls => HTTPS_PORT,
+            true => HTTP_PORT,
+            false => authority.port_u16().filter(|&port| port > 0).ok_or(SiteError::Port)?,
+        };
         let site = Site::new(authority.host(), port).check()?;
-        let (path, headers) = (url.path().to_owned(), HeaderMap::new());
-        Ok(Stub { site, has_tls, path, method: None, status: StatusCode::OK, headers, body })
+        let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(&body).is_ok();
+        let kind = HeaderValue::from_static(if is_json { "application/json" } else { "text/plain" });
+        let (path, headers) = (url.path().to_owned(), HeaderMap::from_iter([(CONTENT_TYPE, kind)]));
+        Ok(Stub { site, has_tls, path, method: None, status: StatusCode::OK, headers, body: body.into() })
     }
 
     pub fn look_up() -> Stub {
@@ -140,26 +162,23 @@ impl Stub {
         Ok(())
     }
 
-    fn matches(&self, request: &Request) -> bool {
-        let host = request.headers.get("host").and_then(|host| host.to_str().ok()).unwrap_or_default();
-        let (host, port) =
-            host.split_once(':').map_or((host, None), |(host, port)| (host, port.parse().ok()));
-        let path = request.url.path();
-        Site::new(host, port.unwrap_or(self.site.port)) == self.site
-            && self.method.as_ref().is_none_or(|method| *method == request.method)
-            && self.path.strip_suffix('*').map_or(self.path == path, |start| path.starts_with(start))
+    pub(super) fn matches(&self, site: &Site, method: &Method, path: &str) -> bool {
+        self.site == *site && self.method.as_ref().is_none_or(|own| own == method) && fits(&self.path, path)
     }
 
-    pub(super) fn mock(&self) -> Mock {
-        let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(&self.body).is_ok();
-        let guessed = if is_json { "application/json" } else { "text/plain" };
-        let kind = self.headers.get("content-type").and_then(|kind| kind.to_str().ok()).unwrap_or(guessed);
-        let reply = ResponseTemplate::new(self.status).set_body_raw(self.body.clone(), kind);
-        let stub = self.clone();
-        Mock::given(move |request: &Request| stub.matches(request)).respond_with(
-            reply.append_headers(self.headers.iter().map(|(name, value)| (name.clone(), value.clone()))),
-        )
+    pub(super) fn reply(&self) -> Response<Full<Bytes>> {
+        let mut reply = Response::new(self.body.clone().into());
+        *reply.status_mut() = self.status;
+        *reply.headers_mut() = self.headers.clone();
+        reply
     }
+}
+
+fn fits(pattern: &str, path: &str) -> bool {
+    let mut parts = pattern.split('*');
+    let Some(rest) = parts.next().and_then(|first| path.strip_prefix(first)) else { return false };
+    let Some(last) = parts.next_back() else { return rest.is_empty() };
+    parts.try_fold(rest, |rest, part| Some(rest.split_once(part)?.1)).is_some_and(|rest| rest.ends_with(last))
 }
 
 #[cfg(test)]
@@ -171,6 +190,19 @@ mod tests {
         let sites = |text: &str| text.parse::<AllowedHost>().unwrap().sites();
         assert_eq!(sites("DB.example:5432"), [Site::new("db.example", 5432)]);
         assert_eq!(sites("api.example"), [Site::new("api.example", 80), Site::new("api.example", 443)]);
+    }
+
+    #[test]
+    fn a_star_stands_for_anything_anywhere_in_a_path() {
+        for (pattern, matched, others) in [
+            ("/v1", "/v1", ["/v1/", "/v"]),
+            ("/v1*", "/v1", ["/v", "/a/v1"]),
+            ("/*/price", "/v1/tao/price", ["/price", "/v1/price/now"]),
+            ("/a*b**c", "/abbc", ["/ac", "/acb"]),
+            ("/a*a", "/aa", ["/a", "/ab"]),
+        ] {
+            assert!(fits(pattern, matched) && !others.iter().any(|path| fits(pattern, path)), "{pattern}");
+        }
     }
 
     #[test]

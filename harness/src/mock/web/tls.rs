@@ -1,13 +1,27 @@
-//! A throw-away certificate authority, so that stubs can answer HTTPS.
+//! A throw-away certificate authority, so that stubs can answer HTTPS, and the client for what they pass on.
 
 use std::io;
 use std::sync::Arc;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair, KeyUsagePurpose};
-use tokio_rustls::TlsAcceptor;
-use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::crypto::ring;
-use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
+use tokio_rustls::rustls::pki_types::pem::PemObject;
+use tokio_rustls::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer};
+use tokio_rustls::rustls::{ClientConfig, RootCertStore, ServerConfig};
+use tokio_rustls::{TlsAcceptor, TlsConnector};
+
+/// `authorities` holds PEM certificates.
+#[expect(deprecated, reason = "ring has no post-quantum key exchange, and servers do not insist on one")]
+pub fn connector_trusting(authorities: &str) -> io::Result<TlsConnector> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(CertificateDer::pem_slice_iter(authorities.as_bytes()).flatten());
+    let config = ClientConfig::builder_with_provider(ring::default_provider().into())
+        .with_safe_default_protocol_versions()
+        .map_err(io::Error::other)?
+        .with_root_certificates(roots)
+        .with_no_client_auth();
+    Ok(Arc::new(config).into())
+}
 
 /// An acceptor that speaks for `hosts`, and the PEM certificate that makes a client trust it.
 #[expect(deprecated, reason = "ring has no post-quantum key exchange, which stubs on loopback do not need")]
