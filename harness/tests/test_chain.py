@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from binary import SYNAPTEST, synaptest
 from live import output_of, peer
+from websockets.sync.client import connect
 
 ALICE = "5GrwvaEF5zXb26Fz9rcQpDWS57CtERHpNehXCPcNoHGKutQY"
 # A quarter and three quarters, scaled so that the larger is 65535.
@@ -89,6 +90,18 @@ def test_its_miners_behave_as_asked():
             assert [synaptest("mock", "validator", *name).returncode for name in names] == [0, 1]
         finally:
             server.terminate()
+
+
+def test_the_name_of_an_unknown_method_is_printed_as_text():
+    name = "a\x9b2J\u202e\x7f\n##[error]"
+    with subprocess.Popen([SYNAPTEST, "mock", "subnet"], stdout=subprocess.PIPE, encoding="utf-8") as server:
+        try:
+            with connect(json.loads(server.stdout.readline())["chain"], proxy=None) as chain:
+                chain.send(json.dumps({"jsonrpc": "2.0", "id": 1, "method": name, "params": []}))
+                line = server.stdout.readline().removesuffix("\n")
+        finally:
+            server.terminate()
+    assert line.isprintable() and "##[" not in line and json.loads(line) == {"unsupported": name}
 
 
 def test_it_stops_when_told_and_leaves_no_wallet():

@@ -21,7 +21,7 @@ use crate::protocols::Catalog;
 use crate::subnet::behaviour::HONEST;
 use crate::subnet::chain::{Call, Chain, Event, Neuron, Submission, blake2_256};
 use crate::targets::program::{DEFAULT_NETUID, HOTKEY_NAME, Role, write_wallet};
-use crate::text::output::shell_word;
+use crate::text::output::{self, shell_word};
 
 const DEFAULT_MINERS: usize = 4;
 /// A full subnet, less the owner and the user's two neurons.
@@ -141,10 +141,12 @@ fn flags(role: Role, netuid: u16, url: &str, wallets: &Path) -> String {
 }
 
 /// What is worth printing of an event. Reads are too many.
-fn line(event: Event) -> Option<Value> {
+fn line(event: Event) -> Option<String> {
     let Submission { block, signer, call, result } = match event {
         Event::Submitted(submission) => submission,
-        Event::Unsupported { method } => return Some(json!({"unsupported": method})),
+        Event::Unsupported { method } => {
+            return Some(format!("{{\"unsupported\":{}}}", output::json(&method.into()).trim_end()));
+        }
         Event::Read { .. } | Event::Metagraph { .. } => return None,
     };
     let mut line = json!({"block": block, "hotkey": signer.map(|signer| signer.address())});
@@ -165,5 +167,5 @@ fn line(event: Event) -> Option<Value> {
     if let Err(refusal) = result {
         line["refused"] = refusal.to_string().into();
     }
-    Some(line)
+    Some(line.to_string())
 }
