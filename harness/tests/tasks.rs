@@ -70,6 +70,15 @@ fn a_faulty_task_is_named_with_its_line() {
 }
 
 #[test]
+fn the_pool_keeps_how_many_tasks_were_left_out_and_why() {
+    assert_eq!(read(&[rag("a"), rag("b")]).0.faulty, None);
+    let (pool, warnings) = read(&[rag("a"), rag("a"), json!({"task_id": "b"}), task("c", "ragg", json!({}))]);
+    let faulty = pool.faulty.as_ref().unwrap();
+    assert_eq!(faulty.to_string(), "2 of 4 left out and 1 of 4 left out of probes and scenarios as faulty");
+    assert_eq!((faulty.reasons.len(), &faulty.reasons), (3, &warnings));
+}
+
+#[test]
 fn an_honest_mock_miner_earns_full_quality_on_a_task_of_each_type() {
     let checklist = json!([{"type": "regex", "pattern": r"17[,\s]?\d{3}|x"}, {"value": "sum"}, {"type": "json_key", "text": "k"}]);
     let (pool, warnings) = read(&[

@@ -1,5 +1,8 @@
 //! A team's own tasks, and what a protocol does with them and with logged replies to them.
 
+use std::fmt::{self, Display};
+
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Subnet;
@@ -10,6 +13,30 @@ pub struct Pool {
     pub file: String,
     /// In the file's order. No two have one id.
     pub tasks: Vec<OwnTask>,
+    /// `None` if every entry of the file is sound.
+    pub faulty: Option<FaultyTasks>,
+}
+
+/// The entries of a file that a run could not use, or not in full.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct FaultyTasks {
+    /// In the file, sound or not.
+    pub entries: usize,
+    pub left_out: usize,
+    /// These are scored, but are in no probe or scenario.
+    pub not_played: usize,
+    /// The first faults, each with its line. They hold outside text.
+    pub reasons: Vec<String>,
+}
+
+impl Display for FaultyTasks {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [(self.left_out, "left out"), (self.not_played, "left out of probes and scenarios")];
+        let parts = parts.iter().filter(|part| part.0 > 0);
+        let parts =
+            Vec::from_iter(parts.map(|(number, fate)| format!("{number} of {} {fate}", self.entries)));
+        write!(f, "{} as faulty", parts.join(" and "))
+    }
 }
 
 pub struct OwnTask {

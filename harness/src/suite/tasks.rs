@@ -12,11 +12,12 @@ use crate::files;
 use crate::judge::{CaseInput, InputError};
 use crate::model::{Request, ShapeError};
 use crate::protocols::Catalog;
-use crate::subnet::pool::{OwnTask, Pool};
+use crate::subnet::pool::{FaultyTasks, OwnTask, Pool};
 use crate::subnet::probe::VALID;
 use crate::text::excerpt;
 
 const MAX_TASKS: usize = 10_000;
+const REASONS_KEPT: usize = 100;
 /// Of one scenario.
 const ROUNDS: usize = 20;
 const FIRST_BLOCK: usize = 10_000;
@@ -48,7 +49,7 @@ pub fn read(path: &Path) -> Result<(Pool, Vec<String>)> {
     }
     let (mut tasks, mut warnings, mut lines_by_id) = (Vec::new(), Vec::new(), HashMap::new());
     let (mut line, mut counted) = (1, 0);
-    for entry in entries {
+    for &entry in &entries {
         let offset = files::offset_in(&text, entry);
         line += text[counted..offset].matches('\n').count();
         counted = offset;
@@ -72,7 +73,13 @@ pub fn read(path: &Path) -> Result<(Pool, Vec<String>)> {
         let expected = "a JSON list, or JSON Lines, of C-SWON tasks or Pelion Questions";
         return Err(Error::file(path, format_args!("holds no task; it has to be {expected}{first}")));
     }
-    Ok((Pool { file: path.to_string_lossy().into(), tasks }, warnings))
+    let faulty = (!warnings.is_empty()).then(|| FaultyTasks {
+        entries: entries.len(),
+        left_out: entries.len() - tasks.len(),
+        not_played: tasks.iter().filter(|task| !task.warnings.is_empty()).count(),
+        reasons: warnings.iter().take(REASONS_KEPT).map(|warning| excerpt(warning, 1000)).collect(),
+    });
+    Ok((Pool { file: path.to_string_lossy().into(), tasks, faulty }, warnings))
 }
 
 fn name_of(written: &Value) -> String {
