@@ -49,7 +49,7 @@ runs:
         echo "digest=${digest%% *}" >>"$GITHUB_OUTPUT"
     - id: cache
       if: inputs.wheel == ''
-      uses: actions/cache@v4
+      uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/synaptest
         key: synaptest-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.digest }}
@@ -59,6 +59,13 @@ runs:
       run: |
         rustup toolchain install 1.95 --profile minimal --no-self-update
         cargo +1.95 install --locked --path "$GITHUB_ACTION_PATH" --root "$RUNNER_TEMP/synaptest" --target-dir "$RUNNER_TEMP/synaptest-build"
+    - name: Explain a failed installation
+      if: failure()
+      shell: bash
+      run: |
+        why="The log of the step that installs or builds it has the cause. Check 'wheel', or that the runner has rustup."
+        echo "::error title=synaptest could not be installed::$why"
+        printf '## synaptest could not be installed\n\n%s\n' "$why" >>"$GITHUB_STEP_SUMMARY"
     - name: Run synaptest
       shell: bash
       env:

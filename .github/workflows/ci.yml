@@ -23,7 +23,7 @@ jobs:
         with:
           node-version: 20
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
-      - name: Allow the network namespaces in which programs are tested
+      - name: Allow the user namespaces in which programs are tested
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - uses: taiki-e/install-action@v2
         with:

@@ -25,10 +25,10 @@ jobs:
         with:
           node-version: 20
       - run: rustup toolchain install 1.95 --profile minimal --component clippy,rustfmt && rustup default 1.95
-      - name: Allow the network namespaces in which programs are tested
+      - name: Allow the user namespaces in which programs are tested
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Restore the corpora and last night's report
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v5
         with:
           path: |
             synaptest-out/nightly
@@ -43,14 +43,14 @@ jobs:
           target/release/synaptest report show synaptest-out/nightly/report --annotations
           cat synaptest-out/nightly/report/summary.md >>"$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v5
         with:
           path: |
             synaptest-out/nightly
             fuzz/corpus
           key: nightly-${{ github.run_id }}-${{ github.run_attempt }}
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v6
         with:
           name: nightly-report
           path: |
