@@ -12,6 +12,7 @@ use crate::files::FORMAT;
 use crate::judge::FaultKind;
 use crate::model::Level;
 use crate::protocols::{Catalog, OwnConstants};
+use crate::subnet::pool::FaultyTasks;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
@@ -40,6 +41,8 @@ pub struct Report {
     /// The file of the team's own tasks.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub tasks: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub faulty_tasks: Option<FaultyTasks>,
     /// In seconds, if it was not the default.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout: Option<f64>,
@@ -202,6 +205,7 @@ impl Report {
             constants: catalog.settings.own_constants(),
             config: catalog.settings.config.clone(),
             tasks: catalog.settings.pool.map(|pool| pool.file.clone()),
+            faulty_tasks: catalog.settings.pool.and_then(|pool| pool.faulty.clone()),
             timeout: None,
             shard: None,
             scope: Scope::default(),

@@ -141,6 +141,7 @@ impl Report {
         extent.extend(self.command.contains("fuzz").then(|| format!("with seed {}", plain(&self.seed))));
         extent.extend(self.shard.map(|shard| format!("in shard {shard}")));
         extent.extend(self.tasks.iter().map(|file| format!("with the tasks of {}", plain(file))));
+        extent.extend(self.faulty_tasks.iter().map(ToString::to_string));
         let mut clauses = vec![why.join(", "), extent.join(", ")];
         clauses.extend(self.constants.iter().map(|own| format!("under {}", plain(&own.to_string()))));
         if self.implementations.iter().all(|it| it.reference) {
