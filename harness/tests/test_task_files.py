@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 
 def task(number):
     return {"task_id": f"t{number}", "task_type": "rag", "reference": {"reference_answer": "a b c"}}
@@ -19,3 +21,10 @@ def test_the_report_and_the_last_line_say_how_many_tasks_were_left_out(user):
     faulty = user.json("out/report.json")["faulty_tasks"]
     assert (faulty["entries"], faulty["left_out"], len(faulty["reasons"])) == (10, 9, 9)
     assert faulty["reasons"][0].startswith("tasks.jsonl:2: task `t1` is left out: $ has no `task_type`")
+
+
+@pytest.mark.slow
+def test_the_most_tasks_that_a_file_may_hold_are_checked_in_little_memory(user):
+    write(user, map(task, range(10_000)))
+    output = user.shell("ulimit -d 524288 && synaptest check --tasks tasks.jsonl --only 'tasks/*'")
+    assert "judged 50500 of 50500 cases" in output.splitlines()[-1], output

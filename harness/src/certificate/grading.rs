@@ -69,7 +69,10 @@ impl Grading<'_> {
         let moved = |case: Case| {
             let mut request = case.input.to_request();
             request.input["transport"] = transport.into();
-            Case { input: CaseInput::read(self.target.catalog, request).unwrap_or(case.input), ..case }
+            Case {
+                input: CaseInput::read(self.target.catalog, request).map_or(case.input, Into::into),
+                ..case
+            }
         };
         cases.into_iter().map(moved).collect()
     }

@@ -172,7 +172,7 @@ fn chosen_task(
     };
     let tasks = pool.tasks.iter().filter(|task| task.protocol == subnet.protocol);
     match tasks.clone().find(|task| name.is_none_or(|id| id == task.id)) {
-        Some(own) => Ok((None, own.task.clone())),
+        Some(own) => Ok((None, own.for_scenario())),
         None => {
             let named =
                 name.map(|id| format!(" `{id}`{}", suggestion(id, tasks.map(|task| task.id.as_str()))));

@@ -58,7 +58,7 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
         return Err(Error::Usage(format!("{why}; run it without --request")));
     } else if arguments.request {
         let mut lines = Vec::new();
-        let requests = case.prelude.iter().chain([&case.input]);
+        let requests = case.prelude.iter().chain([&*case.input]);
         requests.zip(1..).for_each(|(request, id)| request.write_line(id, &mut lines));
         return screen::print(&String::from_utf8_lossy(&lines)).map(|()| Exit::Passed);
     }
@@ -122,7 +122,7 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
     outcome::end(&evidence, why, &targets)
 }
 
-fn find(catalog: &Catalog, subject: &str, sources: &Sources) -> Result<(Case, Option<Finding>)> {
+fn find(catalog: &'static Catalog, subject: &str, sources: &Sources) -> Result<(Case, Option<Finding>)> {
     let path = Path::new(subject);
     if sources.are_built_in() && subject.ends_with(".toml") {
         return Ok((crate::suite::scenarios::parse(catalog, path, &crate::files::read_text(path)?)?, None));

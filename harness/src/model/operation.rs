@@ -63,7 +63,7 @@ pub struct Operation {
     pub review: OfAnswer<Deviation>,
     pub relations: OfAnswer<Relation>,
     pub generate: Box<dyn Fn(&mut Choices) -> Value + Send + Sync>,
-    pub adapt: Box<dyn Fn(&mut Value) + Send + Sync>,
+    pub adapt: &'static (dyn Fn(&mut Value) + Send + Sync),
 }
 
 type OfAnswer<T> = Box<dyn Fn(&Value, &Audit, &Object) -> Vec<T> + Send + Sync>;
@@ -96,22 +96,26 @@ impl Operation {
                 definition.adapt(&mut input);
                 input
             }),
-            adapt: Box::new(|input| definition.adapt(input)),
+            adapt: Box::leak(Box::new(|input: &mut Value| definition.adapt(input))),
         }
     }
 
-    /// Makes half of what is generated from these inputs: one of them, with a few of its keys generated afresh.
-    pub fn seeded_with(self, mut inputs: Vec<Value>) -> Operation {
-        if inputs.is_empty() {
+    /// Makes half of what is generated from the inputs of these seeds: one of them, with a few of its keys generated afresh.
+    pub fn seeded_with<S: Send + Sync + 'static>(
+        self,
+        seeds: Vec<S>,
+        input_of: fn(&S) -> Value,
+    ) -> Operation {
+        if seeds.is_empty() {
             return self;
         }
-        inputs.iter_mut().for_each(&self.adapt);
-        let fresh = self.generate;
+        let (fresh, adapt) = (self.generate, self.adapt);
         let generate = move |choices: &mut Choices| {
             let mut input = fresh(choices);
             if choices.uniform(2) == 0 {
-                let own = inputs[choices.uniform(inputs.len())].as_object().into_iter().flatten();
-                for (key, value) in own.filter(|_| choices.uniform(4) > 0) {
+                let mut own = input_of(&seeds[choices.uniform(seeds.len())]);
+                adapt(&mut own);
+                for (key, value) in own.as_object().into_iter().flatten().filter(|_| choices.uniform(4) > 0) {
                     input[key] = value.clone();
                 }
             }

@@ -33,10 +33,9 @@ impl Protocol {
     fn use_tasks(&mut self, pool: &'static Pool) {
         self.subnet.iter_mut().for_each(|subnet| subnet.use_tasks(pool));
         let with_own_inputs = |operation: Operation| {
-            let calls = pool.tasks.iter().flat_map(|task| &task.calls).map(|(_, request)| request);
-            let inputs =
-                calls.filter(|request| request.op == operation.name).map(|it| it.input.clone()).collect();
-            operation.seeded_with(inputs)
+            let calls = pool.tasks.iter().flat_map(|own| own.calls.iter().map(move |call| (own, call)));
+            let calls = Vec::from_iter(calls.filter(|(_, call)| call.op == operation.name));
+            operation.seeded_with(calls, |(own, call)| (call.input)(&own.task))
         };
         self.operations = self.operations.drain(..).map(with_own_inputs).collect();
     }

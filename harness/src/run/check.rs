@@ -17,7 +17,6 @@ use super::supervisor::{Criteria, Supervisor, Timing};
 use super::tally::{Occurrences, Tally, TargetTally};
 use super::{AuditedCase, CaseResult, Class, examine};
 use crate::interrupt::interrupted;
-use crate::judge::CaseKind;
 use crate::model::Reply;
 use crate::suite::{Case, scenarios};
 use crate::targets::{Spec, Target};
@@ -60,7 +59,7 @@ pub fn check(
 
     let (calls, live): (Vec<&Case>, Vec<&Case>) = cases.into_iter().partition(|case| case.input.is_call());
     let (probes, scenarios): (Vec<&Case>, Vec<&Case>) =
-        live.into_iter().partition(|case| matches!(case.input.kind, CaseKind::Probe(..)));
+        live.into_iter().partition(|case| case.input.is_probe());
     let call_jobs = jobs.unwrap_or(1);
     let stages = [
         Stage::new(&calls, call_jobs, if call_jobs == 1 { BATCH } else { BATCH / 4 }),

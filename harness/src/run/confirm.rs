@@ -59,8 +59,9 @@ pub fn simplify(mut example: Counterexample, target: &mut Target, deadline: Inst
         let input = Arc::clone(&example.case.input);
         let mut candidates =
             shrink_live::smaller(&input).take_while(|_| Instant::now() < deadline && !interrupted());
-        let smaller = candidates
-            .find_map(|input| still_shows(&example, Case { input, ..example.case.clone() }, target));
+        let smaller = candidates.find_map(|input| {
+            still_shows(&example, Case { input: input.into(), ..example.case.clone() }, target)
+        });
         let Some(smaller) = smaller else { break };
         example = smaller;
     }

@@ -126,7 +126,7 @@ pub fn examine(audited: &AuditedCase, target: &mut Target) -> CaseResult {
     if case.input.is_for_a_program() {
         return super::programs::examine(audited, target);
     }
-    case.prelude.iter().chain([&case.input]).for_each(|request| target.send(request));
+    case.prelude.iter().chain([&*case.input]).for_each(|request| target.send(request));
     case.prelude.iter().for_each(|_| drop(target.receive(target.timeout)));
     let mut result = audited.judge(target.receive(target.timeout));
     if audited.needs_relations(&result) {

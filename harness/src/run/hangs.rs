@@ -194,7 +194,7 @@ fn draw_out(
 }
 
 fn requests_of(case: &Case, history: &[Arc<CaseInput>]) -> Vec<Arc<CaseInput>> {
-    history.iter().chain(&case.prelude).chain([&case.input]).cloned().collect()
+    history.iter().chain(&case.prelude).chain([&*case.input]).cloned().collect()
 }
 
 /// A request of a replay that outlasted the time limit.

@@ -59,7 +59,7 @@ pub fn shrink_with(mut best: Counterexample, deadline: Option<Instant>, attempt:
         else {
             return ControlFlow::Continue(false);
         };
-        let case = Case { input: CaseInput::call(operation, input.clone()), ..best.case.clone() };
+        let case = Case { input: CaseInput::call(operation, input.clone()).into(), ..best.case.clone() };
         let (found, restarted) = attempt(&AuditedCase { case, audit }, &best);
         spent += if restarted { RESTART_COST } else { 1 };
         ControlFlow::Continue(

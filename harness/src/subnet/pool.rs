@@ -44,16 +44,31 @@ pub struct OwnTask {
     pub id: String,
     /// As the file has it.
     pub written: Value,
-    /// As a scenario holds it.
+    /// As a miner is asked it, and as a reply is scored against it.
     pub task: Value,
+    /// Adds what mock miners need. That is many times the task's size, so it is not kept.
+    pub with_answers: fn(&Value) -> Value,
     /// The name of the sample task that it can stand in for.
     pub sample: String,
     /// What is wrong with the task itself.
     pub warnings: Vec<String>,
     /// Whether mock miners are given it: it is in use, and an honest one can answer it.
     pub is_playable: bool,
-    /// Calls that put it to the test, each with a name. They are made for the published constants.
-    pub calls: Vec<(&'static str, Request)>,
+    pub calls: &'static [TaskCall],
+}
+
+impl OwnTask {
+    pub fn for_scenario(&self) -> Value {
+        (self.with_answers)(&self.task)
+    }
+}
+
+/// A call that puts a task to the test.
+pub struct TaskCall {
+    pub name: &'static str,
+    pub op: &'static str,
+    /// Makes its input from [`OwnTask::task`], for the published constants.
+    pub input: fn(&Value) -> Value,
 }
 
 /// One reply from a log, with what the log says beside it.
@@ -118,10 +133,10 @@ impl Subnet {
         }
         let stand_in = |(at, (name, _)): (usize, (&'static str, Value))| {
             let alike = tasks.iter().find(|task| task.sample == name);
-            (name, alike.unwrap_or(&tasks[at % tasks.len()]).task.clone())
+            (name, alike.unwrap_or(&tasks[at % tasks.len()]).for_scenario())
         };
         let samples: Vec<_> = (self.sample_tasks)().into_iter().enumerate().map(stand_in).collect();
         self.sample_tasks = Box::new(move || samples.clone());
-        self.vary_task = Box::new(move |choices, _| choices.pick("own task", &tasks).task.clone());
+        self.vary_task = Box::new(move |choices, _| choices.pick("own task", &tasks).for_scenario());
     }
 }

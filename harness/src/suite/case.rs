@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::LazyInput;
 use crate::judge::{CaseInput, InputError};
 use crate::model::Reply;
 use crate::protocols::Catalog;
@@ -11,7 +12,7 @@ use crate::record::Finding;
 pub struct Case {
     /// Empty for a case that the fuzzer made.
     pub id: String,
-    pub input: Arc<CaseInput>,
+    pub input: LazyInput,
     pub why: String,
     /// Requests that must come first, on the same process.
     pub prelude: Vec<Arc<CaseInput>>,
@@ -28,6 +29,6 @@ impl Case {
     }
 
     pub fn unnamed(input: Arc<CaseInput>) -> Case {
-        Case { id: String::new(), input, why: String::new(), prelude: Vec::new(), pinned: None }
+        Case { id: String::new(), input: input.into(), why: String::new(), prelude: Vec::new(), pinned: None }
     }
 }

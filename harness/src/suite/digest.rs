@@ -18,7 +18,8 @@ pub fn digest(catalog: &Catalog, cases: &[Case]) -> String {
     for case in cases {
         lines.clear();
         crate::json::value::write_ascii(&mut lines, &(&case.id, &case.pinned));
-        case.prelude.iter().chain([&case.input]).for_each(|request| request.write_line(0, &mut lines));
+        let input = case.input.clone();
+        case.prelude.iter().chain([&*input]).for_each(|request| request.write_line(0, &mut lines));
         hasher.update(&lines);
     }
     format!("sha256:{}", hex::encode(hasher.finalize()))

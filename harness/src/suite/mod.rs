@@ -2,6 +2,7 @@
 
 mod case;
 mod digest;
+mod input;
 pub mod probes;
 mod programs;
 pub mod scenarios;
@@ -13,6 +14,7 @@ pub mod vectors;
 
 pub use case::Case;
 pub use digest::digest;
+pub use input::LazyInput;
 pub use scope::scope;
 pub use selection::Selection;
 
@@ -39,11 +41,11 @@ impl Sources<'_> {
 }
 
 /// The vectors in the files and folders named, or else every embedded case, the slow ones included.
-pub fn load(catalog: &Catalog, vector_paths: &[PathBuf]) -> Result<Vec<Case>> {
+pub fn load(catalog: &'static Catalog, vector_paths: &[PathBuf]) -> Result<Vec<Case>> {
     load_from(catalog, &Sources { vectors: vector_paths, ..Sources::default() })
 }
 
-pub fn load_from(catalog: &Catalog, sources: &Sources) -> Result<Vec<Case>> {
+pub fn load_from(catalog: &'static Catalog, sources: &Sources) -> Result<Vec<Case>> {
     if sources.are_built_in() {
         let mut cases = vectors::embedded(catalog, sources.unneeded)?;
         cases.extend(scenarios::embedded(catalog)?);

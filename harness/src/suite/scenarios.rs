@@ -10,7 +10,7 @@ use toml::Spanned;
 use super::Case;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::judge::{CaseInput, CaseKind};
+use crate::judge::CaseInput;
 use crate::model::Side;
 use crate::protocols::Catalog;
 use crate::subnet::Subnet;
@@ -54,7 +54,7 @@ struct WrittenRound {
 }
 
 pub fn is_slow(case: &Case) -> bool {
-    matches!(&case.input.kind, CaseKind::Scenario(_, scenario) if scenario.slow)
+    case.input.is_slow()
 }
 
 pub fn embedded(catalog: &Catalog) -> Result<Vec<Case>> {

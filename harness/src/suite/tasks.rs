@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 use super::Case;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::judge::{CaseInput, InputError};
+use crate::judge::CaseInput;
 use crate::model::{Request, ShapeError};
 use crate::protocols::Catalog;
+use crate::subnet::Subnet;
 use crate::subnet::pool::{FaultyTasks, OwnTask, Pool};
 use crate::subnet::probe::VALID;
 use crate::text::excerpt;
@@ -94,37 +95,52 @@ fn read_task(written: Value, position: usize) -> std::result::Result<OwnTask, Un
 }
 
 /// Each task's own calls, a probe with each, and scenarios that go through them all.
-pub fn cases(catalog: &Catalog) -> Result<Vec<Case>> {
+pub fn cases(catalog: &'static Catalog) -> Result<Vec<Case>> {
     let Some(pool) = catalog.settings.pool else { return Ok(Vec::new()) };
-    let mut requests = Vec::new();
-    for task in &pool.tasks {
-        for (name, mut request) in task.calls.clone() {
-            catalog.operation(&request.op).inspect(|operation| (operation.adapt)(&mut request.input));
-            requests.push((format!("tasks/{}/{name}", excerpt(&task.id, 200)), request));
+    let mut cases = Vec::new();
+    for own in &pool.tasks {
+        for call in own.calls {
+            let id = format!("tasks/{}/{}", excerpt(&own.id, 200), call.name);
+            cases.push(case(catalog, pool, id, move || {
+                let mut input = (call.input)(&own.task);
+                catalog.operation(call.op).inspect(|operation| (operation.adapt)(&mut input));
+                Request::new(call.op, input)
+            })?);
         }
     }
     for subnet in catalog.subnets() {
         let playable: Vec<&OwnTask> = pool.playable(subnet.protocol).collect();
-        for task in &playable {
-            let probe = Request::new(subnet.miner_op, json!({"probe": VALID, "task": task.task}));
-            requests.push((format!("tasks/{}/probe", excerpt(&task.id, 200)), probe));
+        for &own in &playable {
+            let probe =
+                move || Request::new(subnet.miner_op, json!({"probe": VALID, "task": own.for_scenario()}));
+            cases.push(case(catalog, pool, format!("tasks/{}/probe", excerpt(&own.id, 200)), probe)?);
         }
-        for (number, tasks) in (1..).zip(playable.chunks(ROUNDS)) {
-            let miners = json!([{"uid": 1}, {"uid": 2}, {"uid": 3, "behaviour": "careless"}]);
-            let round = |(block, task): (usize, &&OwnTask)| json!({"block": block, "task": task.task, "miners": miners});
-            let rounds: Value = (FIRST_BLOCK..).zip(tasks).map(round).collect();
-            let scenario =
-                json!({"transport": "sdk10", "timeout_seconds": subnet.timeout_seconds, "rounds": rounds});
+        for (number, tasks) in (1..).zip(playable.chunks(ROUNDS).map(<[_]>::to_vec)) {
             let id = format!("tasks/{}-rounds-{number}", subnet.protocol);
-            requests.push((id, Request::new(subnet.round_op, scenario)));
+            cases.push(case(catalog, pool, id, move || scenario(subnet, &tasks))?);
         }
     }
-    let case = |(id, request): (String, Request)| {
-        let unfit = |error: InputError| {
-            Error::file(Path::new(&pool.file), format_args!("for the case `{id}`: {error}"))
-        };
-        let input = CaseInput::read(catalog, request).map_err(unfit)?;
-        Ok(Case { id, why: "It uses the team's own tasks.".into(), ..Case::unnamed(input) })
-    };
-    requests.into_iter().map(case).collect()
+    Ok(cases)
+}
+
+fn scenario(subnet: &Subnet, tasks: &[&OwnTask]) -> Request {
+    let miners = json!([{"uid": 1}, {"uid": 2}, {"uid": 3, "behaviour": "careless"}]);
+    let round = |(block, own): (usize, &&OwnTask)| json!({"block": block, "task": own.for_scenario(), "miners": miners});
+    let rounds: Value = (FIRST_BLOCK..).zip(tasks).map(round).collect();
+    let scenario = json!({"transport": "sdk10", "timeout_seconds": subnet.timeout_seconds, "rounds": rounds});
+    Request::new(subnet.round_op, scenario)
+}
+
+/// A task's inputs are a hundred times its size, so each is checked now, and made again when it is run.
+fn case(
+    catalog: &'static Catalog,
+    pool: &Pool,
+    id: String,
+    request: impl Fn() -> Request + Send + Sync + 'static,
+) -> Result<Case> {
+    let read = move || CaseInput::read(catalog, request());
+    let unfit = |error| Error::file(Path::new(&pool.file), format_args!("for the case `{id}`: {error}"));
+    let case = Case::unnamed(read().map_err(unfit)?);
+    let input = case.input.made_again_by(move || read().expect("it was read once"));
+    Ok(Case { id, input, why: "It uses the team's own tasks.".into(), ..case })
 }

@@ -64,7 +64,7 @@ impl Vector {
         Ok(Case {
             id: self.id,
             prelude: self.prelude.into_iter().map(read).collect::<std::result::Result<_, _>>()?,
-            input: read(Request { op: self.op, input: self.input })?,
+            input: read(Request { op: self.op, input: self.input })?.into(),
             why: self.why,
             pinned: self.pinned.then_some(self.expect),
         })

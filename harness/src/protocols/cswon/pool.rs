@@ -11,9 +11,9 @@ use super::score::Score;
 use super::select::STATUSES;
 use super::task::{Criterion, Output, Task};
 use super::{Constants, mock, round, rules};
-use crate::model::{Audit, Definition, Request, Shape, ShapeError, Side};
+use crate::model::{Audit, Definition, Shape, ShapeError, Side};
 use crate::subnet::MinerContext;
-use crate::subnet::pool::OwnTask;
+use crate::subnet::pool::{OwnTask, TaskCall};
 use crate::text::{excerpt, suggestion};
 
 static SHAPE: LazyLock<Shape> = LazyLock::new(Shape::of::<Task>);
@@ -26,19 +26,10 @@ pub fn read(written: Value) -> Result<OwnTask, ShapeError> {
         task[key] = written[key].clone();
     }
     SHAPE.check(&task, Side::Input)?;
-    let typed = Task::deserialize(&task).expect("the shape is derived from this type");
+    let typed = typed(&task);
 
-    let mut output = best_output(&typed);
     let mut warnings = limit_warnings(&typed);
-    warnings.extend(reference_warnings(&typed, &output));
-    if Output::deserialize(&output).is_ok_and(|output| is_oversized(&output)) {
-        output = json!({"text": ""});
-    }
-    let limit = |given: Option<f64>, usual| given.filter(|limit| *limit > 0.0).unwrap_or(usual);
-    let budget = limit(typed.constraints.max_budget_tao, mock::BUDGET);
-    let latency_limit = limit(typed.constraints.max_latency_seconds, mock::LATENCY_LIMIT);
-    task["node_results"] = mock::scripts(&output, budget, latency_limit);
-
+    warnings.extend(reference_warnings(&typed, &best_output(&typed)));
     let status = written["status"].as_str().unwrap_or("active");
     if !STATUSES.contains(&status) {
         warnings.push(format!(
@@ -52,11 +43,31 @@ pub fn read(written: Value) -> Result<OwnTask, ShapeError> {
         id: typed.task_id,
         sample: typed.task_type,
         is_playable: status == "active" && warnings.is_empty(),
-        calls: calls(&task, &output),
+        calls: &CALLS,
+        with_answers: with_scripts,
         written,
         task,
         warnings,
     })
+}
+
+fn typed(task: &Value) -> Task {
+    Task::deserialize(task).expect("it was checked against the shape that is derived from this type")
+}
+
+fn with_scripts(task: &Value) -> Value {
+    let (limits, mut task) = (typed(task).constraints, task.clone());
+    let limit = |given: Option<f64>, usual| given.filter(|limit| *limit > 0.0).unwrap_or(usual);
+    let budget = limit(limits.max_budget_tao, mock::BUDGET);
+    let latency_limit = limit(limits.max_latency_seconds, mock::LATENCY_LIMIT);
+    task["node_results"] = mock::scripts(&mock_output(&task), budget, latency_limit);
+    task
+}
+
+/// The best output, unless a node may not return so much.
+fn mock_output(task: &Value) -> Value {
+    let best = best_output(&typed(task));
+    if Output::deserialize(&best).is_ok_and(|best| is_oversized(&best)) { json!({"text": ""}) } else { best }
 }
 
 /// An output that should earn full marks: the task's own answer, or one made from what it looks for.
@@ -158,33 +169,42 @@ fn criterion_warning(criterion: &Criterion) -> Option<String> {
     Some(format!("its {problem}, so no output earns full marks"))
 }
 
-/// The best output, half of it and a wrong one are judged, and a right and a wrong reply are scored.
-fn calls(task: &Value, best: &Value) -> Vec<(&'static str, Request)> {
-    let judged = |output: &Value| {
-        let input = json!({"task_type": task["task_type"], "output": output, "reference": task["reference"]});
-        Request::new(Quality::NAME, input)
-    };
-    let mut half = best.clone();
+/// The best output and half of it are judged, and a right and a wrong reply are scored.
+const CALLS: [TaskCall; 4] = [
+    TaskCall { name: "best-output", op: Quality::NAME, input: |task| judged(task, mock_output(task)) },
+    TaskCall {
+        name: "half-an-output",
+        op: Quality::NAME,
+        input: |task| judged(task, half(mock_output(task))),
+    },
+    TaskCall { name: "right-reply", op: Score::NAME, input: |task| scored(task, None) },
+    TaskCall { name: "wrong-reply", op: Score::NAME, input: |task| scored(task, Some("wrong")) },
+];
+
+fn judged(task: &Value, output: Value) -> Value {
+    json!({"task_type": task["task_type"], "output": output, "reference": task["reference"]})
+}
+
+fn half(mut output: Value) -> Value {
     for pointer in ["/text", "/artifacts/code"] {
-        if let Some(Value::String(text)) = half.pointer_mut(pointer) {
+        if let Some(Value::String(text)) = output.pointer_mut(pointer) {
             text.truncate(text.floor_char_boundary(text.len() / 2));
         }
     }
-    let right = mock::answer(&Constants::default(), task, &MinerContext { task, uid: 1, variant: 2 });
-    let mut wrong = right.clone();
-    wrong["workflow_plan"]["nodes"][0]["id"] = "wrong".into();
-    let scored = |reply: &Value| {
-        let mut input = round::score_input(task, reply.to_string().as_bytes());
-        let node = &reply["workflow_plan"]["nodes"][0]["id"];
-        if let Some(scripts) = input["node_results"].as_object_mut() {
-            scripts.retain(|id, _| node == id);
-        }
-        Request::new(Score::NAME, input)
-    };
-    vec![
-        ("best-output", judged(best)),
-        ("half-an-output", judged(&half)),
-        ("right-reply", scored(&right)),
-        ("wrong-reply", scored(&wrong)),
-    ]
+    output
+}
+
+/// The input that scores an honest reply, or one that plans `other_node` instead.
+fn scored(task: &Value, other_node: Option<&str>) -> Value {
+    let task = &with_scripts(task);
+    let mut reply = mock::answer(&Constants::default(), task, &MinerContext { task, uid: 1, variant: 2 });
+    if let Some(id) = other_node {
+        reply["workflow_plan"]["nodes"][0]["id"] = id.into();
+    }
+    let mut input = round::score_input(task, reply.to_string().as_bytes());
+    let node = &reply["workflow_plan"]["nodes"][0]["id"];
+    if let Some(scripts) = input["node_results"].as_object_mut() {
+        scripts.retain(|id, _| node == id);
+    }
+    input
 }

@@ -11,11 +11,28 @@ use crate::json::Document;
 use crate::json::value::encode;
 use crate::model::{Audit, Definition, Level, Request, Shape, ShapeError, Side};
 use crate::subnet::MinerContext;
-use crate::subnet::pool::{LoggedReply, OwnTask, Remark, Scorer};
+use crate::subnet::pool::{LoggedReply, OwnTask, Remark, Scorer, TaskCall};
 
 /// A Question does not say how it resolves, so scenarios take these in turn. The names are the samples'.
 const OUTCOMES: [(&str, i64); 3] = [("yes", 1), ("no", 0), ("unresolvable", -1)];
 const SECONDS_TO_ANSWER: i64 = 3600;
+
+const CALLS: [TaskCall; 2] = [
+    TaskCall {
+        name: "canonical",
+        op: Canonical::NAME,
+        input: |task| json!({"type": "Question", "bytes": encode(task["question"].to_string().as_bytes())}),
+    },
+    TaskCall { name: "right-reply", op: Score::NAME, input: right_reply },
+];
+
+fn right_reply(task: &Value) -> Value {
+    let mut reply = round::inputs(task, 0);
+    let answer = mock::answer(&reply, &MinerContext { task, uid: 1, variant: 0 });
+    answer.as_object().into_iter().flatten().for_each(|(key, value)| reply[key] = value.clone());
+    let bytes = encode(reply.to_string().as_bytes());
+    json!({"question": task["question"], "outcome": task["outcome"], "bytes": bytes})
+}
 
 pub struct Scoring;
 
@@ -35,18 +52,6 @@ impl Scorer for Scoring {
         let deadline = typed.resolution_time.0 + SECONDS_TO_ANSWER;
         let task = json!({"question": question, "deadline": deadline, "outcome": outcome});
 
-        let mut reply = round::inputs(&task, 0);
-        let answer = mock::answer(&reply, &MinerContext { task: &task, uid: 1, variant: 0 });
-        answer.as_object().into_iter().flatten().for_each(|(key, value)| reply[key] = value.clone());
-        let document = |value: &Value| encode(value.to_string().as_bytes());
-        let scored = json!({"question": question, "outcome": outcome, "bytes": document(&reply)});
-        let calls = vec![
-            (
-                "canonical",
-                Request::new(Canonical::NAME, json!({"type": "Question", "bytes": document(&question)})),
-            ),
-            ("right-reply", Request::new(Score::NAME, scored)),
-        ];
         let mut warnings = Vec::new();
         if typed.evidence_policy.allowed_domains.is_empty() {
             warnings.push(
@@ -62,7 +67,8 @@ impl Scorer for Scoring {
             sample: sample.into(),
             warnings,
             is_playable,
-            calls,
+            calls: &CALLS,
+            with_answers: Value::clone,
         })
     }
 
