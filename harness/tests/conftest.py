@@ -1,6 +1,7 @@
 """What every Python test needs before it starts."""
 
 import json
+import signal
 
 import pytest
 from binary import SYNAPTEST, synaptest
@@ -8,6 +9,8 @@ from workspace import Workspace
 
 
 def pytest_sessionstart():
+    # A shell starts a background job with SIGINT ignored, and synaptest would keep it so.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     if not SYNAPTEST.is_file():
         raise pytest.UsageError(f"{SYNAPTEST} is missing: run `cargo build`, or set SYNAPTEST to the binary")
 

@@ -1,4 +1,4 @@
-"""What a careless program can do to the machine: nothing. All that it is aimed at here is made up for the test.
+"""What a careless program can do to the machine: nothing. Its targets here are all made up.
 
 Where the tests run as root, each runs once as root and once as an ordinary user.
 """

@@ -122,6 +122,11 @@ async fn query(catalog: &Catalog, arguments: ValidatorArguments) -> Result<Exit>
         return Err(Error::Usage("the miners of a round share one protocol and one transport".into()));
     }
     let (name, sample) = chosen_task(catalog, subnet, arguments.task.as_deref())?;
+    if let Some(path) = arguments.record.as_ref().filter(|path| path.symlink_metadata().is_ok())
+        && !crate::files::read_text(path).is_ok_and(|text| text.contains(crate::suite::scenarios::RECORDED))
+    {
+        return Err(Error::file(path, "exists already, and is no earlier recording; name another file"));
+    }
     let task = (subnet.task_at)(&sample, (mock::now() / SECOND) as i64);
     let deadline = arguments.timeout.unwrap_or(Duration::from_secs_f64(subnet.timeout_seconds));
     let inputs = (subnet.inputs)(&task, 10_000);

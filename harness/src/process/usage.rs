@@ -17,9 +17,9 @@ const USER_TICKS: usize = 11;
 const SYSTEM_TICKS: usize = 12;
 
 impl Usage {
-    /// Of all the descendants of `root`. `None` if it has none, or where there is no `/proc`.
+    /// Of `root` and all its descendants. `None` if it has ended, or where there is no `/proc`.
     pub fn of(root: u32) -> Option<Usage> {
-        descendants(root).into_iter().filter_map(Usage::of_one).reduce(|a, b| Usage {
+        descendants(root).into_iter().chain([root]).filter_map(Usage::of_one).reduce(|a, b| Usage {
             descriptors: a.descriptors + b.descriptors,
             memory: a.memory + b.memory,
             processor_ticks: a.processor_ticks + b.processor_ticks,

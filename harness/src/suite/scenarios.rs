@@ -22,6 +22,7 @@ use crate::text::suggestion;
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 /// Past the immunity of a miner that registered at block 0.
 const FIRST_BLOCK: u32 = 10_000;
+pub const RECORDED: &str = "Replies recorded from running miners.";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -165,11 +166,10 @@ pub fn render(subnet: &Subnet, transport: Transport, task: &Value, miners: &[Min
         task: &'a Value,
         rounds: [std::collections::BTreeMap<&'a str, &'a [MinerSpec]>; 1],
     }
-    let why = "Replies recorded from running miners.";
     let recorded = Recorded {
         format: files::FORMAT,
         protocol: subnet.protocol,
-        why,
+        why: RECORDED,
         transport,
         task,
         rounds: [[("miners", miners)].into()],
