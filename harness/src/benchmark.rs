@@ -45,7 +45,7 @@ pub fn round_trips(protocol: &str, count: usize) -> Result<Duration, Box<dyn Err
 pub fn round(protocol: &str, miners: u16) -> Result<Duration, Box<dyn Error + Send + Sync>> {
     let subnet = Catalog::published().subnet(protocol)?;
     let honest = vec![MinerSpec { count: miners, ..MinerSpec::new(0, HONEST.name) }];
-    let rounds = vec![Round { block: 10_000, repeat: 1, task: subnet.default_task(), miners: honest }];
+    let rounds = vec![Round { block: 10_000, task: subnet.default_task(), ..Round::of(honest) }];
     let scenario = Scenario { transport: Transport::Sdk10, timeout_seconds: 60.0, slow: true, rounds };
     let began = Instant::now();
     match crate::targets::reference::play(subnet, &scenario.expanded().into()).reply {

@@ -9,6 +9,7 @@ mod fuzz;
 mod json;
 mod judge;
 mod model;
+mod plan;
 mod protocols;
 mod subnet;
 mod text;
@@ -54,7 +55,7 @@ pub mod internals {
     macro_rules! expose {
         ($($name:ident),+) => {$(pub mod $name { pub use crate::$name::*; })+};
     }
-    expose!(bittensor, fuzz, json, judge, model, protocols, subnet, text);
+    expose!(bittensor, fuzz, json, judge, model, plan, protocols, subnet, text);
     #[cfg(feature = "runner")]
     expose!(benchmark, files, manual, mock, record, report, run, suite, targets);
 }

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// `docs/architecture.md` lists them in this order.
-const LAYERS: [&str; 23] = [
+const LAYERS: [&str; 24] = [
     "text",
     "json",
     "model",
@@ -12,6 +12,7 @@ const LAYERS: [&str; 23] = [
     "subnet",
     "protocols",
     "judge",
+    "plan",
     "fuzz",
     "error",
     "interrupt",

@@ -16,6 +16,7 @@ mod requests;
 mod rulings;
 mod screens;
 mod seeds;
+mod simulated;
 mod spoiling;
 mod stock_peers;
 mod tasks;

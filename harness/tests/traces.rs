@@ -7,12 +7,12 @@ use std::time::Duration;
 use serde_json::json;
 use synaptest::internals::fuzz::shrink_live;
 use synaptest::internals::judge::trace::{TraceJudge, reference_answer};
-use synaptest::internals::judge::{CaseInput, CaseKind, Fault, disagreement};
+use synaptest::internals::judge::{CaseInput, CaseKind, Fault, Timeline, disagreement};
 use synaptest::internals::model::{Level, Reply};
 use synaptest::internals::subnet::Subnet;
 use synaptest::internals::subnet::history::Memory;
 use synaptest::internals::subnet::scenario::{MinerSpec, Scenario, Scores};
-use synaptest::internals::subnet::trace::{Event, Trace};
+use synaptest::internals::subnet::trace::{Asked, Event, Trace};
 use synaptest::internals::suite::{Case, scenarios};
 
 use crate::catalog;
@@ -62,8 +62,11 @@ fn faults(
     validator: impl Fn(&Scenario) -> Reply,
 ) -> Vec<Fault> {
     let (judge, reply) = (TraceJudge::new(subnet, scenario), validator(scenario));
-    let mut trace = Trace { deadline: Duration::from_secs(1), events: Vec::new() };
-    seen.iter().cloned().chain([Event::Reported(reply.clone())]).for_each(|event| trace.append(event));
+    let mut trace = Trace { deadline: Duration::from_secs(1), ..Trace::default() };
+    seen.iter()
+        .cloned()
+        .chain([Event::Reported { reply: reply.clone() }])
+        .for_each(|event| trace.append(event));
     while let Some(control) = judge.next_control(&trace) {
         let reply = validator(&control.apply(subnet, scenario));
         trace.append(Event::Replayed { control, reply });
@@ -78,7 +81,8 @@ fn faults_of_scoring(name: &str, change: impl Fn(f64, &MinerSpec, &[MinerSpec]) 
 }
 
 fn asked(round: usize, uid: u16, header_bytes: usize) -> Event {
-    Event::Asked { round, uid, longest_header: ("bt_header_input_obj_text".into(), header_bytes) }
+    let long_header = Some(("bt_header_input_obj_text".into(), header_bytes));
+    Event::Asked(Asked { round, uid, long_header, ..Asked::default() })
 }
 
 const HISTORIES: [&str; 9] = [
@@ -198,7 +202,7 @@ fn a_crash_may_be_due_to_a_miner_that_turns_honest() {
 fn a_miner_with_an_edited_reply_is_not_drawn_as_honest() {
     let (subnet, scenario) = built_in("cswon/wrong-type-in-each-field");
     let rule = catalog().rule("general.no-crash").unwrap();
-    let timeline = TraceJudge::new(subnet, &scenario).timeline(&Trace::default(), rule).unwrap();
+    let timeline = Timeline::of_rounds(subnet, &scenario, &Trace::default(), rule).unwrap();
     let drawn: Vec<_> = timeline.rounds[0].miners.iter().map(|miner| &miner.behaviour).collect();
     assert_eq!(drawn[..2], ["honest", "sets /miner_uid to null"]);
 }
@@ -260,7 +264,7 @@ fn a_loss_that_only_a_should_forbids_is_no_mix_up_for_matching_a_failed_plan() {
     let text = "format = 1\nprotocol = 'cswon'\n[[rounds]]\n\
         task = { like = 'data_transform', constraints = { max_budget_tao = 0.02 } }\n\
         miners = [{ uid = 1038 }, { uid = 1021, behaviour = 'careless' }, { uid = 0 }]";
-    let case = scenarios::parse(catalog(), Path::new("over-budget.toml"), text).unwrap();
+    let case = scenarios::parse(catalog(), Path::new("over-budget.toml"), text).unwrap().remove(0);
     let (subnet, scenario) = parts(&case.input);
     let due = scores(subnet, &scenario, |due, _, _| due).remove(0);
     let firmest = |first: f64, second: f64| {

@@ -147,7 +147,7 @@ fn the_reference_passes_generated_live_cases() {
     for operation in catalog().all_operations().filter(|it| !it.is_call() && !it.needs_program()) {
         let mut choices = Choices::seeded(1, 0);
         for _ in 0..12 {
-            let (input, _) = live::generate(&mut choices, operation);
+            let (input, _) = live::generate(&mut choices, operation, &Default::default(), &[]);
             assert!(shrink_live::smaller(&input).step_by(7).take(8).all(|smaller| smaller != input));
             let result = examine(&AuditedCase::new(Case::unnamed(input.clone())), &mut reference);
             assert!(

@@ -12,7 +12,7 @@ use crate::files;
 use crate::json::Document;
 use crate::protocols::Catalog;
 use crate::protocols::cswon::Constants;
-use crate::subnet::program;
+use crate::subnet::chain_rules;
 
 /// Why a certificate does not hold, whatever its target does.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -108,8 +108,8 @@ impl ProfileResult {
         }
         // On a busy machine a program may run out of time before it has read a flood, or asked a hundred miners.
         // So one of the two runs may not have tested these rules.
-        let is_program = self.operations.iter().any(|op| op == program::OP);
-        let is_steady = |rule: &str| !is_program || ![SIZE_CAP.id, program::rules::POOL.id].contains(&rule);
+        let is_program = self.operations.iter().any(|op| op == chain_rules::OP);
+        let is_steady = |rule: &str| !is_program || ![SIZE_CAP.id, chain_rules::POOL.id].contains(&rule);
         let is_comparable = |rule: &str| is_steady(rule) || self.rules.contains_key(rule);
         for (rule, &verdict) in now.rules.iter().filter(|(rule, _)| is_comparable(rule)) {
             match self.rules.get(rule) {

@@ -10,9 +10,7 @@ use crate::model::Level;
 use crate::protocols::AnyOperation;
 use crate::record::{Counts, Implementation, Report, merge};
 use crate::run::fuzz::{Budget, FuzzPlan, campaign};
-use crate::run::programs::NOT_COVERED;
 use crate::run::{Criteria, check};
-use crate::subnet::program;
 use crate::subnet::request::Transport;
 use crate::suite::{Case, Selection};
 use crate::targets::{Spec, Target};
@@ -168,14 +166,8 @@ fn gaps(it: &Implementation) -> Vec<String> {
     let mut gaps: Vec<String> = it.not_covered.iter().map(|op| format!("{op} is not offered")).collect();
     let spoken = transports_spoken(it);
     if spoken.is_empty() || spoken.len() == it.transports.len() {
-        // Where a program's policy leaves nothing to compare, the rule is left out of its certificate.
-        let is_policy = |why: &str| it.operations.contains_key(program::OP) && why.starts_with(NOT_COVERED);
         gaps.extend(
-            it.skips
-                .declined
-                .iter()
-                .filter(|(why, _)| !is_policy(why))
-                .map(|(why, &cases)| format!("{} skipped: {why}", count(cases, "case"))),
+            it.skips.declined.iter().map(|(why, &cases)| format!("{} skipped: {why}", count(cases, "case"))),
         );
     } else {
         let partly = spoken.iter().filter(|(_, counts)| counts.declined() > 0);

@@ -116,7 +116,7 @@ impl Arguments {
     /// The protocols under which a target sets weights, of those that are asked for.
     fn subnets(&self, target: &Target) -> Vec<&'static Subnet> {
         if let Some(validator) = target.validator() {
-            return vec![validator.protocol.unwrap_or(&any::SUBNET)];
+            return vec![validator.survey().protocol.unwrap_or(&any::SUBNET)];
         }
         let names = self.targets.protocols();
         let is_wanted =

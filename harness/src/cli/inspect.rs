@@ -110,6 +110,7 @@ pub fn run(Arguments { file: path, kind, mut targets, mut verdict }: Arguments) 
         counts: vec![counts],
         fail_on_skip: strictness.fail_on_skip,
         interrupted: false,
+        has_untested: false,
     };
     screen::print(&format!("{}\n", out.trim_end())).map(|()| evidence.verdict().into())
 }

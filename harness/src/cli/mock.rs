@@ -127,7 +127,7 @@ async fn query(catalog: &Catalog, arguments: ValidatorArguments) -> Result<Exit>
     {
         return Err(Error::file(path, "exists already, and is no earlier recording; name another file"));
     }
-    let task = (subnet.task_at)(&sample, (mock::now() / SECOND) as i64);
+    let task = (subnet.task_at)(&sample, (mock::clock::unix_nanos() / SECOND) as i64);
     let deadline = arguments.timeout.unwrap_or(Duration::from_secs_f64(subnet.timeout_seconds));
     let inputs = (subnet.inputs)(&task, 10_000);
     let ask = |miner: &RunningMiner| {

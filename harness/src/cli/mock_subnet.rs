@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::{Map, Value, json};
 use tokio::sync::mpsc;
-use tokio::time::{Instant, interval_at, sleep};
+use tokio::time::sleep;
 
 use super::options::seconds;
 use super::project::ProjectOptions;
@@ -63,7 +63,7 @@ pub async fn serve(catalog: &'static Catalog, arguments: Arguments) -> Result<Ex
         .collect::<Result<_>>()?;
 
     let (sender, mut lines) = mpsc::channel(MAX_UNPRINTED);
-    let server = ChainServer::new(chain, move |_, event| {
+    let server = ChainServer::with_block_time(chain, arguments.block_time, move |_, event| {
         if let Some(line) = line(event) {
             let _ = sender.try_send(line);
         }
@@ -91,14 +91,12 @@ pub async fn serve(catalog: &'static Catalog, arguments: Arguments) -> Result<Ex
     screen::note("Start your validator like this. Without the variable, SDK 10.5 would use the main chain.");
     screen::note(&format!("  BT_NO_PARSE_CLI_ARGS=false python validator.py {}", flags(Role::Validator)));
 
-    let mut blocks = interval_at(Instant::now() + arguments.block_time, arguments.block_time);
     let mut end = std::pin::pin!(sleep(arguments.seconds.unwrap_or(Duration::MAX)));
     loop {
         tokio::select! {
             biased;
             Some(line) = lines.recv() => screen::print(&format!("{line}\n"))?,
             () = &mut end => return Ok(Exit::Passed),
-            _ = blocks.tick() => server.with(|chain| chain.advance(1)),
         }
     }
 }

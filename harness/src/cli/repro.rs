@@ -13,8 +13,7 @@ use crate::record::{Counts, Finding, RunSummary, Strictness, Verdict, mask_reply
 use crate::report::{detail, store};
 use crate::run::confirm::examine_repeatedly;
 use crate::run::hangs::{examine_intermittent, examine_patiently};
-use crate::run::programs;
-use crate::run::{AuditedCase, CaseResult, examine};
+use crate::run::{AuditedCase, CaseResult, examine, planned};
 use crate::suite;
 use crate::suite::{Case, Sources};
 use crate::targets::Target;
@@ -52,7 +51,8 @@ pub struct TargetResult {
 pub fn run(mut arguments: Arguments) -> Result<Exit> {
     let catalog = arguments.targets.catalog()?;
     let sources = Sources { vectors: &arguments.vectors, scenarios: &arguments.scenario, unneeded: &[] };
-    let (case, finding) = find(catalog, &arguments.subject, &sources)?;
+    let (mut cases, finding) = find(catalog, &arguments.subject, &sources)?;
+    let case = &cases[0];
     if arguments.request && !case.input.is_call() {
         let why = "this case is played against live peers, so it has no request that stands alone";
         return Err(Error::Usage(format!("{why}; run it without --request")));
@@ -64,16 +64,23 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
     }
     arguments.verdict.configure(arguments.targets.configure()?);
     let (strictness, paint) = (arguments.verdict.strictness(), screen::paint());
-    let audited = AuditedCase::new(case);
-    let how = match finding.as_ref().map(|finding| (finding.cause.kind, finding.intermittent)) {
-        Some((_, true)) if audited.case.input.is_for_a_program() => programs::examine_intermittent,
-        _ if audited.case.input.is_for_a_program() => examine,
+    let mut targets = arguments.targets.start()?;
+    // A scenario file is a case for each kind of validator.
+    let offered = cases.iter().position(|case| targets.iter().any(|target| target.offers(case.input.op)));
+    let audited = AuditedCase::new(cases.swap_remove(offered.unwrap_or(0)));
+    let how: fn(&AuditedCase, &mut Target) -> CaseResult = match finding
+        .as_ref()
+        .map(|finding| (finding.cause.kind, finding.intermittent))
+    {
+        Some((_, true)) if audited.case.input.is_for_a_program() => {
+            |it, target| planned::examine(&it.case, target, true)
+        }
+        _ if audited.case.input.is_for_a_program() => |it, target| planned::examine(&it.case, target, false),
         Some((FaultKind::Unstable, _)) => examine_repeatedly,
         Some((FaultKind::Hang, true)) => examine_intermittent,
         Some((FaultKind::Hang, false)) => examine,
         _ => examine_patiently,
     };
-    let mut targets = arguments.targets.start()?;
     let mut parts = ask(&audited, &mut targets, how);
     if interrupted() {
         return Err(outcome::interruption());
@@ -109,8 +116,15 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
     let has_dropped_it =
         |target: &Target| had_the_fault(&target.identity.name) && !target.offers(audited.case.input.op);
     counts.extend(targets.iter().any(has_dropped_it).then(Counts::default));
-    let evidence =
-        RunSummary { has_failure: shows, counts, fail_on_skip: strictness.fail_on_skip, interrupted: false };
+    let has_untested =
+        parts.iter().filter_map(|it| it.result.judgement.coverage.as_ref()).any(|it| !it.untested.is_empty());
+    let evidence = RunSummary {
+        has_failure: shows,
+        counts,
+        has_untested,
+        fail_on_skip: strictness.fail_on_skip,
+        interrupted: false,
+    };
     let why = match firmest {
         _ if shows => "the fault shows",
         _ if evidence.verdict() != Verdict::Passed => "so the fault may still be there",
@@ -122,18 +136,18 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
     outcome::end(&evidence, why, &targets)
 }
 
-fn find(catalog: &'static Catalog, subject: &str, sources: &Sources) -> Result<(Case, Option<Finding>)> {
+fn find(catalog: &'static Catalog, subject: &str, sources: &Sources) -> Result<(Vec<Case>, Option<Finding>)> {
     let path = Path::new(subject);
     if sources.are_built_in() && subject.ends_with(".toml") {
         return Ok((crate::suite::scenarios::parse(catalog, path, &crate::files::read_text(path)?)?, None));
     } else if sources.are_built_in() && (path.exists() || subject.ends_with(".json")) {
         let finding = Finding::read(catalog, &store::locate_finding(path))?;
         let case = Case::of_finding(catalog, &finding).map_err(|problem| Error::file(path, problem))?;
-        return Ok((case, Some(finding)));
+        return Ok((vec![case], Some(finding)));
     }
     let cases = suite::load_from(catalog, sources)?;
     match cases.iter().find(|case| case.id == subject) {
-        Some(case) => Ok((case.clone(), None)),
+        Some(_) => Ok((cases.into_iter().filter(|case| case.id == subject).collect(), None)),
         None if catalog.rule(subject).is_some() => Err(Error::Usage(format!(
             "`{subject}` is a rule; `synaptest explain {subject}` names a case of it"
         ))),
@@ -219,6 +233,9 @@ pub fn answer(audited: &AuditedCase, part: &TargetResult, strictness: Strictness
             "       Rule: {}\n       Source: {}\n       Harm: {}\n",
             rule.statement, rule.source, rule.harm
         );
+    }
+    for (rule, reason) in part.result.judgement.coverage.iter().flat_map(|it| &it.untested) {
+        out += &format!("  not tested: {}, since {reason}\n", rule.id);
     }
     if !part.log.is_empty() {
         out += &format!("  Its log:\n{}", block(&part.log, "  | "));

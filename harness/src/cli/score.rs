@@ -165,6 +165,8 @@ impl Log {
         let ours = Counts { passed: self.scored, skipped: self.bad, unjudged: self.bad, ..Counts::default() };
         let counts: Vec<Counts> = self.counts.iter().map(|(counts, _)| *counts).chain([ours]).collect();
         let has_failure = counts.iter().any(|counts| counts.failed > 0);
-        RunSummary { has_failure, counts, fail_on_skip: false, interrupted: false }.verdict().into()
+        RunSummary { has_failure, counts, fail_on_skip: false, interrupted: false, has_untested: false }
+            .verdict()
+            .into()
     }
 }

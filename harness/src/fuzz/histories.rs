@@ -1,15 +1,23 @@
 //! Generates scenarios: one round of generated replies, or a history in which the subnet changes.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 
+use super::corruptions::{Place, corrupt};
 use crate::json::value::encode;
 use crate::judge::trace::suits_honest_miners;
+use crate::judge::{CaseInput, CaseKind};
 use crate::model::Side;
 use crate::model::choices::Choices;
+use crate::plan::Survey;
+use crate::protocols::any;
 use crate::subnet::Subnet;
 use crate::subnet::behaviour::HONEST;
+use crate::subnet::corruption::CORRUPTIONS;
+use crate::subnet::outputs::with_inner_values;
 use crate::subnet::request::Transport;
-use crate::subnet::scenario::{MinerSpec, Round, Scenario};
+use crate::subnet::scenario::{MinerSpec, Round, Scenario, layout};
 
 const FIRST_BLOCK: u32 = 10_000;
 /// The chain's usual immunity, after which a scoring rule is likeliest to change.
@@ -20,6 +28,9 @@ const QUALITIES: usize = 60;
 /// Of requests in one scenario: usually, and at most. Ten small scenarios find more than one large one.
 const USUAL_EXCHANGES: usize = 120;
 const MOST_EXCHANGES: usize = 1500;
+/// A program's history takes a start of its own, and about as long as this many hostile miners.
+const MINERS_PER_HISTORY: usize = 40;
+const MOST_PLACES: usize = 200;
 
 pub fn generate(choices: &mut Choices, subnet: &'static Subnet) -> Scenario {
     let transport = if choices.one_in("btauth", 4) { Transport::Btauth } else { Transport::Sdk10 };
@@ -28,6 +39,36 @@ pub fn generate(choices: &mut Choices, subnet: &'static Subnet) -> Scenario {
         false => History::new(choices, subnet).rounds(choices),
     };
     Scenario { transport, timeout_seconds: subnet.timeout_seconds, slow: false, rounds }
+}
+
+/// Mostly one hostile miner, since many of those can share a play. It may change an output that a kept one changed.
+pub fn for_a_program(choices: &mut Choices, program: &Survey, kept: &[Arc<CaseInput>]) -> Scenario {
+    let subnet = program.protocol.unwrap_or(&any::SUBNET);
+    if choices.one_in("history", MINERS_PER_HISTORY) {
+        let mut rounds = History::new(choices, subnet).rounds(choices);
+        rounds.iter_mut().skip(1).for_each(|round| round.restart = choices.one_in("restart", 8));
+        return Scenario::of(rounds).without_tasks().compacted();
+    }
+    let on_route = |(route, outputs): (&String, &Vec<_>)| -> Vec<Place> {
+        let route = (program.outputs.len() > 1).then(|| route.clone());
+        with_inner_values(outputs, MOST_PLACES).into_iter().map(|output| (route.clone(), output)).collect()
+    };
+    let mut places: Vec<Place> = program.outputs.iter().flat_map(on_route).collect();
+    if !kept.is_empty()
+        && choices.one_in("kept input", 3)
+        && let CaseKind::Program(scenario) = &choices.pick("kept", kept).kind
+        && let Some(output) = layout::only_hostile(scenario).and_then(|miner| miner.output.as_ref())
+    {
+        places.retain(|(_, place)| place.pointer.starts_with(output));
+    }
+    // Most behaviours keep the outputs from being read at all.
+    let misbehaves = places.is_empty() || choices.one_in("misbehaves", 8);
+    let mut miner = MinerSpec::new(0, if misbehaves { any_behaviour(choices, subnet) } else { HONEST.name });
+    if !places.is_empty() {
+        let place = choices.pick("output", &places);
+        miner = corrupt(choices, miner, place);
+    }
+    layout::with_newcomers(&[vec![miner]])
 }
 
 /// One round in which an honest miner stands beside some that send generated replies.
@@ -50,7 +91,7 @@ fn generated_replies(choices: &mut Choices, subnet: &Subnet) -> Round {
         uid += choices.size("gap between UIDs", 1, 50) as u16;
     }
     choices.shuffle("miners", &mut miners);
-    Round { block: FIRST_BLOCK, repeat: 1, task, miners }
+    Round { block: FIRST_BLOCK, task, ..Round::of(miners) }
 }
 
 fn is_playable(subnet: &Subnet, task: &Value) -> bool {
@@ -135,7 +176,7 @@ impl History {
                 let behaviour = choices.pick("way of earning nothing", &["worthless", "refuses", "absent"]);
                 miners.iter_mut().for_each(|miner| miner.behaviour = behaviour.into());
             }
-            rounds.push(Round { block: self.block, repeat: repeat as u16, task, miners });
+            rounds.push(Round { block: self.block, repeat: repeat as u16, task, ..Round::of(miners) });
             left -= repeat * self.miners.len();
             self.block += repeat as u32
                 + choices.pick("blocks between rounds", &[0, 0, 0, 1, TEMPO, IMMUNITY_BLOCKS - 1, 50_000]);
@@ -148,7 +189,7 @@ impl History {
     /// Most misbehaviour passes.
     fn recover(&mut self, choices: &mut Choices) {
         for miner in &mut self.miners {
-            (miner.announces, miner.claims) = (None, None);
+            (miner.announces, miner.claims, miner.corruption) = (None, None, None);
             if miner.behaviour_in(self.subnet).delivery.stalls() || !choices.one_in("misbehaviour lasts", 3) {
                 miner.behaviour = HONEST.name.into();
             }
@@ -164,7 +205,7 @@ impl History {
         }) {
             return;
         }
-        match choices.below("change", 14) {
+        match choices.below("change", 15) {
             0 => {
                 let taken = |uid: &u16| self.miners.iter().any(|miner| miner.uid == *uid);
                 let lowest = if choices.one_in("joins at a low UID", 3) { 0 } else { uid };
@@ -202,6 +243,10 @@ impl History {
                 self.miners[at].announces = Some(other_uid)
             }
             11 if at != other => self.miners[at].claims = Some(other_uid),
+            14 => {
+                self.miners[at].corruption =
+                    Some(CORRUPTIONS[choices.below("corruption", CORRUPTIONS.len())].name.into())
+            }
             12 => choices.reorder("order of miners", &mut self.miners),
             _ => {
                 let own = self.miners[at].variant.unwrap_or_default() / QUALITIES as u16 * QUALITIES as u16;

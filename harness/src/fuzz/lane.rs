@@ -8,11 +8,13 @@ use serde_json::Value;
 use super::live;
 use super::mutate_input::mutate;
 use crate::json::value::size;
-use crate::judge::CaseInput;
+use crate::judge::{CaseInput, CaseKind};
 use crate::model::choices::Choices;
 use crate::model::hash::StableHash;
 use crate::model::{Audit, Expectation, Operation, Reply, Side};
+use crate::plan::Survey;
 use crate::protocols::AnyOperation;
+use crate::subnet::scenario::layout;
 
 pub const LANES: usize = 32;
 /// For each operation. A full corpus replaces entries at random, so memory does not grow with the run.
@@ -31,6 +33,7 @@ pub struct Lane {
     seen: Vec<u64>,
     /// The last input with one change, to be sent right after it: a cache with too short a key gives itself away.
     twin: Option<(Arc<CaseInput>, Audit)>,
+    program: Survey,
 }
 
 impl Lane {
@@ -46,7 +49,16 @@ impl Lane {
                 .collect(),
             seen: vec![0; SIGNATURE_BITS / 64],
             twin: None,
+            program: Survey::default(),
         }
+    }
+
+    pub fn for_a_program(seed: u64, number: usize, program: &Survey) -> Lane {
+        Lane { program: program.clone(), ..Lane::new(seed, number, &[AnyOperation::Program]) }
+    }
+
+    pub fn is_for_a_program(&self) -> bool {
+        self.operations().any(|operation| matches!(operation, AnyOperation::Program))
     }
 
     pub fn operations(&self) -> impl Iterator<Item = AnyOperation> {
@@ -65,7 +77,7 @@ impl Lane {
         self.choices.unbias();
         let (operation, kept) = &self.corpus[self.choices.pick("operation", &self.shares)];
         let AnyOperation::Call(operation) = *operation else {
-            return live::generate(&mut self.choices, *operation);
+            return live::generate(&mut self.choices, *operation, &self.program, kept);
         };
         let (input, audit) = draw(&mut self.choices, operation, kept);
         if self.choices.one_in("twin", 8) && audit.breach().is_none() {
@@ -84,7 +96,23 @@ impl Lane {
         audit: &Audit,
         replies: impl Iterator<Item = &'r Reply>,
     ) {
-        let bit = (signature(request.op, audit, replies) % SIGNATURE_BITS as u64) as usize;
+        self.keep_if_new(request, signature(request.op, audit, replies));
+    }
+
+    /// Keeps a hostile miner that earned something, if no change to that output has earned about as much. Its reply got
+    /// as far as the code that scores.
+    pub fn learn_pay(&mut self, request: &Arc<CaseInput>, reply: &Reply) {
+        let (Reply::Ok(answer), CaseKind::Program(scenario)) = (reply, &request.kind) else { return };
+        let pay = answer.get("pay").and_then(Value::as_f64).filter(|pay| *pay > 0.0);
+        if let Some((pay, output)) =
+            pay.zip(layout::only_hostile(scenario).and_then(|miner| miner.output.as_ref()))
+        {
+            self.keep_if_new(request, StableHash::of(output).bytes(format!("{pay:.1}")).finish());
+        }
+    }
+
+    fn keep_if_new(&mut self, request: &Arc<CaseInput>, signature: u64) {
+        let bit = (signature % SIGNATURE_BITS as u64) as usize;
         if self.seen[bit / 64] >> (bit % 64) & 1 == 0 {
             self.seen[bit / 64] |= 1 << (bit % 64);
             self.keep(request);
@@ -93,7 +121,9 @@ impl Lane {
 
     pub fn keep(&mut self, request: &Arc<CaseInput>) {
         let kept = self.corpus.iter_mut().find(|(operation, _)| operation.name() == request.op);
-        match kept.filter(|_| request.is_call() && request.size() <= MAX_KEPT_SIZE) {
+        match kept
+            .filter(|_| (request.is_call() || request.is_for_a_program()) && request.size() <= MAX_KEPT_SIZE)
+        {
             Some((_, kept)) if kept.len() < CORPUS_ENTRIES => kept.push(Arc::clone(request)),
             Some((_, kept)) => kept[self.choices.uniform(CORPUS_ENTRIES)] = Arc::clone(request),
             None => {}

@@ -11,13 +11,19 @@ use crate::judge::CaseInput;
 use crate::model::Audit;
 use crate::model::choices::Choices;
 use crate::model::samples::any_value;
+use crate::plan::Survey;
 use crate::protocols::AnyOperation;
 use crate::subnet::Subnet;
 use crate::subnet::chain_probe::ChainProbe;
 use crate::subnet::probe::ANY_BODY;
 
-/// A fresh input of the operation, with its audit.
-pub fn generate(choices: &mut Choices, operation: AnyOperation) -> (Arc<CaseInput>, Audit) {
+/// An input of the operation, with its audit. Only a program's makes use of what is known of it, and of inputs that were kept.
+pub fn generate(
+    choices: &mut Choices,
+    operation: AnyOperation,
+    program: &Survey,
+    kept: &[Arc<CaseInput>],
+) -> (Arc<CaseInput>, Audit) {
     loop {
         choices.begin_case();
         let json = match operation {
@@ -25,7 +31,7 @@ pub fn generate(choices: &mut Choices, operation: AnyOperation) -> (Arc<CaseInpu
             AnyOperation::ChainProbe => choices.pick("chain probe", &ChainProbe::ALL).input(),
             AnyOperation::Probe(subnet) => generate_probe(subnet, choices),
             AnyOperation::Scenario(subnet) => json!(histories::generate(choices, subnet)),
-            AnyOperation::Program => super::programs::generate(choices, None, &[], true).to_json(),
+            AnyOperation::Program => json!(histories::for_a_program(choices, program, kept)),
         };
         let Ok(input) = CaseInput::new(operation, json) else { continue };
         let audit = input.audit();

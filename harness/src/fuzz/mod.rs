@@ -1,12 +1,12 @@
 //! Generating, mutating and shrinking inputs. `run::fuzz` puts them to targets.
 
+mod corruptions;
 mod histories;
 mod in_process;
 pub mod lane;
 pub mod live;
 mod mutate_document;
 mod mutate_input;
-pub mod programs;
 pub mod shrink;
 pub mod shrink_live;
 

@@ -9,7 +9,6 @@ use crate::json::value::{decode, encode};
 use crate::json::{Document, Tree};
 use crate::judge::{CaseInput, CaseKind};
 use crate::protocols::AnyOperation;
-use crate::subnet::Subnet;
 use crate::subnet::behaviour::HONEST;
 use crate::subnet::request::Transport;
 use crate::subnet::scenario::{MinerSpec, Round, Scenario};
@@ -22,15 +21,20 @@ pub fn smaller(input: &CaseInput) -> Box<dyn Iterator<Item = Arc<CaseInput>> + '
             CaseInput::new(AnyOperation::Probe(subnet), json).ok()
         })),
         CaseKind::Scenario(subnet, scenario) => {
-            let different = smaller_scenarios(subnet, scenario).filter(|smaller| *smaller != **scenario);
-            Box::new(
-                different.filter_map(|it| {
-                    CaseInput::new(AnyOperation::Scenario(subnet), json!(it.compacted())).ok()
-                }),
-            )
+            smaller_inputs(AnyOperation::Scenario(subnet), scenario, subnet.default_task())
         }
+        CaseKind::Program(scenario) => smaller_inputs(AnyOperation::Program, scenario, Value::Null),
         _ => Box::new(std::iter::empty()),
     }
+}
+
+fn smaller_inputs(
+    operation: AnyOperation,
+    scenario: &Scenario,
+    plainest_task: Value,
+) -> Box<dyn Iterator<Item = Arc<CaseInput>> + '_> {
+    let different = smaller_scenarios(scenario, plainest_task).filter(move |smaller| smaller != scenario);
+    Box::new(different.filter_map(move |it| CaseInput::new(operation, json!(it.compacted())).ok()))
 }
 
 /// The list without one half, then without one quarter, and so on down to single items while those are few.
@@ -56,7 +60,7 @@ fn smaller_documents(bytes: &[u8]) -> impl Iterator<Item = Value> + use<> {
 }
 
 /// Fewer rounds, then fewer miners, then fewer changes, then less of a generated reply.
-fn smaller_scenarios<'a>(subnet: &'a Subnet, scenario: &'a Scenario) -> impl Iterator<Item = Scenario> + 'a {
+fn smaller_scenarios(scenario: &Scenario, plainest_task: Value) -> impl Iterator<Item = Scenario> + '_ {
     let with_round = |at: usize, change: &dyn Fn(&mut Round)| {
         let mut scenario = scenario.clone();
         change(&mut scenario.rounds[at]);
@@ -68,6 +72,10 @@ fn smaller_scenarios<'a>(subnet: &'a Subnet, scenario: &'a Scenario) -> impl Ite
 
     let fewer_rounds =
         without_parts(scenario.rounds.clone()).map(|rounds| Scenario { rounds, ..scenario.clone() });
+    // A comparison only makes a program's round longer.
+    let plain = scenario.rounds.iter().map(|round| Round { compare: None, control: false, ..round.clone() });
+    let fewer_rounds =
+        [Scenario { rounds: plain.collect(), ..scenario.clone() }].into_iter().chain(fewer_rounds);
     let fewer_repeats = rounds().flat_map(move |(at, round)| {
         let repeats = BTreeSet::from([1, round.repeat / 2, round.repeat - 1]);
         repeats.into_iter().map(move |repeat| with_round(at, &|round| round.repeat = repeat))
@@ -89,7 +97,7 @@ fn smaller_scenarios<'a>(subnet: &'a Subnet, scenario: &'a Scenario) -> impl Ite
         })
     });
     let plainer_tasks =
-        rounds().map(move |(at, _)| with_round(at, &|round| round.task = subnet.default_task()));
+        rounds().map(move |(at, _)| with_round(at, &|round| round.task = plainest_task.clone()));
     let plainer_transport = Scenario { transport: Transport::Sdk10, ..scenario.clone() };
     let shorter_replies = rounds().flat_map(move |(at, round)| {
         round.miners.iter().enumerate().flat_map(move |(place, miner)| {
@@ -105,7 +113,8 @@ fn smaller_scenarios<'a>(subnet: &'a Subnet, scenario: &'a Scenario) -> impl Ite
 }
 
 /// Each takes one kind of change or oddity away from a miner.
-const PLAINER: [fn(&mut MinerSpec); 5] = [
+const PLAINER: [fn(&mut MinerSpec); 6] = [
+    |miner| (miner.corruption, miner.value, miner.output) = (None, None, None),
     |miner| (miner.behaviour, miner.announces, miner.claims) = (HONEST.name.into(), None, None),
     |miner| miner.address.clear(),
     |miner| miner.hotkey.clear(),

@@ -6,17 +6,16 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::no_answer;
-use super::trace::{Timeline, TraceJudge};
-use super::{Judgement, chain_probe, judge, judge_with, probe, trace};
+use super::trace::TraceJudge;
+use super::{Judgement, Timeline, chain_probe, judge, judge_with, probe, program, trace};
 use crate::json::value::size;
 use crate::model::{Audit, Operation, ProfileRole, Reply, Request, Rule, Shape, Side};
 use crate::protocols::{AnyOperation, Catalog};
-use crate::subnet::Subnet;
 use crate::subnet::chain_probe::ChainProbe;
 use crate::subnet::probe::ProbeCase;
-use crate::subnet::program::{self, ProgramCase};
 use crate::subnet::scenario::Scenario;
 use crate::subnet::trace::Trace;
+use crate::subnet::{Subnet, chain_rules};
 use crate::text::suggestion;
 
 pub struct CaseInput {
@@ -35,8 +34,8 @@ pub enum CaseKind {
     ChainProbe(ChainProbe),
     /// Rounds that a validator plays against mock miners.
     Scenario(&'static Subnet, Arc<Scenario>),
-    /// Phases that a validator goes through when we run it as a program.
-    Program(ProgramCase),
+    /// The same, for a validator that we run as a program.
+    Program(Arc<Scenario>),
 }
 
 /// What came of putting a case to a target.
@@ -51,6 +50,10 @@ impl Observation {
     pub fn of(trace: Trace) -> Observation {
         let reply = trace.reported().cloned().unwrap_or_else(|| Reply::Unjudged("it was not played".into()));
         Observation { reply, trace: Some(trace.into()) }
+    }
+
+    pub fn of_a_program(scenario: &Scenario, trace: Trace) -> Observation {
+        Observation { reply: program::reply(scenario, &trace), trace: Some(trace.into()) }
     }
 }
 
@@ -80,9 +83,11 @@ impl CaseInput {
         Arc::new(CaseInput { op: subnet.round_op, json, kind })
     }
 
-    /// For a case that is known to be valid.
-    pub fn for_a_program(case: ProgramCase) -> Arc<CaseInput> {
-        Arc::new(CaseInput { op: program::OP, json: case.to_json(), kind: CaseKind::Program(case) })
+    /// For a scenario that is known to be valid.
+    pub fn for_a_program(scenario: Scenario) -> Arc<CaseInput> {
+        let (json, kind) =
+            (json!(scenario.clone().compacted()), CaseKind::Program(scenario.expanded().into()));
+        Arc::new(CaseInput { op: chain_rules::OP, json, kind })
     }
 
     pub fn new(operation: AnyOperation, json: Value) -> Result<Arc<CaseInput>, InputError> {
@@ -101,9 +106,11 @@ impl CaseInput {
                 .map(|scenario| CaseKind::Scenario(subnet, scenario.into()))
                 .map_err(|error| error.to_string()),
             // A team's own constants change no behaviour.
-            AnyOperation::Program => ProgramCase::read(Catalog::published().subnets(), &json)
-                .map(CaseKind::Program)
-                .map_err(|error| error.to_string()),
+            AnyOperation::Program => {
+                Scenario::read_for_a_program(&Vec::from_iter(Catalog::published().subnets()), &json)
+                    .map(|scenario| CaseKind::Program(scenario.into()))
+                    .map_err(|error| error.to_string())
+            }
         };
         let kind = kind.map_err(InputError::Invalid)?;
         if !operation.is_call() {
@@ -154,7 +161,7 @@ impl CaseInput {
             CaseKind::Probe(subnet, case) => probe::audit(subnet, case),
             CaseKind::ChainProbe(probe) => chain_probe::audit(*probe),
             CaseKind::Scenario(subnet, scenario) => TraceJudge::new(subnet, scenario).audit(),
-            CaseKind::Program(case) => super::program::audit(case),
+            CaseKind::Program(scenario) => program::audit(scenario),
         }
     }
 
@@ -171,7 +178,7 @@ impl CaseInput {
             CaseKind::Scenario(subnet, scenario) => {
                 TraceJudge::new(subnet, scenario).judge(audit, reply, &Trace::of(reply.clone()))
             }
-            // Its trace is judged as it is played, and a reply alone shows only a death.
+            // A reply alone shows only a death.
             CaseKind::Program(_) => Judgement::of(no_answer(reply, false)),
         }
     }
@@ -181,14 +188,20 @@ impl CaseInput {
             (CaseKind::Scenario(subnet, scenario), Some(trace)) => {
                 TraceJudge::new(subnet, scenario).judge(audit, reply, trace)
             }
+            (CaseKind::Program(scenario), Some(trace)) => {
+                program::review(&program::Play::of(scenario, trace)).judgement()
+            }
             _ => self.judge(audit, reply),
         }
     }
 
     /// A scenario's play, marked where it broke `rule`.
     pub fn timeline(&self, trace: &Trace, rule: &Rule) -> Option<Timeline> {
-        let CaseKind::Scenario(subnet, scenario) = &self.kind else { return None };
-        TraceJudge::new(subnet, scenario).timeline(trace, rule)
+        match &self.kind {
+            CaseKind::Scenario(subnet, scenario) => Timeline::of_rounds(subnet, scenario, trace, rule),
+            CaseKind::Program(scenario) => Timeline::of_a_program(scenario, trace, rule),
+            _ => None,
+        }
     }
 
     pub(super) fn answer_shape(&self) -> &'static Shape {

@@ -5,13 +5,16 @@ pub mod chain_probe;
 pub mod earnings;
 mod fault;
 mod input;
+pub mod observed;
 pub mod probe;
 pub mod program;
+mod timeline;
 pub mod trace;
 
 pub use agreement::{broken_relation, disagreement, instability, pinned};
 pub use fault::{Cause, Fault, FaultKind};
 pub use input::{CaseInput, CaseKind, InputError, Observation};
+pub use timeline::Timeline;
 
 use std::collections::BTreeSet;
 
@@ -20,7 +23,7 @@ use serde_json::Value;
 use crate::json::generalise;
 use crate::json::value::{Object, same};
 use crate::model::{
-    Audit, Deviation, Effect, Expectation, Level, Note, Operation, Reply, Shape, Side, general,
+    Audit, Deviation, Effect, Expectation, Level, Note, Operation, Reply, Rule, Shape, Side, general,
 };
 use crate::text::excerpt;
 
@@ -30,11 +33,39 @@ pub struct Judgement {
     pub faults: Vec<Fault>,
     /// Every departure from the reference's answer, permitted ones included.
     pub deviations: Vec<Deviation>,
+    /// Of a program's scenario, which tests a rule only if the fault could have shown.
+    pub coverage: Option<Coverage>,
+}
+
+/// The rules that were put to the test, and why others were not.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage {
+    pub tested: Vec<&'static Rule>,
+    pub untested: Vec<(&'static Rule, &'static str)>,
+}
+
+impl Coverage {
+    pub fn test(&mut self, rule: &'static Rule) {
+        if !self.tested.contains(&rule) {
+            self.tested.push(rule);
+        }
+    }
+
+    pub fn leave(&mut self, rule: &'static Rule, reason: &'static str) {
+        if !self.untested.contains(&(rule, reason)) {
+            self.untested.push((rule, reason));
+        }
+    }
+
+    pub fn add(&mut self, more: &Coverage) {
+        more.tested.iter().for_each(|rule| self.test(rule));
+        more.untested.iter().for_each(|(rule, reason)| self.leave(rule, reason));
+    }
 }
 
 impl Judgement {
     pub fn of(faults: impl IntoIterator<Item = Fault>) -> Judgement {
-        Judgement { faults: faults.into_iter().collect(), deviations: Vec::new() }
+        Judgement { faults: faults.into_iter().collect(), ..Judgement::default() }
     }
 
     pub fn worst(&self) -> Option<Level> {

@@ -25,7 +25,7 @@ struct Answer {
 }
 
 /// What came of one request.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Response(Recording),
@@ -54,7 +54,7 @@ impl Outcome {
 }
 
 /// The harness's own account of a probe, which stands where an adapter's answer would.
-#[derive(Serialize, Deserialize)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Exchange {
     pub transport: Transport,
     /// False if the miner was not serving even before the probe; `outcome` is then that of a valid request.

@@ -2,7 +2,7 @@
 
 use crate::model::{ProfileRole, Rule, general};
 use crate::protocols::Catalog;
-use crate::subnet::program;
+use crate::subnet::chain_rules;
 
 const GENERATED: &str = "<!-- Generated. Rewrite it with: UPDATE_DOCS=1 cargo test manual -->";
 
@@ -51,7 +51,7 @@ pub fn rules(catalog: &Catalog) -> String {
     }
     page += &format!(
         "\n## chain\n\nFor a validator that is [run as a program](programs.md).\n\n{}",
-        table(program::rules::ALL)
+        table(chain_rules::ALL)
     );
     page
 }

@@ -13,6 +13,7 @@ use tokio::task::JoinSet;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
 
+use super::clock;
 use crate::subnet::chain::{BLOCK_TIME_MS, Chain, Event, Session};
 
 /// Many times the longest extrinsic that a neuron sends. A longer message ends its connection.
@@ -29,12 +30,25 @@ struct Shared {
     chain: Mutex<Chain>,
     observer: Observer,
     head: watch::Sender<u64>,
+    block_time: Duration,
+    /// A block, and when it was due.
+    origin: Mutex<(u64, Duration)>,
 }
 
 impl Shared {
+    /// The block that the clock calls for, and how long it is until the next.
+    fn due(&self) -> (u64, Duration) {
+        let (block, since) = *self.origin.lock().unwrap_or_else(PoisonError::into_inner);
+        let elapsed = clock::now() - since;
+        let blocks = (elapsed.as_nanos() / self.block_time.as_nanos()) as u32;
+        (block + u64::from(blocks), self.block_time * (blocks + 1) - elapsed)
+    }
+
     fn with<T>(&self, action: impl FnOnce(&mut Chain) -> T) -> T {
         let mut chain = self.chain.lock().unwrap_or_else(PoisonError::into_inner);
         let before = chain.block();
+        let (due, _) = self.due();
+        chain.advance(due.saturating_sub(before));
         let result = action(&mut chain);
         if chain.block() != before {
             self.head.send_replace(chain.block());
@@ -50,14 +64,32 @@ pub struct ChainServer {
 }
 
 impl ChainServer {
-    /// Dates the present block now. `observer` is told of each request in order, with the name of its client.
-    /// It runs while the chain is locked, so it must not call [`ChainServer::with`].
-    pub fn new(mut chain: Chain, observer: impl Fn(&str, Event) + Send + Sync + 'static) -> ChainServer {
-        let now_ms = (super::now() / 1_000_000) as u64;
+    /// Dates the present block now, and makes another every 12 seconds. `observer` is told of each request in order,
+    /// with the name of its client. It runs while the chain is locked, so it must not call [`ChainServer::with`].
+    pub fn new(chain: Chain, observer: impl Fn(&str, Event) + Send + Sync + 'static) -> ChainServer {
+        ChainServer::with_block_time(chain, Duration::from_millis(BLOCK_TIME_MS), observer)
+    }
+
+    pub fn with_block_time(
+        mut chain: Chain,
+        block_time: Duration,
+        observer: impl Fn(&str, Event) + Send + Sync + 'static,
+    ) -> ChainServer {
+        let now_ms = (clock::unix_nanos() / 1_000_000) as u64;
         chain.genesis_time_ms = now_ms.saturating_sub(chain.block() * BLOCK_TIME_MS);
-        let head = watch::Sender::new(chain.block());
-        let shared = Shared { chain: Mutex::new(chain), observer: Box::new(observer), head };
+        let (head, origin) = (watch::Sender::new(chain.block()), Mutex::new((chain.block(), clock::now())));
+        let shared =
+            Shared { chain: Mutex::new(chain), observer: Box::new(observer), head, block_time, origin };
         ChainServer { shared: Arc::new(shared), listeners: Mutex::default() }
+    }
+
+    /// Moves ahead of the clock, by as many blocks as `blocks` gives for the present one.
+    pub fn leap(&self, blocks: impl FnOnce(u64) -> u64) {
+        self.with(|chain| {
+            chain.advance(blocks(chain.block()));
+            *self.shared.origin.lock().unwrap_or_else(PoisonError::into_inner) =
+                (chain.block(), clock::now());
+        });
     }
 
     /// Opens a free port for one client, and gives its URL.
@@ -98,12 +130,15 @@ async fn serve(stream: TcpStream, shared: Arc<Shared>, client: Arc<str>) -> tung
     let limit = Some(MAX_MESSAGE_BYTES);
     let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
     let handshake = tokio_tungstenite::accept_async_with_config(stream, Some(config));
-    let mut socket = tokio::time::timeout(HANDSHAKE_TIMEOUT, handshake).await.map_err(io::Error::from)??;
+    let Some(mut socket) = clock::timeout(HANDSHAKE_TIMEOUT, handshake).await.transpose()? else {
+        return Ok(());
+    };
     let mut session = Session::default();
     let mut head = shared.head.subscribe();
     loop {
         let mut outgoing = tokio::select! {
             _ = head.changed() => Vec::new(),
+            () = clock::sleep(shared.due().1), if session.follows_heads() => Vec::new(),
             message = socket.next() => match message.transpose()? {
                 Some(message @ (Message::Text(_) | Message::Binary(_))) => {
                     answer(&shared, &client, &mut session, &message.into_data())

@@ -1,16 +1,17 @@
 //! One HTTP exchange with a miner, bounded in time and size. It follows no redirect and uses no proxy.
 
 use std::fmt::{self, Display};
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 use std::time::Duration;
 
 use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::client::conn::http1::{Builder, SendRequest};
 use hyper_util::rt::TokioIo;
-use tokio::net::TcpStream;
+use tokio::net::{TcpSocket, TcpStream};
 use tokio::task::JoinSet;
 
+use super::clock;
 use super::head::{MAX_HEAD_BYTES, RawHead, Recorder};
 use crate::bittensor::Headers;
 use crate::subnet::dendrite::{MAX_BODY_BYTES, MAX_HEADERS};
@@ -102,8 +103,11 @@ pub struct Connection {
 
 impl Connection {
     pub async fn open(address: &Address) -> Result<Connection, Failure> {
-        let stream =
-            TcpStream::connect((&*address.host, address.port)).await.map_err(Failure::Unreachable)?;
+        Connection::over(TcpStream::connect((&*address.host, address.port)).await, address).await
+    }
+
+    async fn over(stream: std::io::Result<TcpStream>, address: &Address) -> Result<Connection, Failure> {
+        let stream = stream.map_err(Failure::Unreachable)?;
         stream.set_nodelay(true).map_err(broken)?;
         let ((reader, writer), head) = (stream.into_split(), RawHead::default());
         let socket = tokio::io::join(Recorder { reader, head: head.clone() }, writer);
@@ -181,7 +185,21 @@ pub async fn post(
     deadline: Duration,
 ) -> Result<HttpResponse, Failure> {
     let exchange = async { Connection::open(address).await?.exchange(request).await };
-    tokio::time::timeout(deadline, exchange).await.unwrap_or(Err(Failure::TimedOut(deadline)))
+    clock::timeout(deadline, exchange).await.unwrap_or(Err(Failure::TimedOut(deadline)))
+}
+
+/// As [`post`], to a port on the loopback of the network that `socket` was made in.
+pub async fn post_from(
+    socket: TcpSocket,
+    port: u16,
+    request: HttpRequest,
+    deadline: Duration,
+) -> Result<HttpResponse, Failure> {
+    let exchange = async {
+        let stream = socket.connect((Ipv4Addr::LOCALHOST, port).into()).await;
+        Connection::over(stream, &Address::loopback(port)).await?.exchange(request).await
+    };
+    clock::timeout(deadline, exchange).await.unwrap_or(Err(Failure::TimedOut(deadline)))
 }
 
 /// As [`post`], but as near to a stock dendrite as we go. A body above our limit is read to its end and
@@ -202,6 +220,6 @@ pub async fn probe(
         }
         whole
     };
-    let outcome = tokio::time::timeout(deadline, exchange).await.unwrap_or(Err(Failure::TimedOut(deadline)));
+    let outcome = clock::timeout(deadline, exchange).await.unwrap_or(Err(Failure::TimedOut(deadline)));
     outcome.map_err(|failure| Incomplete { status: head.parse().map(|(status, _)| status), failure })
 }

@@ -1,12 +1,12 @@
 //! Puts a response on a socket, well or badly.
 
 use std::io;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
-use tokio::time::{sleep, timeout};
 
+use super::clock::{now, sleep, timeout};
 use crate::subnet::delivery::{CHUNKED, CHUNKS, Closing, Delivery, Format, PLAIN, Pace};
 use crate::subnet::encoding::{CONTENT_ENCODING, padded_gzip};
 use crate::subnet::request::{HttpRequest, HttpResponse};
@@ -74,10 +74,10 @@ impl Answer {
     }
 
     async fn flood(&self, stream: &mut TcpStream, part: &[u8]) -> io::Result<()> {
-        let began = Instant::now();
+        let began = now();
         for _ in 0..(FLOOD_MEBIBYTES << 20) / FLOOD_PART_BYTES {
             if let Err(error) = stream.write_all(part).await {
-                if began.elapsed() < self.deadline / 4 {
+                if now() - began < self.deadline / 4 {
                     (self.on_reaction)(Reaction::RefusedFlood);
                 }
                 return Err(error);
@@ -94,10 +94,10 @@ impl Answer {
             Pace::AtOnce => stream.write_all(&message).await?,
             Pace::Split => {
                 // On a busy machine each pause is far longer, and together they would make the reply late.
-                let last_pause = Instant::now() + self.deadline / 6;
+                let last_pause = now() + self.deadline / 6;
                 for part in split(&message) {
                     stream.write_all(part).await?;
-                    if Instant::now() < last_pause {
+                    if now() < last_pause {
                         sleep(Duration::from_millis(1)).await;
                     }
                 }
@@ -113,7 +113,7 @@ impl Answer {
         Ok(match format.closing {
             Closing::Never => true,
             Closing::AtOnce => false,
-            Closing::WhenIdle => timeout(self.deadline / 4, stream.peek(&mut [0])).await.is_ok(),
+            Closing::WhenIdle => timeout(self.deadline / 4, stream.peek(&mut [0])).await.is_some(),
         })
     }
 

@@ -82,7 +82,8 @@ impl MockMiner {
 
     pub fn listen(self, port: u16) -> io::Result<Server> {
         let listens = self.behaviour.delivery != Delivery::Absent;
-        let handler = handler(move |request| std::future::ready(self.answer(&request, super::now())));
+        let handler =
+            handler(move |request| std::future::ready(self.answer(&request, super::clock::unix_nanos())));
         Server::start((Ipv4Addr::LOCALHOST, port).into(), listens.then_some(handler))
     }
 

@@ -2,22 +2,22 @@
 
 pub mod chain;
 pub mod client;
+pub mod clock;
 pub mod delivery;
 mod head;
 pub mod miner;
-pub mod rounds;
 pub mod server;
-pub mod subnet;
 pub mod validator;
 pub mod web;
+pub mod world;
 
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use tokio::runtime::{Builder, Runtime};
 
-use crate::interrupt::interrupted;
+use crate::interrupt;
 
 /// Mocks mostly wait, so more threads would only cost memory.
 const MAX_THREADS: usize = 4;
@@ -49,29 +49,24 @@ pub fn time_held_up() -> Duration {
 
 /// Runs a future on the runtime that every mock shares. `None` after an interruption.
 pub fn run<T>(future: impl Future<Output = T>) -> Option<T> {
-    let interruption = async {
-        while !interrupted() {
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
-    };
     RUNTIME.block_on(async {
         tokio::select! {
             biased;
-            () = interruption => None,
+            () = interrupt::raised() => None,
             value = future => Some(value),
         }
     })
 }
 
-/// Unix time in nanoseconds.
-pub fn now() -> i128 {
-    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_nanos() as i128)
+/// The runtime that is always on this machine's network. Its first use has to be from there too.
+fn outside() -> &'static Runtime {
+    &RUNTIME
 }
 
 /// The clock, nudged so that nonces are a few apart: a probe may use the next one too.
 pub fn next_nonce() -> i128 {
     static LAST: AtomicU64 = AtomicU64::new(0);
-    let now = now() as u64;
+    let now = clock::unix_nanos() as u64;
     let next = |last: u64| now.max(last + 4);
     let (Ok(last) | Err(last)) =
         LAST.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |last| Some(next(last)));

@@ -19,6 +19,7 @@ use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::mpsc;
 use tokio::task::{JoinHandle, JoinSet};
 
+use super::clock;
 use super::delivery::Answer;
 use crate::bittensor::Headers;
 use crate::subnet::axon::Refusal;
@@ -90,7 +91,7 @@ async fn accept(listener: TcpListener, handler: Handler) {
 async fn serve(mut stream: TcpStream, handler: Handler) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut unread = Vec::new();
-    while let Some(received) = tokio::time::timeout(IDLE_LIMIT, receive(&mut stream, &mut unread)).await? {
+    while let Some(Some(received)) = clock::timeout(IDLE_LIMIT, receive(&mut stream, &mut unread)).await {
         let (answer, is_last) = match received {
             Ok(Received { request, is_last }) => (handler(request).await, is_last),
             Err(refusal) => (Answer::whole(refusal.response()), true),

@@ -45,6 +45,15 @@ impl Network {
         })
     }
 
+    /// As [`Network::enter`], on the calling thread, which has to be inside a network of ours too.
+    pub fn visit<T>(&self, work: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+        let Some(namespace) = &self.namespace else { return work() };
+        let own = File::open("/proc/thread-self/ns/net")?;
+        system::join_network(namespace)?;
+        let done = work();
+        system::join_network(&own).and(done)
+    }
+
     /// Starts a supervisor inside the network. With a view, it is the first process of a PID namespace, so that
     /// the kernel ends all its descendants with it.
     pub fn spawn(&self, command: &mut Command, view: Option<&View>) -> io::Result<Child> {

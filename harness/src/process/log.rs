@@ -59,7 +59,7 @@ impl LogFile {
 }
 
 /// Without colours, which the SDK's logger writes even to a pipe, and without keys.
-fn readable(bytes: &[u8]) -> String {
+pub(super) fn readable(bytes: &[u8]) -> String {
     static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
     mask(&COLOUR.replace_all(&String::from_utf8_lossy(bytes), ""))
 }

@@ -4,11 +4,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::log::readable;
 use crate::text::excerpt;
 
 pub const HEADING: &str = "Traceback (most recent call last)";
 /// Of a longer traceback we keep this many lines from each end.
 const LINES_AT_EACH_END: usize = 20;
+const MAX_BYTES: usize = 1 << 20;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Traceback {
@@ -38,6 +40,30 @@ impl Traceback {
             if error.starts_with("RecursionError") { Some("a stack overflow".into()) } else { site(frames) };
         let shown: Vec<String> = shown.iter().map(|line| excerpt(line, 300)).collect();
         Some(Traceback { text: format!("{HEADING}:\n{}\n{error}", shown.join("\n")), error, site })
+    }
+}
+
+/// Finds tracebacks in a log as its lines come.
+#[derive(Default)]
+pub struct TracebackReader {
+    /// The line before the heading, and those since.
+    lines: Vec<u8>,
+    is_inside: bool,
+}
+
+impl TracebackReader {
+    /// The traceback that this line ends.
+    pub fn read(&mut self, line: &[u8]) -> Option<Traceback> {
+        let is_heading = memchr::memmem::find(line, HEADING.as_bytes()).is_some();
+        if !self.is_inside && !is_heading {
+            self.lines.clear();
+        }
+        self.lines.extend(line);
+        let is_error = self.is_inside
+            && !is_heading
+            && readable(line).starts_with(|c: char| c.is_alphabetic() || c == '_');
+        self.is_inside = is_heading || (self.is_inside && !is_error && self.lines.len() < MAX_BYTES);
+        is_error.then(|| Traceback::last_in(&readable(&self.lines)))?
     }
 }
 

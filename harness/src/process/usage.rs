@@ -8,33 +8,28 @@ pub struct Usage {
     pub descriptors: usize,
     /// In bytes. Mapped files are left out, since the kernel can drop them.
     pub memory: u64,
-    /// In the kernel's ticks, which are hundredths of a second.
-    pub processor_ticks: u64,
 }
 
-/// Positions in `/proc/PID/stat`, counted from the field after the process's name.
-const USER_TICKS: usize = 11;
-const SYSTEM_TICKS: usize = 12;
-
 impl Usage {
-    /// Of `root` and all its descendants. `None` if it has ended, or where there is no `/proc`.
-    pub fn of(root: u32) -> Option<Usage> {
-        descendants(root).into_iter().chain([root]).filter_map(Usage::of_one).reduce(|a, b| Usage {
-            descriptors: a.descriptors + b.descriptors,
-            memory: a.memory + b.memory,
-            processor_ticks: a.processor_ticks + b.processor_ticks,
-        })
+    /// Of all the descendants of `root`. `None` if it has none, or where there is no `/proc`.
+    pub fn under(root: u32) -> Option<Usage> {
+        Usage::of(descendants(root))
+    }
+
+    /// Of `root` too.
+    pub fn with(root: u32) -> Option<Usage> {
+        Usage::of([descendants(root), vec![root]].concat())
+    }
+
+    fn of(pids: Vec<u32>) -> Option<Usage> {
+        let each = pids.into_iter().filter_map(Usage::of_one);
+        each.reduce(|a, b| Usage { descriptors: a.descriptors + b.descriptors, memory: a.memory + b.memory })
     }
 
     fn of_one(pid: u32) -> Option<Usage> {
-        let stat = read(pid, "stat");
-        // The name is in brackets, and may hold spaces and brackets itself.
-        let fields: Vec<&str> = stat.rsplit(')').next()?.split_whitespace().collect();
-        let ticks = |at: usize| fields.get(at)?.parse::<u64>().ok();
         Some(Usage {
             descriptors: fs::read_dir(format!("/proc/{pid}/fd")).ok()?.count(),
             memory: resident_bytes(&read(pid, "status")),
-            processor_ticks: ticks(USER_TICKS)? + ticks(SYSTEM_TICKS)?,
         })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use super::{Protocol, Settings, any, cswon, pelion, wire};
 use crate::model::{Definition, Operation, Rule, general};
 use crate::subnet::pool::Scorer;
-use crate::subnet::{Subnet, chain_probe, program};
+use crate::subnet::{Subnet, chain_probe, chain_rules};
 
 /// It is leaked once, so that nothing below needs a lifetime.
 pub struct Catalog {
@@ -82,7 +82,7 @@ impl Catalog {
         general::ALL
             .iter()
             .chain(self.protocols.iter().flat_map(|protocol| protocol.rules))
-            .chain(program::rules::ALL)
+            .chain(chain_rules::ALL)
             .copied()
     }
 
@@ -120,7 +120,7 @@ impl AnyOperation {
             AnyOperation::Probe(subnet) => subnet.miner_op,
             AnyOperation::ChainProbe => chain_probe::OPERATION,
             AnyOperation::Scenario(subnet) => subnet.round_op,
-            AnyOperation::Program => program::OP,
+            AnyOperation::Program => chain_rules::OP,
         }
     }
 

@@ -8,7 +8,7 @@ use std::ops::AddAssign;
 use serde::{Deserialize, Serialize};
 
 use super::merge::add_up;
-use crate::model::Reply;
+use crate::model::{Reply, Rule};
 use crate::text::excerpt;
 use crate::text::output::count;
 use crate::text::secrets::mask;
@@ -87,6 +87,26 @@ impl AddAssign for RuleCounts {
         self.cases += more.cases;
         self.broken += more.broken;
         self.skipped += more.skipped;
+    }
+}
+
+/// A rule that some case was to test, and did not.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Untested {
+    pub rule: String,
+    pub reason: String,
+}
+
+impl Untested {
+    const NOT_REACHED: &str = "its cases were skipped, left unjudged or cut short";
+
+    pub fn not_reached(rule: &Rule) -> Untested {
+        Untested { rule: rule.id.into(), reason: Untested::NOT_REACHED.into() }
+    }
+
+    /// Whether a program's own policy left nothing to compare.
+    pub fn is_by_policy(&self) -> bool {
+        self.reason != Untested::NOT_REACHED
     }
 }
 

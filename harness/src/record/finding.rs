@@ -9,10 +9,10 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
 use crate::files;
-use crate::judge::trace::Timeline;
-use crate::judge::{CaseInput, Cause, FaultKind, InputError};
+use crate::judge::{CaseInput, Cause, FaultKind, InputError, Timeline};
 use crate::model::{Level, Reply, Request};
 use crate::protocols::Catalog;
+use crate::subnet::trace::Trace;
 use crate::text::excerpt;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +49,9 @@ pub struct Finding {
     /// Of a scenario: how it was played.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeline: Option<Timeline>,
+    /// All that the judge saw of that play.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Trace>,
 }
 
 /// The other side of a disagreement.

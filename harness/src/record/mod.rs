@@ -12,7 +12,7 @@ mod shard;
 mod status;
 mod verdict;
 
-pub use counts::{Agreement, Counts, RuleCounts, Skips};
+pub use counts::{Agreement, Counts, RuleCounts, Skips, Untested};
 pub use finding::{Finding, OtherAnswer};
 pub use masking::mask_reply;
 pub use report::{HostAccess, Implementation, Report, Scope, Strictness};

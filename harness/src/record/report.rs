@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::counts::is_zero;
 use super::known::KnownFailure;
-use super::{Agreement, Counts, Finding, RuleCounts, Shard, Skips};
+use super::{Agreement, Counts, Finding, RuleCounts, Shard, Skips, Untested};
 use crate::files::FORMAT;
 use crate::judge::FaultKind;
 use crate::model::Level;
@@ -140,12 +140,37 @@ pub struct Implementation {
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub transports: BTreeMap<String, Counts>,
     pub rules: BTreeMap<String, RuleCounts>,
+    /// The rules that the selected cases were to test, and that none did.
+    #[serde(default)]
+    pub untested: Vec<Untested>,
+    /// Those that some cases tested, while a program's policy kept others from it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub partly_tested: Vec<Untested>,
     /// The outside hosts that a program tried.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub hosts: BTreeMap<String, HostAccess>,
 }
 
 impl Implementation {
+    /// Sorts them, with those that it has, by whether any case has tested the rule.
+    pub fn add_untested(&mut self, more: impl IntoIterator<Item = Untested>) {
+        let all: BTreeSet<Untested> =
+            self.untested.drain(..).chain(self.partly_tested.drain(..)).chain(more).collect();
+        let has_a_reason =
+            |it: &Untested| all.iter().any(|other| other.rule == it.rule && other.is_by_policy());
+        for it in all.iter().filter(|it| it.is_by_policy() || !has_a_reason(it)) {
+            match self.rules.get(&it.rule).is_some_and(|counts| counts.cases > 0) {
+                true => self.partly_tested.extend(it.is_by_policy().then(|| it.clone())),
+                false => self.untested.push(it.clone()),
+            }
+        }
+    }
+
+    /// The ids of the rules that its own policy kept from being tested.
+    pub fn untested_by_policy(&self) -> BTreeSet<&str> {
+        self.untested.iter().filter(|it| it.is_by_policy()).map(|it| &*it.rule).collect()
+    }
+
     pub fn counts_in(&self, op: &str) -> Counts {
         self.operations.get(op).copied().unwrap_or_default()
     }
@@ -153,6 +178,15 @@ impl Implementation {
     /// What to know besides its counts, a line each. They hold outside text.
     pub fn remarks(&self) -> Vec<String> {
         let mut lines = self.skips.lines();
+        for (list, words) in
+            [(&self.untested, "not tested"), (&self.partly_tested, "not tested in every case")]
+        {
+            lines.extend(
+                list.iter()
+                    .filter(|it| it.is_by_policy())
+                    .map(|it| format!("{words}: {}, since {}", it.rule, it.reason)),
+            );
+        }
         if self.stalls > 0 {
             let requests = crate::text::output::count(self.stalls, "request");
             lines.push(format!(

@@ -32,6 +32,8 @@ pub struct RunSummary {
     pub has_failure: bool,
     /// Of each target.
     pub counts: Vec<Counts>,
+    /// Whether a program's policy kept some case from testing its rule.
+    pub has_untested: bool,
     pub fail_on_skip: bool,
     pub interrupted: bool,
 }
@@ -49,7 +51,7 @@ impl RunSummary {
     }
 
     pub fn fails_by_skipping(&self) -> bool {
-        self.fail_on_skip && self.total().declined() > 0
+        self.fail_on_skip && (self.has_untested || self.total().declined() > 0)
     }
 
     fn has_idle_target(&self) -> bool {
@@ -64,7 +66,13 @@ impl RunSummary {
     pub fn shortfalls(&self) -> Vec<String> {
         let total = self.total();
         let all = [
-            (self.fails_by_skipping(), "skipped cases fail this run (--fail-on-skip)".into()),
+            (
+                self.fails_by_skipping(),
+                format!(
+                    "{} fail this run (--fail-on-skip)",
+                    if self.has_untested { "untested rules" } else { "skipped cases" }
+                ),
+            ),
             (self.interrupted, "the run was interrupted".into()),
             (total.unjudged > 0, format!("synaptest left {} unjudged", count(total.unjudged, "case"))),
             (
@@ -93,6 +101,7 @@ impl Report {
         RunSummary {
             has_failure: is_broken || self.stale().next().is_some(),
             counts: self.implementations.iter().map(|it| it.counts).collect(),
+            has_untested: self.implementations.iter().any(|it| !it.untested_by_policy().is_empty()),
             fail_on_skip: self.strictness.fail_on_skip,
             interrupted: !self.complete,
         }
@@ -143,6 +152,12 @@ impl Report {
         extent.extend(self.tasks.iter().map(|file| format!("with the tasks of {}", plain(file))));
         extent.extend(self.faulty_tasks.iter().map(ToString::to_string));
         let mut clauses = vec![why.join(", "), extent.join(", ")];
+        let untested: std::collections::BTreeSet<&str> =
+            self.implementations.iter().flat_map(|it| it.untested_by_policy()).collect();
+        clauses.extend(
+            (!untested.is_empty())
+                .then(|| format!("not tested: {}", plain(&Vec::from_iter(untested).join(", ")))),
+        );
         clauses.extend(self.constants.iter().map(|own| format!("under {}", plain(&own.to_string()))));
         if self.implementations.iter().all(|it| it.reference) {
             clauses.push(OF_THE_REFERENCE.into());

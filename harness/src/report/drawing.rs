@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::judge::trace::Timeline;
+use crate::judge::Timeline;
 use crate::text::output::plain;
 
 /// All text here is already plain.

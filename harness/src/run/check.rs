@@ -15,7 +15,7 @@ use super::confirm::{confirm, simplify};
 use super::driver::{Driver, GIVEN_UP, NOT_WAITED_FOR};
 use super::supervisor::{Criteria, Supervisor, Timing};
 use super::tally::{Occurrences, Tally, TargetTally};
-use super::{AuditedCase, CaseResult, Class, examine};
+use super::{AuditedCase, CaseResult, Class, examine, planned};
 use crate::interrupt::interrupted;
 use crate::model::Reply;
 use crate::suite::{Case, scenarios};
@@ -46,8 +46,10 @@ pub fn check(
 ) -> Tally {
     let mut cases: Vec<&Case> =
         cases.iter().filter(|case| targets.iter().any(|target| target.offers(case.input.op))).collect();
-    let total = cases.len();
     let for_programs: Vec<&Case> = cases.extract_if(.., |case| case.input.is_for_a_program()).collect();
+    let for_programs: Vec<Vec<&Case>> =
+        targets.iter().map(|target| planned::applicable(&for_programs, target)).collect();
+    let total = cases.len() + for_programs.iter().map(Vec::len).sum::<usize>();
     // The order is mixed but fixed. Slow scenarios start first, so that they end with the others.
     cases.sort_by_cached_key(|case| (!scenarios::is_slow(case), Sha256::digest(&case.id)));
     let done = AtomicUsize::new(0);
@@ -94,8 +96,10 @@ pub fn check(
             scope.spawn(|| confirm_all(counted, target));
         }
     });
-    for (target, counted) in targets.iter().zip(&mut tally.by_target) {
-        counted.merge(super::programs::check(&for_programs, target, criteria, &progress));
+    for ((target, counted), cases) in targets.iter().zip(&mut tally.by_target).zip(for_programs) {
+        let (results, causes) = planned::play(&cases, target, criteria, &progress);
+        planned::count(counted, &cases, (&results, causes));
+        planned::shrink(counted, target);
     }
     tally
 }

@@ -11,6 +11,9 @@ use crate::subnet::trace::Trace;
 use crate::suite::Case;
 use crate::targets::Target;
 
+/// A longer trace would make the finding's file too large to read again.
+const MAX_EVENTS_STORED: usize = 100_000;
+
 #[derive(Clone)]
 pub struct Counterexample {
     pub case: Case,
@@ -90,7 +93,8 @@ impl Counterexample {
             prelude: case.prelude.iter().map(|input| input.to_request()).collect(),
             intermittent,
             pinned: case.pinned.is_some(),
-            timeline: trace.and_then(|trace| case.input.timeline(&trace, fault.rule)),
+            timeline: trace.as_ref().and_then(|trace| case.input.timeline(trace, fault.rule)),
+            trace: trace.filter(|trace| trace.events.len() <= MAX_EVENTS_STORED).map(Arc::unwrap_or_clone),
             expected: AuditedCase::new(case).expected(),
             actual: reply,
             other: other.map(|(_, answer)| answer),

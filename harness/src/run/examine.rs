@@ -123,9 +123,6 @@ impl AuditedCase {
 /// Puts one case, after its prelude, to a target that has nothing unanswered.
 pub fn examine(audited: &AuditedCase, target: &mut Target) -> CaseResult {
     let case = &audited.case;
-    if case.input.is_for_a_program() {
-        return super::programs::examine(audited, target);
-    }
     case.prelude.iter().chain([&*case.input]).for_each(|request| target.send(request));
     case.prelude.iter().for_each(|_| drop(target.receive(target.timeout)));
     let mut result = audited.judge(target.receive(target.timeout));

@@ -1,13 +1,13 @@
 //! Plays strategies against a validator.
 
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use crate::judge::earnings::{Earnings, MARGIN, MARGIN_FOR_A_PROGRAM, Unmeasured};
+use super::planned::side_by_side;
+use crate::judge::earnings::{Earnings, MARGIN, Unmeasured};
 use crate::model::Reply;
 use crate::subnet::request::Transport;
 use crate::subnet::strategy::StrategyScenario;
-use crate::targets::{Target, program};
+use crate::targets::Target;
 
 const MAX_PROCESSES: usize = 4;
 
@@ -23,35 +23,26 @@ pub fn play(
     scenarios: &[StrategyScenario],
     on_done: &(dyn Fn() + Sync),
 ) -> Vec<StrategyResult> {
-    let (next, results) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
-    let work = |target: &mut Target| {
-        loop {
-            let at = next.fetch_add(1, Ordering::Relaxed);
-            let Some(scenario) = scenarios.get(at) else { return };
-            let result = play_one(target, scenario.clone());
-            results.lock().expect("nothing panics while it holds this lock").push((at, result));
-            on_done();
-        }
-    };
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let at_once = target.validator().map_or(cores.min(MAX_PROCESSES), |validator| validator.copies());
-    std::thread::scope(|scope| {
-        for _ in 1..at_once.min(scenarios.len()) {
-            let mut another = target.another();
-            scope.spawn(move || work(&mut another));
-        }
-        work(target);
-    });
-    let mut results = results.into_inner().expect("nothing panics while it holds this lock");
-    results.sort_by_key(|(at, _)| *at);
-    results.into_iter().map(|(_, result)| result).collect()
+    let idle = Mutex::new(Vec::from_iter(
+        (1..at_once).map(|_| target.another()).collect::<Vec<_>>().into_iter().chain([target.take_process()]),
+    ));
+    let idle = || idle.lock().expect("nothing panics while it holds this lock");
+    side_by_side(scenarios.into(), at_once, |scenario| {
+        let mut target = idle().pop().expect("there is one for each thread");
+        let result = play_one(&mut target, scenario);
+        idle().push(target);
+        on_done();
+        result
+    })
 }
 
 fn play_one(target: &mut Target, mut played: StrategyScenario) -> StrategyResult {
     if let Some(validator) = target.validator() {
-        let replies = program::strategies::weights(&validator, &played.scenario, &played.comparison);
+        let scenario = played.for_a_program(&validator.survey().baseline);
         return StrategyResult {
-            earnings: Earnings::of(&played.comparison, &replies, MARGIN_FOR_A_PROGRAM),
+            earnings: Earnings::of_a_program(&played, &scenario, &validator.play(&scenario).0),
             played,
         };
     }

@@ -10,7 +10,7 @@ mod examine;
 pub mod fuzz;
 pub mod hangs;
 pub mod incentives;
-pub mod programs;
+pub mod planned;
 pub mod score;
 mod shrink;
 mod supervisor;

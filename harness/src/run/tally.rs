@@ -1,13 +1,13 @@
 //! Counts cases and groups their faults by cause.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::{AuditedCase, CaseResult, Counterexample};
 use crate::judge::{CaseKind, Cause, Fault};
 use crate::model::{Level, Reply, Rule};
 use crate::record::merge::add_up;
-use crate::record::{Agreement, Counts, Finding, Implementation, OtherAnswer, RuleCounts, Skips};
+use crate::record::{Agreement, Counts, Finding, Implementation, OtherAnswer, RuleCounts, Skips, Untested};
 use crate::suite::Case;
 use crate::targets::{Identity, Target};
 
@@ -31,6 +31,7 @@ pub struct TargetTally {
     transports: BTreeMap<String, Counts>,
     rules: HashMap<&'static str, RuleCounts>,
     skips: Skips,
+    untested: BTreeSet<Untested>,
     histories: usize,
 }
 
@@ -42,14 +43,27 @@ impl TargetTally {
         if let CaseKind::Scenario(_, scenario) = &case.input.kind {
             *self.transports.entry(scenario.transport.to_string()).or_default() += counts;
         }
+        let coverage = result.judgement.coverage.as_ref();
+        let tested = coverage.map_or(rules, |it| &it.tested);
+        if counts.skipped > 0 || coverage.is_some() {
+            let missed = rules.iter().filter(|rule| counts.skipped > 0 || !tested.contains(rule));
+            self.untested.extend(missed.map(|rule| Untested::not_reached(rule)));
+            let by_policy = coverage.iter().flat_map(|it| &it.untested);
+            self.untested.extend(
+                by_policy.map(|(rule, reason)| Untested { rule: rule.id.into(), reason: (*reason).into() }),
+            );
+        }
         if counts.skipped > 0 {
             self.skips.note(case.input.op, &case.id, &result.reply);
-            return rules.iter().for_each(|rule| self.rules.entry(rule.id).or_default().skipped += 1);
+            return rules
+                .iter()
+                .filter(|_| coverage.is_none())
+                .for_each(|rule| self.rules.entry(rule.id).or_default().skipped += 1);
         }
-        rules.iter().for_each(|rule| self.rules.entry(rule.id).or_default().cases += 1);
+        tested.iter().for_each(|rule| self.rules.entry(rule.id).or_default().cases += 1);
         for fault in &result.judgement.faults {
             let counts = self.rules.entry(fault.rule.id).or_default();
-            counts.cases += u64::from(!rules.contains(&fault.rule));
+            counts.cases += u64::from(!tested.contains(&fault.rule));
             counts.broken += 1;
         }
     }
@@ -125,6 +139,7 @@ impl TargetTally {
         add_up(&mut self.transports, other.transports);
         other.rules.into_iter().for_each(|(rule, counts)| *self.rules.entry(rule).or_default() += counts);
         self.skips += other.skips;
+        self.untested.extend(other.untested);
         other.causes.into_values().for_each(|occurrences| self.add(occurrences));
     }
 }
@@ -221,7 +236,7 @@ impl Tally {
         for (tally, target) in self.by_target.into_iter().zip(targets) {
             let Identity { name, version, .. } = target.identity.clone();
             findings.extend(tally.causes.into_values().map(|it| it.example.into_finding(&name, it.cases)));
-            implementations.push(Implementation {
+            let added = implementations.push_mut(Implementation {
                 name,
                 version,
                 arguments: target.spec.arguments(),
@@ -234,7 +249,10 @@ impl Tally {
                 transports: tally.transports,
                 hosts: target.hosts_tried(),
                 rules: tally.rules.into_iter().map(|(id, counts)| (id.into(), counts)).collect(),
+                untested: Vec::new(),
+                partly_tested: Vec::new(),
             });
+            added.add_untested(tally.untested);
         }
         (implementations, findings, self.pairs.into_values().collect())
     }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use serde::{Deserialize, Serialize};
+
 use super::Subnet;
 use super::behaviour::HONEST;
 use super::scenario::{MinerSpec, Round, Scenario};
@@ -14,7 +16,8 @@ pub const PROMPT_ROUNDS: u16 = 6;
 const DELAYED_ROUNDS: u16 = 3;
 const DELAY_SECONDS: f64 = 0.25;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum Control {
     Repeated,
     /// Each round lists its miners the other way round.
@@ -76,7 +79,7 @@ impl Control {
                 let round = |block, repeat, delay_seconds| {
                     let timed = MinerSpec { delay_seconds, ..MinerSpec::new(1, HONEST.name) };
                     let miners = vec![timed, MinerSpec::new(2, HONEST.name)];
-                    Round { block, repeat, task: subnet.default_task(), miners }
+                    Round { block, repeat, task: subnet.default_task(), ..Round::of(miners) }
                 };
                 let rounds =
                     vec![round(10_000, PROMPT_ROUNDS, 0.0), round(10_100, DELAYED_ROUNDS, DELAY_SECONDS)];

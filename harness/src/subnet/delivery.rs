@@ -63,6 +63,11 @@ impl Delivery {
         matches!(self, Delivery::Flood | Delivery::CompressedFlood)
     }
 
+    /// Whether it sends more than any validator should read.
+    pub fn floods(self) -> bool {
+        self == Delivery::Endless || self.is_padded()
+    }
+
     pub fn format(self) -> &'static Format {
         match self {
             Delivery::Valid(format) | Delivery::Tolerated(format) | Delivery::Unreadable(format) => format,

@@ -2,21 +2,26 @@
 //! both sides of an exchange. `mock` adds the sockets.
 
 pub mod axon;
+pub mod baseline;
 pub mod behaviour;
 pub mod chain;
 pub mod chain_probe;
+pub mod chain_rules;
 pub mod changes;
 pub mod control;
+pub mod corruption;
 pub mod delivery;
 pub mod dendrite;
 pub mod encoding;
 pub mod history;
+pub mod outputs;
 pub mod pool;
 pub mod probe;
-pub mod program;
+pub mod relay;
 pub mod reply;
 pub mod request;
 pub mod scenario;
+pub mod spoil;
 pub mod strategy;
 pub mod trace;
 

@@ -4,7 +4,6 @@ mod case;
 mod digest;
 mod input;
 pub mod probes;
-mod programs;
 pub mod scenarios;
 mod scope;
 mod selection;
@@ -50,12 +49,11 @@ pub fn load_from(catalog: &'static Catalog, sources: &Sources) -> Result<Vec<Cas
         let mut cases = vectors::embedded(catalog, sources.unneeded)?;
         cases.extend(scenarios::embedded(catalog)?);
         cases.extend(probes::probes(catalog));
-        cases.extend(programs::cases(catalog));
         cases.extend(tasks::cases(catalog)?);
         return Ok(cases);
     }
     let (mut cases, mut ids) = (Vec::new(), HashSet::new());
-    let mut add = |path: &Path, case: Case| match ids.insert(case.id.clone()) {
+    let mut add = |path: &Path, case: Case| match ids.insert((case.id.clone(), case.input.op)) {
         true => {
             cases.push(case);
             Ok(())
@@ -68,7 +66,8 @@ pub fn load_from(catalog: &'static Catalog, sources: &Sources) -> Result<Vec<Cas
             .try_for_each(|case| add(&path, case))?;
     }
     for path in files::expand(sources.scenarios, "toml")? {
-        add(&path, scenarios::parse(catalog, &path, &files::read_text(&path)?)?)?;
+        let played = scenarios::parse(catalog, &path, &files::read_text(&path)?)?;
+        played.into_iter().try_for_each(|case| add(&path, case))?;
     }
     Ok(cases)
 }

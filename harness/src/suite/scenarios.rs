@@ -1,5 +1,6 @@
 //! Scenario files: TOML, one scenario each.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use include_dir::{Dir, include_dir};
@@ -12,13 +13,19 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::judge::CaseInput;
 use crate::model::Side;
-use crate::protocols::Catalog;
+use crate::protocols::{Catalog, any};
 use crate::subnet::Subnet;
+use crate::subnet::behaviour::{self, HONEST};
+use crate::subnet::corruption::CORRUPTIONS;
 use crate::subnet::request::Transport;
 use crate::subnet::scenario::size::Size;
-use crate::subnet::scenario::{MinerSpec, Round, Scenario, ScenarioError, one};
+use crate::subnet::scenario::{Comparison, MinerSpec, Round, Scenario, ScenarioError, one};
 use crate::text::suggestion;
 
+/// The folder of the built-in scenarios that only programs play, and the start of their ids.
+const FOR_PROGRAMS: &str = "validator";
+/// In a built-in scenario, this stands for each behaviour or corruption in turn.
+const EACH: &str = "\"*\"";
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 /// Past the immunity of a miner that registered at block 0.
 const FIRST_BLOCK: u32 = 10_000;
@@ -29,7 +36,8 @@ pub const RECORDED: &str = "Replies recorded from running miners.";
 struct Written {
     #[serde(rename = "format")]
     _format: u32,
-    protocol: Spanned<String>,
+    /// Without it, the scenario is played under each protocol.
+    protocol: Option<Spanned<String>>,
     #[serde(default)]
     why: String,
     #[serde(default)]
@@ -52,26 +60,56 @@ struct WrittenRound {
     repeat: u16,
     task: Option<Spanned<toml::Value>>,
     miners: Vec<Spanned<MinerSpec>>,
+    #[serde(default)]
+    restart: bool,
+    #[serde(default)]
+    trim: bool,
+    #[serde(default)]
+    brief: bool,
+    compare: Option<Comparison>,
+    #[serde(default)]
+    control: bool,
 }
 
 pub fn is_slow(case: &Case) -> bool {
     case.input.is_slow()
 }
 
+/// Those for adapters come first, by protocol and then by name.
 pub fn embedded(catalog: &Catalog) -> Result<Vec<Case>> {
-    let files = EMBEDDED
-        .dirs()
-        .flat_map(Dir::files)
-        .filter(|file| file.path().extension().is_some_and(|found| found == "toml"));
-    files
-        .map(|file| {
-            parse(
-                catalog,
-                &Path::new("scenarios").join(file.path()),
-                file.contents_utf8().unwrap_or_default(),
-            )
-        })
-        .collect()
+    let (mut cases, mut for_programs) = (Vec::new(), Vec::new());
+    let folders = EMBEDDED.dirs().flat_map(|folder| folder.dirs().chain([folder]));
+    for file in
+        folders.flat_map(Dir::files).filter(|file| file.path().extension().is_some_and(|it| it == "toml"))
+    {
+        let (path, text) =
+            (Path::new("scenarios").join(file.path()), file.contents_utf8().unwrap_or_default());
+        if !file.path().starts_with(FOR_PROGRAMS) {
+            cases.extend(read(catalog, &path, text, false)?);
+            continue;
+        }
+        for (name, about) in names_for_each(catalog, text) {
+            let text = text.replace(EACH, &format!("\"{name}\""));
+            let case = read(catalog, &path, &text, true)?.pop().expect("a program can play it");
+            let id = file.path().with_extension("").join(name).to_string_lossy().trim_end_matches('/').into();
+            for_programs.push(Case { id, why: case.why.replace("{}", about), ..case });
+        }
+    }
+    cases.sort_by_cached_key(|case| format!("{}.", case.id));
+    Ok([cases, for_programs].concat())
+}
+
+/// What [`EACH`] stands for in a file, each with what it does. Protocols may have behaviours of the same name.
+fn names_for_each(catalog: &Catalog, text: &str) -> Vec<(&'static str, &'static str)> {
+    let mut names = HashSet::from([HONEST.name]);
+    if text.contains(&format!("behaviour = {EACH}")) {
+        let all = behaviour::shared().chain(catalog.subnets().flat_map(|subnet| subnet.behaviours));
+        all.filter(|it| names.insert(it.name)).map(|it| (it.name, it.about)).collect()
+    } else if text.contains(EACH) {
+        CORRUPTIONS.iter().filter(|it| !it.replays()).map(|it| (it.name, it.about)).collect()
+    } else {
+        vec![("", "")]
+    }
 }
 
 /// A sample's name, or a table. A table with `like = "name"` holds changes to that sample.
@@ -116,43 +154,84 @@ fn merge(base: &mut Value, changes: Value) {
     }
 }
 
-pub fn parse(catalog: &Catalog, path: &Path, text: &str) -> Result<Case> {
-    let written: Written = files::parse_toml(path, text)?;
-    let at = |span: std::ops::Range<usize>| {
-        move |problem: ScenarioError| files::error_at(path, text, span.start, problem)
-    };
-    let subnet = catalog
-        .subnet(written.protocol.get_ref())
-        .map_err(|error| files::error_at(path, text, written.protocol.span().start, error))?;
-    let read_task =
-        |written: &Spanned<toml::Value>| task(subnet, written.get_ref()).map_err(at(written.span()));
-    let shared_task = written.task.as_ref().map_or_else(|| Ok(subnet.default_task()), read_task)?;
-    let timeout_seconds =
-        written.timeout_seconds.as_ref().map_or(subnet.timeout_seconds, |seconds| *seconds.get_ref());
-    Scenario::check_timeout(timeout_seconds)
-        .map_err(at(written.timeout_seconds.map_or(0..0, |seconds| seconds.span())))?;
-    let mut scenario =
-        Scenario { transport: written.transport, timeout_seconds, slow: written.slow, rounds: Vec::new() };
-    let mut size = Size::default();
-    for spanned in &written.rounds {
-        let WrittenRound { block, repeat, task, miners } = spanned.get_ref();
-        let next_block =
-            scenario.rounds.last().map_or(FIRST_BLOCK, |last| last.block.saturating_add(last.repeat.into()));
-        let task = task.as_ref().map_or_else(|| Ok(shared_task.clone()), read_task)?;
-        let specs = miners.iter().map(|miner| miner.get_ref().clone()).collect();
-        let round = Round { block: block.unwrap_or(next_block), repeat: *repeat, task, miners: specs };
-        size.add(subnet, &round).map_err(at(spanned.span()))?;
-        let mut uids = std::collections::HashSet::new();
-        for miner in miners {
-            miner.get_ref().check(subnet, &round.task, &mut uids).map_err(at(miner.span()))?;
-            miner.get_ref().check_target(&round.miners).map_err(at(miner.span()))?;
-        }
-        scenario.rounds.push(round);
+/// A case for each kind of validator that can play it: an adapter of each protocol that it fits, and then a program.
+pub fn parse(catalog: &Catalog, path: &Path, text: &str) -> Result<Vec<Case>> {
+    let for_adapters = read(catalog, path, text, false);
+    match (for_adapters, read(catalog, path, text, true)) {
+        (Ok(cases), Ok(for_a_program)) => Ok([cases, for_a_program].concat()),
+        (Ok(cases), Err(_)) if !cases.is_empty() => Ok(cases),
+        // With no protocol named, what no adapter can be told may still suit a program's own replies.
+        (Err(_), Ok(cases)) if files::parse_toml::<Written>(path, text)?.protocol.is_none() => Ok(cases),
+        (Err(error), _) | (_, Err(error)) => Err(error),
     }
-    size.check_any().map_err(|problem| Error::file(path, problem))?;
-    let name = path.file_stem().unwrap_or_default().to_string_lossy();
-    let case = Case::unnamed(CaseInput::scenario(subnet, scenario));
-    Ok(Case { id: format!("scenario/{}/{name}", subnet.protocol), why: written.why, ..case })
+}
+
+fn read(catalog: &Catalog, path: &Path, text: &str, is_for_a_program: bool) -> Result<Vec<Case>> {
+    let written: Written = files::parse_toml(path, text)?;
+    let named = written.protocol.as_ref().filter(|name| name.get_ref() != any::PROTOCOL).map(|name| {
+        catalog.subnet(name.get_ref()).map_err(|error| files::error_at(path, text, name.span().start, error))
+    });
+    let named = named.transpose()?;
+    let subnets: Vec<&Subnet> = named.map_or_else(|| catalog.subnets().collect(), |subnet| vec![subnet]);
+    let case = |protocol: &str, input| Case {
+        id: format!("scenario/{protocol}/{}", path.file_stem().unwrap_or_default().to_string_lossy()),
+        why: written.why.clone(),
+        ..Case::unnamed(input)
+    };
+    if is_for_a_program {
+        let scenario = written.scenario(&subnets, false, path, text)?.without_tasks();
+        scenario.check_for_a_program().map_err(|problem| Error::file(path, problem))?;
+        return Ok(vec![case(
+            named.map_or(any::PROTOCOL, |it| it.protocol),
+            CaseInput::for_a_program(scenario),
+        )]);
+    }
+    let for_adapters =
+        subnets.into_iter().filter_map(|subnet| match written.scenario(&[subnet], true, path, text) {
+            Ok(scenario) if scenario.needs_a_program() => None,
+            read => Some(read.map(|scenario| case(subnet.protocol, CaseInput::scenario(subnet, scenario)))),
+        });
+    for_adapters.collect()
+}
+
+impl Written {
+    /// Its miners may have the behaviours of any of `subnets`, and its tasks are the first one's.
+    fn scenario(&self, subnets: &[&Subnet], has_tasks: bool, path: &Path, text: &str) -> Result<Scenario> {
+        let subnet = subnets[0];
+        let at = |span: std::ops::Range<usize>| {
+            move |problem: ScenarioError| files::error_at(path, text, span.start, problem)
+        };
+        let read_task = |written: &Option<Spanned<toml::Value>>, otherwise: Value| match written {
+            _ if !has_tasks => Ok(Value::Null),
+            Some(written) => task(subnet, written.get_ref()).map_err(at(written.span())),
+            None => Ok(otherwise),
+        };
+        let shared_task = read_task(&self.task, subnet.default_task())?;
+        let timeout_seconds =
+            self.timeout_seconds.as_ref().map_or(subnet.timeout_seconds, |seconds| *seconds.get_ref());
+        Scenario::check_timeout(timeout_seconds)
+            .map_err(at(self.timeout_seconds.as_ref().map_or(0..0, Spanned::span)))?;
+        let mut scenario =
+            Scenario { transport: self.transport, timeout_seconds, slow: self.slow, rounds: Vec::new() };
+        let mut size = Size::default();
+        for spanned in &self.rounds {
+            let &WrittenRound { block, repeat, ref task, ref miners, restart, trim, brief, compare, control } =
+                spanned.get_ref();
+            let next_block = scenario
+                .rounds
+                .last()
+                .map_or(FIRST_BLOCK, |last| last.block.saturating_add(last.repeat.into()));
+            let (block, task) = (block.unwrap_or(next_block), read_task(task, shared_task.clone())?);
+            let specs = miners.iter().map(|miner| miner.get_ref().clone()).collect();
+            let round = Round { block, repeat, task, miners: specs, restart, trim, brief, compare, control };
+            size.add(subnet, &round).map_err(at(spanned.span()))?;
+            round
+                .check_miners(subnets)
+                .map_err(|(position, problem)| at(miners[position].span())(problem))?;
+            scenario.rounds.push(round);
+        }
+        size.check_any().map_err(|problem| Error::file(path, problem)).map(|()| scenario)
+    }
 }
 
 /// The scenario of one round, on the sample task named.

@@ -23,9 +23,9 @@ struct Written {
 /// With no `[compare]` table, the honest miner has the lowest UID of the last round and the strategy the highest.
 pub fn read(catalog: &Catalog, path: &Path) -> Result<StrategyScenario> {
     let text = files::read_text(path)?;
-    let case = scenarios::parse(catalog, path, &text)?;
+    let case = scenarios::parse(catalog, path, &text)?.swap_remove(0);
     let CaseKind::Scenario(subnet, scenario) = &case.input.kind else {
-        return Err(Error::file(path, "is no scenario"));
+        return Err(Error::file(path, "needs a program, and so cannot compare strategies"));
     };
     let uids: Vec<u16> = scenario.last_miners().iter().map(|miner| miner.uid).collect();
     let written: Written = files::parse_toml(path, &text)?;

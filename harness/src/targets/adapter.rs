@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::Identity;
 use crate::error::{Error, Result};
 use crate::judge::CaseInput;
-use crate::mock::rounds::Setup;
+use crate::mock::world::Setup;
 use crate::model::{Reply, Request, Shape, ShapeError, Side};
 use crate::process::child::{MAX_LINE_BYTES, NoLine, Process};
 use crate::process::log::Log;

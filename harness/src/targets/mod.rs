@@ -247,7 +247,7 @@ impl Target {
             }
             Link::Adapter(queue) => queue.receive(timeout),
             Link::Miner(miner) => miner.receive().into(),
-            Link::Programs(programs) => programs.receive().into(),
+            Link::Programs(programs) => programs.receive(),
             #[cfg(test)]
             Link::Scripted(scripted) => scripted.receive(timeout).into(),
         }

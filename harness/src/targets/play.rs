@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use crate::judge::Observation;
 use crate::judge::trace::{TraceJudge, scores_response_time};
 use crate::mock;
-use crate::mock::rounds::Rounds;
-pub use crate::mock::rounds::Setup;
+pub use crate::mock::world::Setup;
+use crate::mock::world::World;
 use crate::model::Reply;
 use crate::subnet::Subnet;
 use crate::subnet::control::Control;
@@ -123,20 +123,20 @@ impl Player {
             Ok(setup) => setup,
             Err(reply) => return Trace::of(reply),
         };
-        let rounds = match mock::run(Rounds::open(subnet, scenario, deadline, setup)) {
-            Some(Ok(rounds)) => rounds,
+        let (world, input) = match mock::run(World::for_rounds(subnet, scenario, deadline, setup)) {
+            Some(Ok(opened)) => opened,
             Some(Err(error)) => return unjudged(format!("the mock miners cannot start: {error}")),
             None => return unjudged("interrupted".into()),
         };
-        let (recorder, mut reached) = (&rounds.subnet.recorder, Some(0));
+        let (recorder, mut reached) = (world.recorder(), Some(0));
         let mut has_advanced = || {
             let round = recorder.read(Trace::last_round_asked);
             round > std::mem::replace(&mut reached, round)
         };
         let reply =
-            validator.ask(&json!(rounds.input), Wait { deadline, has_hung, has_advanced: &mut has_advanced });
-        recorder.record(Event::Reported(reply));
-        mock::run(rounds.subnet.close()).unwrap_or_else(|| unjudged("interrupted".into()))
+            validator.ask(&json!(input), Wait { deadline, has_hung, has_advanced: &mut has_advanced });
+        recorder.record(Event::Reported { reply });
+        mock::run(world.close()).unwrap_or_else(|| unjudged("interrupted".into()))
     }
 }
 

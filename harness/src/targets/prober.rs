@@ -1,6 +1,6 @@
 //! Puts probes to a running miner, each between two valid requests, and says only what it saw.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -8,12 +8,12 @@ use super::miner::RunningMiner;
 use crate::bittensor::auth::SECOND;
 use crate::bittensor::rules;
 use crate::judge::probe::{Exchange, Fate, Outcome, fate, refusal};
-use crate::mock;
 use crate::mock::client::{self, Failure, Incomplete};
+use crate::mock::clock;
 use crate::model::Level;
 use crate::subnet::dendrite::MAX_BODY_BYTES;
 use crate::subnet::encoding::DecodeError;
-use crate::subnet::probe::{ProbeCase, asks_for_answer, is_stale};
+use crate::subnet::probe::{ProbeCase, VALID, asks_for_answer, is_stale};
 use crate::subnet::request::{Call, HttpRequest, HttpResponse, Transport};
 use crate::subnet::scenario::Recording;
 
@@ -25,10 +25,12 @@ const FORGERY_GRACE: Duration = Duration::from_secs(3);
 /// A miner that has left this many bad requests unanswered is not waited for any more.
 const MAX_SILENCES: usize = 2;
 const SHORT_WAIT: Duration = Duration::from_secs(1);
-/// The pause after each request to a miner that answers 429 starts here, and doubles.
+/// The wait for a miner that limits its callers starts here, and doubles.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
-const LAST_PAUSE: Duration = Duration::from_secs(4);
+const LAST_PAUSE: Duration = Duration::from_secs(16);
 const TOO_MANY_REQUESTS: u16 = 429;
+/// A stock axon gives this for whatever its blacklist refuses, a caller that has asked too often included.
+const FORBIDDEN: u16 = 403;
 
 /// Why we have nothing to judge.
 #[derive(Debug, thiserror::Error)]
@@ -41,8 +43,11 @@ pub enum Unjudged {
     TooLarge,
     #[error("the miner redirects to another address, where we do not follow")]
     Redirected,
-    #[error("the miner limits our requests with HTTP 429")]
-    Limited,
+    #[error("the miner limits our requests with HTTP {0}")]
+    Limited(u16),
+    /// It holds what the probe showed, for whoever can tell the two apart.
+    #[error("the miner refuses us with HTTP 403 from this probe on, which may be a limit on its callers")]
+    ShutOut(Box<Exchange>),
     #[error("the nonce grew stale before the miner answered")]
     Stale,
 }
@@ -68,12 +73,49 @@ pub struct Prober {
     timeout: Duration,
     health: Health,
     silences: usize,
+    /// How long we have waited for its limit, in all.
     pause: Duration,
+    pause_that_helped: Duration,
+    has_served: bool,
 }
 
 impl Prober {
     pub fn new(miner: &RunningMiner, timeout: Duration) -> Prober {
-        Prober { miner: miner.clone(), timeout, health: Health::Unknown, silences: 0, pause: Duration::ZERO }
+        Prober {
+            miner: miner.clone(),
+            timeout,
+            health: Health::Unknown,
+            silences: 0,
+            pause: Duration::ZERO,
+            pause_that_helped: Duration::ZERO,
+            has_served: false,
+        }
+    }
+
+    /// For a miner that is known to have served this caller, so that a 403 may be a limit.
+    pub fn expecting_service(self, has_served: bool) -> Prober {
+        Prober { has_served, ..self }
+    }
+
+    /// What `stranger` gets while the miner is serving us, and why it no longer does afterwards.
+    pub async fn between_valid_requests(
+        &mut self,
+        stranger: &Prober,
+    ) -> Result<(Result<HttpResponse, Failure>, Option<String>), Unjudged> {
+        if self.afterwards().await?.is_some() {
+            // The next probe finds this out afresh, and reports it under the right rule.
+            self.reset();
+            return Err(Unjudged::Down);
+        }
+        loop {
+            let (pause, response) =
+                (self.pause, client::post(&self.miner.address, stranger.valid_request(), self.timeout).await);
+            let afterwards = self.afterwards().await?;
+            // A limit that was in force may have refused the stranger too.
+            if self.pause == pause {
+                return Ok((response, afterwards));
+            }
+        }
     }
 
     /// Forgets whether the miner was serving.
@@ -96,14 +138,25 @@ impl Prober {
                 self.health = Health::Down;
                 return Ok(Exchange { probed: false, ..exchange });
             }
-            self.health = Health::Serving;
+            (self.health, self.has_served) = (Health::Serving, true);
         }
         let exchange = self.ask(case).await;
         let rule = case.rule(subnet, transport);
         let lower =
             (rule == rules::FRESH_WINDOW && transport == Transport::Sdk10).then(|| self.valid_request());
-        let afterwards = self.afterwards().await;
+        let (pause, afterwards) = (self.pause, self.afterwards().await);
         let mut exchange = match (exchange, afterwards) {
+            // A limit that was in force may be what refused the probe.
+            (Ok(exchange), Ok(None))
+                if self.pause > pause && exchange.outcome.status() == Some(FORBIDDEN) =>
+            {
+                return Box::pin(self.probe(case)).await;
+            }
+            (Ok(exchange), Err(limited @ Unjudged::Limited(FORBIDDEN))) => {
+                return Err(Unjudged::ShutOut(
+                    Exchange { afterwards: Some(limited.to_string()), ..exchange }.into(),
+                ));
+            }
             (Ok(exchange), Ok(afterwards)) => Exchange { afterwards, ..exchange },
             (Ok(exchange), Err(_)) if fate(subnet, &case.task, &exchange) == Fate::Served => exchange,
             (Err(unjudged), _) | (_, Err(unjudged)) => return Err(unjudged),
@@ -144,22 +197,29 @@ impl Prober {
         let is_owed = asks_for_answer(case.rule(subnet, transport));
         // A miner that has never served gets no second chance.
         let mut has_second_chance = self.health == Health::Serving;
-        let mut delay = Duration::ZERO;
+        let (mut delay, mut waited) = (Duration::ZERO, Duration::ZERO);
         loop {
-            let (began, (task, requests)) = (Instant::now(), self.requests(case, delay));
+            let (began, (task, requests)) = (clock::now(), self.requests(case, delay));
             let (seen, probed) = self.send_all(case, requests).await;
             let is_owed = is_owed || !probed;
             let may_be_timing = is_owed && (seen.timed_out || matches!(seen.excuse, Some(Unjudged::Stale)));
             // A miner that has never limited a valid request may use 429 as it would any other refusal.
-            let is_limited =
-                seen.outcome.status() == Some(TOO_MANY_REQUESTS) && (is_owed || !self.pause.is_zero());
-            if is_limited && self.pause < LAST_PAUSE {
-                self.pause = FIRST_PAUSE.max(self.pause * 2);
-                tokio::time::sleep(self.pause).await;
+            let limit = seen.outcome.status().filter(|status| match *status {
+                TOO_MANY_REQUESTS => is_owed || !self.pause.is_zero(),
+                FORBIDDEN => self.has_served && (!probed || case.probe.is_some_and(|it| it.name == VALID)),
+                _ => false,
+            });
+            if limit.is_some() && waited < LAST_PAUSE {
+                // What was long enough before is likely to be so again.
+                waited = if waited.is_zero() { FIRST_PAUSE.max(self.pause_that_helped) } else { 2 * waited };
+                (self.pause, self.pause_that_helped) = (self.pause + waited, waited);
+                clock::sleep(waited).await;
+            } else if let Some(status) = limit.filter(|_| is_owed) {
+                return Err(Unjudged::Limited(status));
             } else if may_be_timing && has_second_chance {
                 has_second_chance = false;
                 if case.rule(subnet, transport) == rules::FRESH_WINDOW {
-                    delay = began.elapsed();
+                    delay = clock::now() - began;
                 }
             } else if let Some(excuse) = seen.excuse.filter(|_| is_owed) {
                 return Err(excuse);
@@ -180,7 +240,7 @@ impl Prober {
 
     /// The task and the requests as of now. `delay` is how long they are expected to wait for the miner.
     fn requests(&self, case: &ProbeCase, delay: Duration) -> (Value, Vec<HttpRequest>) {
-        let task = (self.miner.subnet.task_at)(&case.task, (mock::now() / SECOND) as i64);
+        let task = (self.miner.subnet.task_at)(&case.task, (clock::unix_nanos() / SECOND) as i64);
         let inputs = (self.miner.subnet.inputs)(&task, BLOCK);
         let call = self.miner.call(&inputs, self.timeout);
         (task, case.requests(Call { nonce: call.nonce + delay.as_nanos() as i128, ..call }))
@@ -221,8 +281,10 @@ impl Prober {
             Ok(response) if location(response).is_some() && redirects < MAX_REDIRECTS => {
                 Some(Unjudged::Redirected)
             }
-            Ok(response) if response.status == TOO_MANY_REQUESTS => Some(Unjudged::Limited),
-            Ok(response) if response.status != 200 && is_stale(&request, mock::now()) => {
+            Ok(response) if response.status == TOO_MANY_REQUESTS => {
+                Some(Unjudged::Limited(TOO_MANY_REQUESTS))
+            }
+            Ok(response) if response.status != 200 && is_stale(&request, clock::unix_nanos()) => {
                 Some(Unjudged::Stale)
             }
             Ok(response) if matches!(response.decoded(MAX_BODY_BYTES), Err(DecodeError::TooLarge(_))) => {
@@ -242,9 +304,6 @@ impl Prober {
             Err(Incomplete { failure: Failure::Closed, .. }) => Outcome::Closed,
             Err(Incomplete { failure, .. }) => Outcome::Failure(failure.to_string()),
         };
-        if !self.pause.is_zero() {
-            tokio::time::sleep(self.pause).await;
-        }
         Seen { outcome, redirected: redirects > 0, timed_out, excuse }
     }
 

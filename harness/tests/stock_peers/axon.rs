@@ -47,7 +47,8 @@ impl Axons {
         let (hotkey, inputs) = (Key::bob().address, (subnet.inputs)(&subnet.default_task(), 0));
         let (about, requests) = make(caller().call(subnet, (&self.address, &hotkey), &inputs, DEADLINE));
         let compare = |request: HttpRequest| {
-            let verifier = Verifier { hotkey: &hotkey, transport: Transport::Sdk10, now: mock::now() };
+            let verifier =
+                Verifier { hotkey: &hotkey, transport: Transport::Sdk10, now: mock::clock::unix_nanos() };
             let admitted = verifier.admit(Some(subnet), &request, &mut self.nonces).map_err(|it| it.message);
             let ours =
                 admitted.and_then(|()| check_stock_form(subnet, &request).map_err(|it| it.to_string()));

@@ -1,107 +1,124 @@
 //! The validator asks its miners, and sets weights that the chain takes.
 
-use std::time::Duration;
+use super::Status;
+use super::round::{PlayedRound, in_words};
+use super::thresholds::{LEAST_PASSES, PASSES_TO_BE_MISSED, PASSES_TO_SETTLE};
+use crate::subnet::baseline::{Paid, Span};
+use crate::subnet::scenario::{Comparison, MinerSpec};
 
-use super::Outcome;
-use super::timeline::{Period, Submission};
-use crate::subnet::program::{Comparison, Miner};
+fn unheard<'a>(round: &PlayedRound<'a>) -> Vec<&'a MinerSpec> {
+    round.awaited().filter(|miner| round.first_heard(miner).is_none()).collect()
+}
 
-/// A validator that samples fairly asks the others this often, and misses one miner, about once in a million.
-const PASSES_TO_BE_MISSED: f64 = 14.0;
-const SUBMISSIONS_TO_FOLLOW: usize = 3;
-const PASSES_BETWEEN_WEIGHTS: usize = 8;
-/// However many passes a phase asks for, this many will do once they have taken `LONG_ENOUGH`.
-const FEW_PASSES: usize = 4;
-const LONG_ENOUGH: Duration = Duration::from_secs(25);
+/// One that has failed may be shunned, and one that was asked need not be asked on every route.
+fn is_owed_a_request(round: &PlayedRound, miner: &MinerSpec) -> bool {
+    round.has_a_clean_record(miner) && round.requests_to(miner).is_empty()
+}
 
-pub fn asks_its_miners(period: &Period) -> Option<Outcome> {
-    if period.phase.compare == Some(Comparison::Crowd) {
+/// Whether the miners that have yet to be heard are left out by the validator's own choice.
+pub fn has_left_some_out(round: &PlayedRound) -> bool {
+    let passes = Span::passes(PASSES_TO_BE_MISSED);
+    let is_over = match round.has_a_good_miner() {
+        true => round.has_waited(round.seen.start, passes + round.time_to_pay()),
+        false => round.length().covers(passes) || round.has_waited(round.seen.start, Span::default()),
+    };
+    is_over && !unheard(round).iter().any(|miner| is_owed_a_request(round, miner))
+}
+
+pub fn asks_its_miners(round: &PlayedRound) -> Option<Status> {
+    let (unheard, length) = (unheard(round), round.length());
+    if round.spec.compare == Some(Comparison::Crowd) {
         return None;
-    }
-    let unheard: Vec<&Miner> = period.awaited().filter(|miner| period.first_heard(miner).is_none()).collect();
-    if unheard.is_empty() {
-        return Some(if has_had_its_passes(period) {
-            Outcome::Holds
+    } else if unheard.is_empty() || round.spec.brief {
+        // With no good miner it may give up on every one, and with no listener we see nothing.
+        let has_nobody = !round.has_a_good_miner()
+            && length.time > 2 * round.play.longest_gap() * round.spec.repeat.into();
+        let is_over = length.passes >= round.spec.repeat.into() || has_nobody;
+        return if is_over {
+            unheard.is_empty().then_some(Status::Holds)
         } else {
-            Outcome::Pending("ask its miners")
-        });
+            Some(Status::Pending("ask its miners"))
+        };
+    } else if has_left_some_out(round) {
+        return Some(Status::Untested(
+            "the validator does not ask every miner on every route, or shuns one that has failed",
+        ));
     }
-    let has_been_round = period.passes() >= PASSES_TO_BE_MISSED;
-    if has_been_round && !unheard.iter().any(|miner| period.is_new_to_the_validator(miner)) {
-        return Some(Outcome::NotCovered("the validator stops asking a miner that has failed"));
-    }
-    let missed = unheard
-        .into_iter()
-        .find(|miner| period.is_new_to_the_validator(miner) && period.times_asked(miner) == 0);
-    let has_had_the_chance = has_been_round
-        && period.submissions().len() >= SUBMISSIONS_TO_FOLLOW
-        && period.length() >= period.patience();
-    Some(match missed.filter(|_| has_had_the_chance) {
-        Some(miner) => Outcome::Broken(format!(
-            "{} {}, and was not asked in {} s, while the validator asked the others {:.0} times and set weights {} times",
-            miner,
-            period.arrival(miner),
-            period.length().as_secs(),
-            period.passes(),
-            period.submissions().len()
+    let missed = unheard.into_iter().find(|miner| is_owed_a_request(round, miner));
+    // It may be asking only addresses that are gone, which makes no passes.
+    let least = Span::passes(PASSES_TO_BE_MISSED) + round.time_to_pay();
+    let is_lost = round.seen.requests.is_empty()
+        && round.has_waited(round.seen.start, Span { passes: 0.0, ..least * 2 });
+    Some(match missed.filter(|_| is_lost || round.has_waited(round.seen.start, least)) {
+        Some(miner) => round.never_did(format!(
+            "{miner} {}, and was not asked in {}, while the validator asked the others {:.0} times and set weights {} times",
+            round.arrival(miner),
+            in_words(length.time),
+            length.passes,
+            round.seen.submissions.len()
         )),
-        None => Outcome::Pending("ask its miners"),
+        None => Status::Pending("ask its miners"),
     })
 }
 
-fn has_had_its_passes(period: &Period) -> bool {
-    let wanted = usize::from(period.phase.passes);
-    let fewest = period.phase.honest().map(|miner| period.times_asked(miner)).min();
-    // With no honest miner, the validator may give up on every one.
-    let done = fewest.unwrap_or(period.passes() as usize);
-    done >= wanted || (period.length() >= LONG_ENOUGH && (done >= FEW_PASSES || fewest.is_none()))
-}
-
-/// It has survived a phase once it has heard every new reply, set weights, and come back for more.
-pub fn sets_weights(period: &Period) -> Option<Outcome> {
-    if period.phase.brief
-        || period.phase.compare == Some(Comparison::Crowd)
-        || period.phase.honest().next().is_none()
-    {
+/// It has survived a round once it has scored every new reply, set weights, and come back for more.
+pub fn sets_weights(round: &PlayedRound) -> Option<Status> {
+    if round.spec.brief || round.spec.compare == Some(Comparison::Crowd) || !round.has_a_good_miner() {
         return None;
     }
-    let heard = period.all_heard()?;
-    if let Some(submission) = period.submissions().iter().find(|submission| submission.at > heard) {
-        let came_back = period.requests().iter().any(|request| request.at > submission.at);
-        return Some(if came_back { Outcome::Holds } else { Outcome::Pending("ask its miners again") });
+    let (heard, calm) = (round.all_heard()?, &round.play.baseline);
+    let lag = if round.awaited().all(MinerSpec::is_honest) { Span::default() } else { calm.lag };
+    // One of the two is what it goes by, and the other may differ from one round to the next.
+    let has_scored = |at| {
+        let waited = round.between(heard, at);
+        waited.passes + 1.0 > lag.passes && waited.time >= lag.time / 2
+    };
+    let submissions = round.submissions_after(heard);
+    if let Some(submission) = submissions.get(submissions.partition_point(|it| !has_scored(it.at))) {
+        let came_back = round.since(submission.at).passes > 0.0;
+        return Some(if came_back { Status::Holds } else { Status::Pending("ask its miners again") });
     }
-    let times: Vec<Duration> =
-        period.so_far().flat_map(|earlier| earlier.submissions()).map(|it| it.at).collect();
-    let longest_interval = times.windows(2).map(|pair| pair[1] - pair[0]).max().unwrap_or_default();
-    let waited = period.end() - heard;
-    // One that goes by the clock, and never looks at the chain meanwhile, may simply not be due yet.
-    let is_overdue = !times.is_empty()
-        && period.passes() as usize
-            >= PASSES_BETWEEN_WEIGHTS.max(4 * period.most_passes_between_submissions())
-        && waited >= period.patience().max(4 * longest_interval)
-        && period.last_chain_read() > Some(heard + waited / 2);
-    Some(match is_overdue {
-        true => Outcome::Broken(format!(
-            "the validator set no weights for {} s {}, though it asked its miners {:.0} times and saw many epochs pass",
-            waited.as_secs(),
-            period.occasion(),
-            period.passes()
+    let last = submissions.last().map_or(heard, |it| it.at);
+    let least = Span::passes(LEAST_PASSES.max(5.0 * calm.passes_between_weights)) + round.time_to_pay();
+    Some(match round.has_waited(last, least) {
+        true => round.never_did(format!(
+            "the validator set no weights for {} {}, though it asked its miners {:.0} times",
+            in_words(round.since(last).time),
+            round.occasion(),
+            round.since(last).passes
         )),
-        false => Outcome::Pending("set weights"),
+        false => Status::Pending("set weights"),
     })
 }
 
-pub fn weights_are_accepted(period: &Period) -> Option<Outcome> {
-    // It cannot know at once that UIDs are gone.
-    let allowed = if period.phase.trim { SUBMISSIONS_TO_FOLLOW } else { 0 };
-    let submissions = period.submissions().get(allowed..).filter(|rest| !rest.is_empty())?;
-    let is_late =
-        |submission: &&Submission| !period.phase.trim || submission.at > period.start() + period.patience();
-    let refusal = submissions.iter().filter(is_late).find_map(|submission| submission.refusal.as_ref());
-    Some(match refusal {
+pub fn weights_are_accepted(round: &PlayedRound) -> Option<Status> {
+    // It cannot know that UIDs are gone until it has read the metagraph, and one submission may be on its way by then.
+    let submissions = match round.spec.trim {
+        true => round.submissions_after(round.seen.first_metagraph_read?).get(1..)?,
+        false => &round.seen.submissions,
+    };
+    Some(match submissions.iter().find_map(|submission| submission.refusal.as_ref()) {
         Some(refusal) => {
-            Outcome::Broken(format!("the chain refused its weights {}: {refusal}", period.occasion()))
+            Status::Broken(format!("the chain refused its weights {}: {refusal}", round.occasion()))
         }
-        None => Outcome::Holds,
+        None if submissions.is_empty() => return None,
+        None => Status::Holds,
     })
+}
+
+/// No fault could show in the weights before honest miners are paid, so the first round lasts until they are.
+pub fn is_warming_up(round: &PlayedRound) -> bool {
+    let is_paid =
+        |miner: &MinerSpec| round.seen.submissions.last().is_some_and(|it| round.pays(it, miner.uid));
+    let has_paid = match round.play.baseline.paid {
+        Paid::Each => round.spec.honest().all(is_paid),
+        Paid::Some | Paid::Unknown => round.spec.honest().any(is_paid),
+        Paid::Nobody => true,
+    };
+    let is_first = round.index == 0 && round.play.scenario.rounds.get(1).is_some_and(|next| !next.control);
+    is_first
+        && !round.spec.brief
+        && round.has_a_good_miner()
+        && !has_paid
+        && !round.length().covers(round.time_to_pay() + Span::passes(PASSES_TO_SETTLE))
 }

@@ -1,204 +1,252 @@
 //! Judges a validator that ran as a program by what it did: a pure function of a scenario and its trace.
 //!
-//! Each check looks at one phase, and says what it still needs to see. So the same functions tell whoever plays
-//! a scenario when a phase is over.
+//! Each check looks at one round, and says what it still needs to see. So the same functions tell whoever plays a
+//! scenario when a round is over.
 
+mod ending;
 mod inheritance;
 mod liveness;
 mod newcomer;
-mod period;
+mod play;
 mod resources;
 mod restart;
-#[cfg(test)]
-mod tests;
-pub mod timeline;
+mod round;
+pub mod survey;
+pub mod thresholds;
 mod worthless;
 
-use super::{Fault, FaultKind};
-use crate::bittensor::rules as wire;
-use crate::model::{Audit, Level, Rule, general};
-use crate::subnet::program::event::{Ending, LastWords};
-use crate::subnet::program::{Comparison, Miner, ProgramCase, layout, rules};
-use timeline::{Period, Timeline};
+pub use ending::silence_ends;
+pub use play::{Play, Submission};
+pub use round::{PlayedRound, in_words};
 
-/// What one check makes of one phase.
+use serde_json::json;
+
+use super::{Coverage, Fault, FaultKind, Judgement};
+use crate::bittensor::rules as wire;
+use crate::json::value::Object;
+use crate::model::{Audit, Level, Reply, Rule, general};
+use crate::subnet::chain_rules as rules;
+use crate::subnet::delivery::Delivery;
+use crate::subnet::scenario::{Comparison, MinerSpec, Scenario};
+use crate::subnet::trace::Trace;
+use ending::Ending;
+
+/// What one check makes of one round.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Outcome {
+pub enum Status {
     /// It waits for the validator to do this: "set weights".
     Pending(&'static str),
     Holds,
     /// The validator's policy, which is its own to choose, leaves nothing to compare.
-    NotCovered(&'static str),
+    Untested(&'static str),
+    /// A limit of ours leaves it open.
+    Undecided(String),
     /// It looks broken, but only a control can tell that from a policy.
     Suspect,
     Broken(String),
 }
 
-/// `None` where the phase gives a check nothing to look at.
-type Check = fn(&Period) -> Option<Outcome>;
+/// `None` where the round gives a check nothing to look at.
+type Check = (&'static Rule, fn(&PlayedRound) -> Option<Status>);
 
-static ALWAYS: [(&Rule, Check); 3] = [
-    (rules::ASKS_MINERS, liveness::asks_its_miners),
-    (rules::SETS_WEIGHTS, liveness::sets_weights),
-    (rules::VALID_WEIGHTS, liveness::weights_are_accepted),
+/// Every check, with the comparison that calls for it if it is not made in every round.
+static CHECKS: [(Option<Comparison>, Check); 10] = [
+    (None, (rules::ASKS_MINERS, liveness::asks_its_miners)),
+    (None, (rules::SETS_WEIGHTS, liveness::sets_weights)),
+    (None, (rules::VALID_WEIGHTS, liveness::weights_are_accepted)),
+    (Some(Comparison::Newcomer), (wire::KEEPS_ANSWERS, newcomer::is_paid)),
+    (Some(Comparison::Worthless), (rules::PAYS_FOR_WORK, worthless::earn_less)),
+    (Some(Comparison::Inheritance), (rules::NEW_HOTKEY, inheritance::starts_afresh)),
+    (Some(Comparison::Restart), (rules::KEEPS_SCORES, restart::keeps_scores)),
+    (Some(Comparison::Descriptors), (rules::DESCRIPTORS, resources::leaks_no_descriptors)),
+    (Some(Comparison::Descriptors), (wire::MEMORY, resources::leaks_no_memory)),
+    (Some(Comparison::Crowd), (rules::POOL, resources::starves_nobody)),
 ];
+/// Once one of these is broken, the other checks would wait in vain.
+static VITAL: [&Rule; 3] = [rules::ASKS_MINERS, rules::SETS_WEIGHTS, wire::KEEPS_ANSWERS];
 
-fn check_for(comparison: Comparison) -> (&'static Rule, Check) {
-    match comparison {
-        Comparison::Newcomer => (wire::KEEPS_ANSWERS, newcomer::is_paid),
-        Comparison::Worthless => (rules::PAYS_FOR_WORK, worthless::earn_less),
-        Comparison::Inheritance => (rules::NEW_HOTKEY, inheritance::starts_afresh),
-        Comparison::Restart => (rules::KEEPS_SCORES, restart::keeps_scores),
-        Comparison::Descriptors => (rules::DESCRIPTORS, resources::leaks_no_descriptors),
-        Comparison::Crowd => (rules::POOL, resources::starves_nobody),
-    }
+fn checks(comparison: Option<Comparison>) -> impl Iterator<Item = Check> {
+    CHECKS
+        .iter()
+        .filter(move |(wanted, _)| wanted.is_none() || *wanted == comparison)
+        .map(|(_, check)| *check)
 }
 
-fn outcomes(period: &Period) -> Vec<(&'static Rule, Outcome)> {
-    let checks = ALWAYS.into_iter().chain(period.phase.compare.map(check_for));
-    checks.filter_map(|(rule, check)| Some((rule, check(period)?))).collect()
+fn statuses(round: &PlayedRound) -> Vec<(&'static Rule, Status)> {
+    checks(round.spec.compare).filter_map(|(rule, check)| Some((rule, check(round)?))).collect()
 }
 
-/// How far the latest phase has come.
-#[derive(Debug, PartialEq)]
-pub enum Progress {
+/// What whoever plays a scenario is to do.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
     /// For the validator to do this.
-    Waiting(&'static str),
-    Done,
-    /// Done, and a control is called for.
-    InDoubt,
+    Wait(&'static str),
+    NextRound,
+    Stop,
 }
 
-pub fn progress(timeline: &Timeline) -> Progress {
-    let outcomes = timeline.periods().last().map(|period| outcomes(&period)).unwrap_or_default();
-    let mut progress = Progress::Done;
-    for (rule, outcome) in outcomes {
-        match outcome {
-            Outcome::Suspect => return Progress::InDoubt,
-            // The other checks would wait in vain for what these found missing.
-            Outcome::Broken(_)
-                if [rules::ASKS_MINERS, rules::SETS_WEIGHTS, wire::KEEPS_ANSWERS].contains(&rule) =>
-            {
-                return Progress::Done;
-            }
-            Outcome::Pending(awaited) if progress == Progress::Done => progress = Progress::Waiting(awaited),
+pub fn next_step(play: &Play) -> Step {
+    let Some(round) = play.latest().filter(|_| ending::of(play).is_none()) else { return Step::Stop };
+    let next = play.scenario.rounds.get(round.index + 1);
+    let mut awaited = liveness::is_warming_up(&round).then_some("pay its miners");
+    for (rule, status) in statuses(&round) {
+        match status {
+            Status::Suspect if next.is_some() => return Step::NextRound,
+            Status::Broken(_) if VITAL.contains(&rule) => return Step::Stop,
+            Status::Undecided(_) => return Step::Stop,
+            Status::Pending(what) => awaited = awaited.or(Some(what)),
             _ => {}
         }
     }
-    progress
+    awaited.map_or(if next.is_some_and(|it| !it.control) { Step::NextRound } else { Step::Stop }, Step::Wait)
+}
+
+/// A fault, and where it showed.
+#[derive(Clone, Debug)]
+pub struct Shown {
+    pub fault: Fault,
+    pub round: usize,
+    /// The miner whose own exchange shows it.
+    pub uid: Option<u16>,
+    /// The trace shows it outright. Any other rests on time or on a comparison, so that chance could be behind it.
+    pub is_plain: bool,
 }
 
 #[derive(Debug, Default)]
-pub struct Ruling {
-    /// Each cause once.
-    pub faults: Vec<Fault>,
-    /// The rules that were put to the test.
-    pub tested: Vec<&'static Rule>,
-    pub not_covered: Vec<(&'static Rule, &'static str)>,
-    /// Whether something looked broken in the last phase, with no control to settle it.
-    pub is_in_doubt: bool,
+pub struct Review {
+    pub faults: Vec<Shown>,
+    /// For each round that began.
+    pub coverage: Vec<Coverage>,
+    /// The rounds before this one were seen to their end.
+    pub rounds_over: usize,
     /// Why the scenario was not seen to its end, unless a fault ended it.
-    pub unjudged: Option<String>,
+    pub undecided: Option<String>,
 }
 
-/// The rules that are put to the test just by the validator's asking this miner.
-pub fn rules_tested_by(miner: &Miner) -> Vec<&'static Rule> {
-    let mut rules = vec![general::NO_CRASH, general::NO_HANG, wire::REQUEST_SIGNED];
-    rules.extend(miner.redirects().then_some(wire::NO_REDIRECTS));
-    rules
+/// The rules that are put to the test just by the validator's hearing from this miner.
+fn rules_tested_by(miner: &MinerSpec) -> impl Iterator<Item = &'static Rule> {
+    let redirects = (miner.delivery() == Delivery::Redirect).then_some(wire::NO_REDIRECTS);
+    [general::NO_CRASH, general::NO_HANG, wire::REQUEST_SIGNED].into_iter().chain(redirects)
 }
 
-/// The rules that a case is there to test. Which of them it does test depends on the validator's policy.
-pub fn audit(case: &ProgramCase) -> Audit {
-    let scenario = match case {
-        ProgramCase::Scenario(scenario) => scenario,
-        ProgramCase::Hostile(miner) => &layout::with_control(std::slice::from_ref(miner)),
-    };
+/// The rules that a scenario is there to test. Which of them it does test depends on the validator's policy.
+pub fn audit(scenario: &Scenario) -> Audit {
     let mut audit = Audit::new(general::NO_CRASH);
-    let compared = scenario.phases.iter().filter_map(|phase| phase.compare).map(check_for);
-    audit.exercises.extend(ALWAYS.into_iter().chain(compared).map(|(rule, _)| rule));
+    let judged_in_full = scenario.rounds.iter().filter(|round| round.compare != Some(Comparison::Crowd));
+    audit.exercises.extend(judged_in_full.flat_map(|round| checks(round.compare)).map(|(rule, _)| rule));
     audit.exercises.extend(
-        scenario.miners().filter(|miner| miner.floods() || miner.redirects()).flat_map(rules_tested_by),
+        scenario.rounds.iter().any(|it| it.compare == Some(Comparison::Crowd)).then_some(rules::POOL),
     );
-    audit.exercises.extend(scenario.miners().any(Miner::floods).then_some(wire::SIZE_CAP));
+    audit.exercises.extend(scenario.miners().flat_map(rules_tested_by));
+    audit
+        .exercises
+        .extend(scenario.miners().any(|miner| miner.delivery().floods()).then_some(wire::SIZE_CAP));
     audit
 }
 
-pub fn rule_on(timeline: &Timeline) -> Ruling {
-    let mut ruling = Ruling::default();
-    for period in timeline.periods() {
-        ruling.is_in_doubt = false;
-        for (rule, outcome) in outcomes(&period) {
-            match outcome {
-                Outcome::Pending(_) => {}
-                Outcome::Holds => ruling.test(rule),
-                Outcome::NotCovered(reason) => ruling.not_covered.push((rule, reason)),
-                Outcome::Suspect => ruling.is_in_doubt = true,
-                Outcome::Broken(message) => {
-                    ruling.add(&period, Fault::new(FaultKind::Mismatch, rule, "$", message))
+pub fn review(play: &Play) -> Review {
+    let mut review = Review::default();
+    for round in play.rounds() {
+        let (mut coverage, mut is_over, mut is_in_doubt) = (Coverage::default(), true, false);
+        for (rule, status) in statuses(&round) {
+            match status {
+                Status::Pending(_) => is_over = false,
+                Status::Holds => coverage.test(rule),
+                Status::Untested(reason) => coverage.leave(rule, reason),
+                Status::Undecided(reason) => (review.undecided, is_over) = (Some(reason), false),
+                Status::Suspect => is_in_doubt = true,
+                Status::Broken(message) => {
+                    let is_plain = [rules::VALID_WEIGHTS, rules::POOL].contains(&rule);
+                    review.add(&round, Fault::new(FaultKind::Mismatch, rule, "$", message), None, is_plain);
                 }
             }
         }
-        for miner in period.phase.miners.iter().filter(|miner| period.times_asked(miner) > 0) {
-            rules_tested_by(miner).into_iter().for_each(|rule| ruling.test(rule));
+        let heard = round.spec.miners.iter().filter(|miner| round.first_heard(miner).is_some());
+        heard.flat_map(rules_tested_by).for_each(|rule| coverage.test(rule));
+        if round.seen.has_refused_a_flood {
+            coverage.test(wire::SIZE_CAP);
+        } else if round.spec.miners.iter().any(|miner| miner.delivery().floods()) {
+            coverage.leave(
+                wire::SIZE_CAP,
+                "the validator neither hung up on a flood nor read it to its end in time",
+            );
         }
-        // One that runs out of time while it reads shows neither a cap nor the lack of one.
-        if period.has_refused_a_flood() {
-            ruling.test(wire::SIZE_CAP);
+        for seen in &round.seen.violations {
+            review.add(
+                &round,
+                Fault::new(FaultKind::Mismatch, seen.rule, "$", seen.message.clone()),
+                seen.uid,
+                true,
+            );
         }
-        for seen in period.violations() {
-            ruling.add(&period, Fault::new(FaultKind::Mismatch, seen.rule, "$", seen.message.clone()));
+        let is_last = round.index + 1 == play.seen.len();
+        if is_last && is_in_doubt {
+            review.undecided = Some("the weights look wrong, and the scenario has no control to tell".into());
         }
+        review.rounds_over += usize::from(!is_last || (is_over && !is_in_doubt));
+        review.coverage.push(coverage);
     }
-    match (&timeline.ending, timeline.last_heard_period()) {
-        (Some(Ending::Abandoned(reason)), _) => ruling.unjudged = Some(reason.clone()),
-        (Some(Ending::Exited { how, last_words }), Some(period)) => {
-            ruling
-                .add(&period, death(FaultKind::Crash, &format!("the validator {how}"), last_words, &period));
+    match (ending::of(play), play.last_heard_round()) {
+        (Some(Ending::NoVerdict(reason)), last) => {
+            review.rounds_over = review.rounds_over.min(last.map_or(0, |round| round.index));
+            review.undecided = Some(reason);
         }
-        (Some(Ending::Silent { silence, last_words }), Some(period)) => {
-            let (kind, what) = match last_words.error {
-                Some(_) => (FaultKind::Crash, "the validator's loop ended, though not its process,".into()),
-                None => {
-                    (FaultKind::Hang, format!("the validator asked no miner for {} s", silence.as_secs()))
-                }
-            };
-            ruling.add(&period, death(kind, &what, last_words, &period));
+        (Some(Ending::Death(fault, is_plain)), Some(round)) => {
+            (review.rounds_over, review.undecided) = (round.index, None);
+            review.add(&round, fault, None, is_plain);
         }
-        (Some(_), None) => ruling.unjudged = Some("the validator ended before it asked any miner".into()),
-        (None, _) => {}
+        _ => {}
     }
-    ruling
+    review
 }
 
-impl Ruling {
-    fn test(&mut self, rule: &'static Rule) {
-        if !self.tested.contains(&rule) {
-            self.tested.push(rule);
-        }
-    }
-
-    fn add(&mut self, period: &Period, mut fault: Fault) {
-        let is_flooded = period.phase.miners.iter().any(|miner| miner.floods());
-        if is_flooded && fault.rule == wire::KEEPS_ANSWERS {
+impl Review {
+    fn add(&mut self, round: &PlayedRound, mut fault: Fault, uid: Option<u16>, is_plain: bool) {
+        if fault.rule == wire::KEEPS_ANSWERS
+            && round.spec.miners.iter().any(|miner| miner.delivery().floods())
+        {
             // A stock dendrite reads the whole flood, and the others' replies wait meanwhile.
             fault = Fault::new(fault.kind, wire::SIZE_CAP, "$", fault.message);
         }
-        if period.so_far().any(|earlier| earlier.phase.trim) {
+        if round.so_far().any(|earlier| earlier.spec.trim) {
             // Only an owner who lowers the subnet's size brings this about, and few ever do.
             fault.level = fault.level.min(Level::Should);
         }
-        self.test(fault.rule);
-        if !self.faults.iter().any(|known| known.cause("") == fault.cause("")) {
-            self.faults.push(fault);
+        if fault.level > Level::Open {
+            self.faults.push(Shown { fault, round: round.index, uid, is_plain });
+        }
+    }
+
+    /// Each cause once.
+    pub fn causes(&self) -> Vec<&Shown> {
+        let is_first = |at: &usize| {
+            self.faults[..*at].iter().all(|it| it.fault.cause("") != self.faults[*at].fault.cause(""))
+        };
+        (0..self.faults.len()).filter(is_first).map(|at| &self.faults[at]).collect()
+    }
+
+    pub fn judgement(&self) -> Judgement {
+        let mut coverage = Coverage::default();
+        self.coverage.iter().for_each(|round| coverage.add(round));
+        Judgement {
+            coverage: Some(coverage),
+            ..Judgement::of(self.causes().into_iter().map(|it| it.fault.clone()))
         }
     }
 }
 
-/// `period` is the last in which the validator learnt of anything new.
-fn death(kind: FaultKind, what: &str, last_words: &LastWords, period: &Period) -> Fault {
-    let rule = if kind == FaultKind::Crash { general::NO_CRASH } else { general::NO_HANG };
-    let error = last_words.error.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
-    let fault = Fault::new(kind, rule, "$", format!("{what} {}{error}", period.occasion()));
-    Fault { site: last_words.site.clone(), ..fault }
+/// What came of a play, in the form of a reply: a death, why it is no verdict, or else the last weights.
+pub fn reply(scenario: &Scenario, trace: &Trace) -> Reply {
+    let play = Play::of(scenario, trace);
+    let review = review(&play);
+    let death = review.faults.iter().map(|it| &it.fault).find(|fault| fault.kind <= FaultKind::Hang);
+    match (death, review.undecided.clone()) {
+        (Some(fault), _) if fault.kind == FaultKind::Hang => Reply::Hang(play.never().as_secs_f64()),
+        (Some(fault), _) => Reply::Crash { message: fault.message.clone(), site: fault.site.clone() },
+        (None, Some(reason)) if review.faults.is_empty() => Reply::Unjudged(reason),
+        _ => {
+            let last = play.seen.iter().flat_map(|seen| &seen.submissions).rfind(|it| !it.weights.is_empty());
+            Reply::Ok(Object::from_iter([("weights".into(), json!(last.map(|it| &it.weights)))]))
+        }
+    }
 }

@@ -3,79 +3,91 @@
 //! First the honest miners are many, which suits a validator that goes by consensus or caps its weights. In the
 //! control only one is left, which suits a validator that zeroes copies. A fault has to show in both.
 
-use std::time::Duration;
+use super::Status;
+use super::play::Submission;
+use super::round::{PlayedRound, SOURCE_FAILS, in_words};
+use super::thresholds::*;
+use crate::subnet::baseline::{Paid, Span};
+use crate::subnet::scenario::MinerSpec;
+use crate::subnet::trace::Given;
 
-use super::Outcome;
-use super::timeline::{Given, Period, SOURCE_FAILS, Submission};
-use crate::subnet::program::Miner;
+/// A UID's mean share of some sets of weights.
+pub fn mean_share(submissions: &[Submission], uid: u16) -> f64 {
+    submissions.iter().map(|submission| submission.share(uid)).sum::<f64>() / submissions.len().max(1) as f64
+}
 
-/// As shares of the honest miners' mean weight: below the first a miner is clearly worse off, and from the
-/// second it is not. Random sampling moves weights about that much.
-const CLEARLY_LESS: f64 = 0.4;
-const ABOUT_AS_MUCH: f64 = 0.7;
-/// As a share of the least that an honest miner earns.
-const AS_MUCH: f64 = 0.95;
-/// Of all the weight. With less than this for all the miners together, the validator burns everything.
-const NEXT_TO_NOTHING: f64 = 0.005;
-const LEAST_PASSES: f64 = 3.0;
-/// A score that starts high for everyone gets this long to come down.
-const PASSES_TO_SETTLE: f64 = 24.0;
-const TIME_TO_SETTLE: Duration = Duration::from_secs(30);
-
-pub fn earn_less(period: &Period) -> Option<Outcome> {
-    let pending = Some(Outcome::Pending("set weights"));
-    let Some(heard) = period.all_heard() else { return pending };
-    let submissions: Vec<&Submission> = period.submissions().iter().filter(|it| it.at > heard).collect();
-    if period.source_is_failing() {
-        return Some(Outcome::NotCovered(SOURCE_FAILS));
-    } else if submissions.len() < 2 || period.passes() < LEAST_PASSES {
+pub fn earn_less(round: &PlayedRound) -> Option<Status> {
+    let pending = Some(Status::Pending("set weights"));
+    let Some(heard) = round.all_heard() else { return pending };
+    let (submissions, waited, calm) =
+        (round.submissions_after(heard), round.since(heard), &round.play.baseline);
+    if round.source_is_failing() {
+        return Some(Status::Undecided(SOURCE_FAILS.into()));
+    } else if submissions.len() < 2 || waited.passes < calm.lag.passes + 2.0 {
         return pending;
     }
-    let recent = &submissions[submissions.len() / 2..];
-    let share =
-        |uid: u16| recent.iter().map(|submission| submission.share(uid)).sum::<f64>() / recent.len() as f64;
-    let honest: Vec<f64> = period.phase.honest().map(|miner| share(miner.uid)).collect();
-    let least = honest.iter().copied().reduce(f64::min)?;
-    let mean = honest.iter().sum::<f64>() / honest.len() as f64;
+    let (earlier, recent) = submissions.split_at(submissions.len() - submissions.len().div_ceil(3));
+    let share = |miner: &MinerSpec| mean_share(recent, miner.uid);
+    let honest: Vec<f64> = round.spec.honest().map(share).collect();
+    let (least, mean) =
+        (honest.iter().copied().reduce(f64::min)?, honest.iter().sum::<f64>() / honest.len() as f64);
+    let to_settle = round.time_to_pay() + Span::passes(PASSES_TO_SETTLE);
+    let is_anyone_paid =
+        recent.iter().any(|it| round.spec.miners.iter().any(|miner| it.weight(miner.uid) >= LEAST_WEIGHT));
 
-    let worthless: Vec<&Miner> =
-        period.phase.miners.iter().filter(|miner| never_worked(period, miner)).collect();
-    let is_settled = period.passes() >= PASSES_TO_SETTLE || period.length() >= TIME_TO_SETTLE;
-    let mut paid = worthless.clone();
-    paid.retain(|miner| share(miner.uid) > 0.0 && share(miner.uid) >= CLEARLY_LESS * mean);
-    if worthless.is_empty() {
-        return Some(Outcome::NotCovered("the honest replies give nothing to get wrong"));
-    } else if period.phase.miners.iter().map(|miner| share(miner.uid)).sum::<f64>() < NEXT_TO_NOTHING {
-        return if is_settled { Some(Outcome::NotCovered("the validator pays no miner")) } else { pending };
+    let mut paid: Vec<&MinerSpec> =
+        round.spec.miners.iter().filter(|miner| never_worked(round, miner)).collect();
+    if !is_anyone_paid {
+        return match calm.paid {
+            Paid::Nobody => Some(Status::Untested("the validator pays no miner")),
+            _ if !round.has_waited(heard, to_settle) => pending,
+            Paid::Unknown => Some(Status::Undecided("the validator paid no miner while we watched".into())),
+            _ => Some(Status::Untested("the validator pays no miner once some of them are bad")),
+        };
     } else if paid.is_empty() {
-        return Some(Outcome::Holds);
-    } else if !is_settled {
-        return pending;
+        return Some(Status::Untested("the honest replies give nothing to get wrong"));
     }
-
-    // Each kind has two UIDs, so one alone far above everyone is where the validator burns.
-    let is_burn =
-        least > 0.0 && matches!(paid[..], [only] if honest.iter().all(|&it| share(only.uid) > 2.0 * it));
+    paid.retain(|miner| is_paid_work(round, miner, &|other| share(other) < LESS * least));
+    if paid.is_empty() {
+        let reason = "the validator does not pay for each of its synapses apart";
+        return if waited.covers(to_settle) { Some(Status::Untested(reason)) } else { pending };
+    }
     // One honest miner alone may just have been sampled more often than any other.
     let bar =
         if honest.len() > 1 { (ABOUT_AS_MUCH * mean).max(AS_MUCH * least) } else { ABOUT_AS_MUCH * mean };
-    paid.retain(|miner| !is_burn && share(miner.uid) >= bar);
-    let Some(best) = paid.iter().max_by(|a, b| share(a.uid).total_cmp(&share(b.uid))) else {
-        return Some(Outcome::Holds);
+    paid.retain(|miner| share(miner) > 0.0 && share(miner) >= CLEARLY_LESS * mean);
+    // Each kind has two UIDs, so one alone far above everyone is where the validator burns.
+    let is_burn =
+        least > 0.0 && matches!(paid[..], [only] if honest.iter().all(|&it| share(only) > 2.0 * it));
+    let best = paid.into_iter().filter(|_| !is_burn).max_by(|a, b| share(a).total_cmp(&share(b)));
+    let Some(best) = best.filter(|best| share(best) >= bar || waited.passes < PASSES_TO_SETTLE) else {
+        return Some(Status::Holds);
     };
-    let is_modelled = period.requests().iter().any(|request| request.given == Given::Modelled);
-    let is_like_everyone = |uid: u16| (share(uid) - share(best.uid)).abs() <= (1.0 - AS_MUCH) * share(uid);
-    Some(if is_modelled && period.phase.honest().all(|miner| is_like_everyone(miner.uid)) {
-        Outcome::NotCovered("our model of a miner earns no more than garbage does here, so add --run-miner")
-    } else if !period.phase.control {
-        Outcome::Suspect
+    // A score that starts high and comes down slowly is on its way.
+    let part = |submissions: &[Submission]| {
+        mean_share(submissions, best.uid)
+            / round.spec.honest().map(|it| mean_share(submissions, it.uid)).sum::<f64>()
+    };
+    let is_sinking = share(best) < least && part(recent) < 0.998 * part(&earlier[earlier.len() / 2..]);
+    if !round.has_waited(heard, to_settle.max(Span { passes: 0.0, time: TIME_TO_SCORE })) {
+        return pending;
+    } else if is_sinking {
+        return if waited.passes < LONGEST_WARM_UP { pending } else { Some(Status::Holds) };
+    }
+    let is_modelled = round.seen.requests.values().flatten().any(|request| request.given == Given::Modelled);
+    let is_like_everyone = |other: &f64| (other - share(best)).abs() <= (1.0 - AS_MUCH) * other;
+    Some(if is_modelled && honest.iter().all(is_like_everyone) {
+        Status::Untested("our model of a miner earns no more than garbage does here, so add --run-miner")
+    } else if !round.spec.control {
+        Status::Suspect
     } else {
-        Outcome::Broken(format!(
-            "{best} holds {:.1}% of the weight after {:.0} passes, and an honest miner {:.1}%{}",
-            100.0 * share(best.uid),
-            period.passes(),
+        round.never_did(format!(
+            "{best} holds {:.1}% of the weight after {:.0} passes and {}, and an honest miner {:.1}%{}",
+            100.0 * share(best),
+            waited.passes,
+            in_words(waited.time),
             100.0 * mean,
-            if mean < ABOUT_AS_MUCH * share(best.uid) {
+            if mean < ABOUT_AS_MUCH * share(best) {
                 ", as if the weights had landed on the wrong UIDs"
             } else {
                 ""
@@ -84,9 +96,24 @@ pub fn earn_less(period: &Period) -> Option<Outcome> {
     })
 }
 
-fn never_worked(period: &Period, miner: &Miner) -> bool {
-    let was_wrong = |period: Period| period.requests_to(miner).any(|request| request.given == Given::Spoilt);
-    period.so_far().all(|earlier| earlier.phase.miner(miner.uid) == Some(miner))
-        && miner.is_worthless()
-        && (miner.gives_no_outputs() || period.so_far().any(was_wrong))
+fn never_worked(round: &PlayedRound, miner: &MinerSpec) -> bool {
+    let gave = |given| {
+        round.so_far().flat_map(|it| it.tasks(miner)).filter(|request| request.given == given).count()
+    };
+    // A corruption that often finds nothing to change leaves real work.
+    let was_wrong = miner.gives_no_outputs() || gave(Given::Spoilt) > 4 * gave(Given::Unchanged);
+    miner.is_worthless()
+        && was_wrong
+        && round.so_far().all(|earlier| earlier.spec.miner(miner.uid) == Some(miner))
+}
+
+/// A miner that spoils one of several tasks may earn as much for the others. So its route counts only if a miner
+/// that refuses there is still given the other tasks, and earns less.
+fn is_paid_work(round: &PlayedRound, miner: &MinerSpec, earns_less: &dyn Fn(&MinerSpec) -> bool) -> bool {
+    let Some(route) = miner.route.as_ref().filter(|_| round.play.baseline.task_routes.len() > 1) else {
+        return true;
+    };
+    let other_tasks = |it: &MinerSpec| round.tasks(it).filter(|request| request.route != *route).count();
+    let mut controls = round.spec.miners.iter().filter(|it| it.route == miner.route && it.gives_no_outputs());
+    !miner.gives_no_outputs() && controls.any(|it| 2 * other_tasks(it) > other_tasks(miner) && earns_less(it))
 }

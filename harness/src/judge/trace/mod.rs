@@ -8,13 +8,10 @@ mod independence;
 mod loss;
 mod observed;
 mod scores;
-mod timeline;
 mod weights;
 
 pub use answer::{ANSWER, RoundAnswer, reference_answer};
 pub use independence::scores_response_time;
-pub use observed::ROUNDS_FOR_A_TREND;
-pub use timeline::Timeline;
 
 use std::cell::OnceCell;
 use std::collections::HashMap;
@@ -22,11 +19,12 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
+use super::observed::SAMPLES_FOR_A_TREND;
 use super::{Fault, FaultKind, Judgement, judge_with};
 use crate::bittensor::rules;
 use crate::json::value::Object;
 use crate::model::compare::compare_terms;
-use crate::model::{Audit, Deviation, Level, Reply, general};
+use crate::model::{Audit, Deviation, Level, Reply, Rule, general};
 use crate::subnet::Subnet;
 use crate::subnet::behaviour::HONEST;
 use crate::subnet::changes::{self, Change};
@@ -120,7 +118,7 @@ impl<'a> TraceJudge<'a> {
         if scores.len() > 1 {
             audit.exercises.extend(&self.subnet.history_rules);
         }
-        if scores.len() >= ROUNDS_FOR_A_TREND {
+        if scores.len() >= SAMPLES_FOR_A_TREND {
             audit.exercises.extend([rules::DESCRIPTORS, rules::MEMORY]);
         }
         audit.exercises.extend(changes::all(self.scenario).into_iter().map(|(_, _, change)| match change {
@@ -171,6 +169,19 @@ impl<'a> TraceJudge<'a> {
         parts
     }
 
+    /// The round and the UID at which it broke `rule`, as far as they are known.
+    pub fn place_of(&self, trace: &Trace, rule: &Rule) -> (Option<usize>, Option<u16>) {
+        let controls = Controls { trace, wanted: OnceCell::new() };
+        let mut broken = self.violations(&controls).into_iter().filter_map(|(_, all)| firmest(all));
+        match (broken.find(|it| it.rule == rule), self.suspects(&controls)) {
+            (Some(violation), _) => (violation.round, violation.uid),
+            (None, Some((round, suspects))) => {
+                (Some(round), suspects.first().filter(|_| suspects.len() == 1).map(|it| it.uid))
+            }
+            (None, None) => (None, None),
+        }
+    }
+
     /// A control that the judge needs, and that the trace does not hold yet.
     pub fn next_control(&self, trace: &Trace) -> Option<Control> {
         let controls = Controls { trace, wanted: OnceCell::new() };
@@ -184,7 +195,7 @@ impl<'a> TraceJudge<'a> {
     /// Whether a busy machine could explain the result, so that it is worth playing with a longer deadline.
     pub fn may_be_timing(&self, trace: &Trace) -> bool {
         let Some(answer) = trace.reported().and_then(RoundAnswer::of) else { return false };
-        let has_waited = trace.events.last().is_some_and(|(time, _)| *time >= trace.deadline);
+        let has_waited = trace.end() >= trace.deadline;
         let is_mistimed = self.scenario.played().zip(&answer.scores).any(|((at, _), scores)| {
             self.miners(at).any(|(miner, ruling)| match scores.get(&miner.uid) {
                 None => ruling.score().is_some(),

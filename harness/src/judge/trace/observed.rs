@@ -5,28 +5,16 @@ use std::time::Duration;
 
 use super::TraceJudge;
 use crate::bittensor::rules;
+use crate::judge::observed::{self, Holdings};
 use crate::subnet::scenario::Scenario;
 use crate::subnet::trace::{Event, Trace, Violation};
 
-/// Of one header line, in the SDK's HTTP client and in common proxies.
-const MAX_HEADER_BYTES: usize = 8190;
-pub const ROUNDS_FOR_A_TREND: usize = 6;
-/// For whatever a runtime opens on first use.
-const SPARE_DESCRIPTORS: usize = 16;
-/// A garbage collector may let this much gather.
+/// A garbage collector may let this much gather in a few rounds.
 const SPARE_MEMORY: u64 = 128 << 20;
 
 impl TraceJudge<'_> {
     pub(super) fn review_requests(&self, trace: &Trace) -> Vec<Violation> {
-        let seen = trace.iter().filter_map(|event| match event {
-            Event::Saw(violation) => Some(violation.clone()),
-            Event::Asked { round, uid, longest_header: (name, bytes) } if *bytes > MAX_HEADER_BYTES => {
-                let message = format!("the request to UID {uid} has a header `{name}` of {bytes} bytes");
-                Some(Violation::new(rules::HEADER_SIZE, message).at(*round, *uid))
-            }
-            _ => None,
-        });
-        let mut violations: Vec<Violation> = seen.collect();
+        let mut violations: Vec<Violation> = trace.iter().flat_map(observed::violations).collect();
         // Requests arrive in any order, and the finding should not depend on it.
         violations.sort_by_key(|violation| (violation.round, violation.uid));
         violations.extend(self.overrun(trace));
@@ -40,14 +28,14 @@ impl TraceJudge<'_> {
         let reported = trace
             .events
             .iter()
-            .find(|(_, event)| matches!(event, Event::Reported(reply) if reply.is_decision()));
+            .find(|timed| matches!(&timed.event, Event::Reported { reply } if reply.is_decision()));
         self.scenario.played().enumerate().find_map(|(round, (at, _))| {
             let (staller, _) = self.miners(at).find(|(miner, _)| {
                 let delivery = miner.behaviour_in(self.subnet).delivery;
                 delivery.stalls() && !delivery.is_padded()
             })?;
             let next = starts.range(round + 1..).next().map(|(_, time)| *time);
-            let taken = next.or(reported.map(|(time, _)| *time))?.saturating_sub(*starts.get(&round)?);
+            let taken = next.or(reported.map(|timed| timed.at))?.saturating_sub(*starts.get(&round)?);
             (taken > trace.deadline.mul_f64(1.5) + Duration::from_secs(1)).then(|| {
                 let message = format!(
                     "round {} took {:.1} s, with a deadline of {} s, while UID {} ({}) stalled",
@@ -73,29 +61,12 @@ pub fn growth(scenario: &Scenario, trace: &Trace) -> Vec<Violation> {
             last = round;
         }
     }
-    let miners = scenario.rounds.iter().flat_map(|round| &round.miners);
-    // Each address may have a connection in use, and another that is idle.
-    let addresses: HashSet<_> = miners.map(|miner| (miner.uid, &miner.address)).collect();
-    let spare = (2 * addresses.len() + SPARE_DESCRIPTORS) as u64;
-    let violation = |rule, what: String| Violation {
-        round: Some(last),
-        ..Violation::new(rule, format!("over {} rounds, {what}, and was still growing", last + 1))
-    };
-    let of_descriptors = steady_rise(&descriptors, spare).map(|(from, to)| {
-        violation(rules::DESCRIPTORS, format!("the number of its open descriptors grew from {from} to {to}"))
-    });
-    let of_memory = steady_rise(&memory, SPARE_MEMORY).map(|(from, to)| {
-        violation(rules::MEMORY, format!("its memory grew from {} MiB to {} MiB", from >> 20, to >> 20))
-    });
-    of_descriptors.into_iter().chain(of_memory).collect()
-}
-
-/// The first and the last value, if they are more than `spare` apart and each third has its part in the rise.
-fn steady_rise(series: &[u64], spare: u64) -> Option<(u64, u64)> {
-    let last = series.len().checked_sub(1).filter(|last| last + 1 >= ROUNDS_FOR_A_TREND)?;
-    // What is given back later was not leaked.
-    let marks = [0, 1, 2, 3].map(|third| series[last * third / 3..].iter().copied().min().unwrap_or(0));
-    let rise = marks[3].saturating_sub(marks[0]);
-    (rise > spare && marks.windows(2).all(|pair| pair[1] >= pair[0] + rise / 10))
-        .then_some((marks[0], marks[3]))
+    let addresses: HashSet<_> = scenario.miners().map(|miner| (miner.uid, &miner.address)).collect();
+    let leaks = Holdings { descriptors, memory }.leaks(
+        rules::DESCRIPTORS,
+        addresses.len(),
+        SPARE_MEMORY,
+        &format!("{} rounds", last + 1),
+    );
+    leaks.into_iter().map(|leak| Violation { round: Some(last), ..leak }).collect()
 }

@@ -10,9 +10,8 @@ use hyper::service::service_fn;
 use hyper::{Request, Response, StatusCode, client, server, upgrade};
 use hyper_util::rt::TokioIo;
 use tokio::io::copy_bidirectional;
-use tokio::net::TcpStream;
 
-use super::{Route, Site, Stream, Web};
+use super::{Route, Site, Stream, Web, reach};
 use crate::record::HostAccess;
 
 type Reply = Response<Either<Full<Bytes>, Incoming>>;
@@ -51,7 +50,7 @@ fn refusal(status: StatusCode, why: String) -> Reply {
 }
 
 async fn pass_on(web: &Web, site: &Site, route: Route, request: Request<Incoming>) -> Outcome<Reply> {
-    let server = TcpStream::connect((&*site.host, site.port)).await?;
+    let server = reach(site).await?;
     match route.has_tls {
         true => exchange(web.connector.connect(site.host.clone().try_into()?, server).await?, request).await,
         false => exchange(server, request).await,

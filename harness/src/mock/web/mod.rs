@@ -69,7 +69,8 @@ pub struct Gateway {
 
 impl Web {
     /// The first stub that matches answers, and the SDK's look-up of its own address comes last.
-    pub async fn start(stubs: &[Stub], allowed: &[AllowedHost]) -> io::Result<Arc<Web>> {
+    pub fn start(stubs: &[Stub], allowed: &[AllowedHost]) -> io::Result<Arc<Web>> {
+        super::outside();
         let stubs = [stubs, &[Stub::look_up()]].concat();
         let mut routes = BTreeMap::<Site, Route>::new();
         for site in allowed.iter().flat_map(AllowedHost::sites) {
@@ -135,8 +136,6 @@ impl Web {
     }
 
     /// Joins a client to its site. One without a route is a mock on loopback, reached through the proxy.
-    ///
-    /// Spawned tasks run on this machine's network, so that is where connections to a site start.
     async fn connect(self: Arc<Web>, site: Site, mut client: impl Stream) -> io::Result<()> {
         let route = self.routes.get(&site).copied().unwrap_or_default();
         if route.has_stubs {
@@ -148,9 +147,14 @@ impl Web {
         } else if route.is_allowed {
             self.note(&site.host, HostAccess::Allowed);
         }
-        let mut server = TcpStream::connect((&*site.host, site.port)).await?;
+        let mut server = reach(&site).await?;
         copy_bidirectional(&mut client, &mut server).await.map(drop)
     }
+}
+
+/// Connects from this machine's network.
+async fn reach(site: &Site) -> io::Result<TcpStream> {
+    super::outside().spawn(TcpStream::connect((site.host.clone(), site.port))).await?
 }
 
 fn environment(trusted: &Path, proxy: Option<SocketAddr>) -> Vec<(String, Option<OsString>)> {

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use super::programs;
 use super::triage::triage;
 use super::worker::Worker;
 use crate::fuzz::lane::{LANES, Lane};
@@ -15,13 +16,10 @@ use crate::model::Level;
 use crate::protocols::AnyOperation;
 use crate::run::backlog::Backlog;
 use crate::run::check::SCENARIOS_PER_JOB;
-use crate::run::programs;
 use crate::run::supervisor::{Criteria, Supervisor};
 use crate::run::tally::Tally;
-use crate::subnet::program;
 use crate::suite::Selection;
 use crate::targets::Target;
-use crate::targets::program::Validator;
 
 /// How far past its time a run may go to finish its findings.
 const OVERRUN: Duration = Duration::from_secs(2);
@@ -62,15 +60,24 @@ impl FuzzPlan<'_> {
         [calls, live].concat()
     }
 
-    /// The lanes of this shard, empty and at their start: those of the calls, and those of the live cases.
+    /// The lanes of this shard, empty and at their start: those of the calls, of the live cases and of programs.
     pub fn lanes(&self, targets: &[Target]) -> Vec<Lane> {
         let offered = self.operations(targets).into_iter().filter(|operation| is_offered(operation, targets));
-        // A validator that runs as a program is fuzzed beside the lanes.
-        let offered = offered.filter(|operation| !matches!(operation, AnyOperation::Program));
-        let (calls, live): (Vec<_>, Vec<_>) = offered.partition(|operation| operation.is_call());
+        let (calls, mut live): (Vec<_>, Vec<_>) = offered.partition(|operation| operation.is_call());
+        let is_for_programs =
+            live.extract_if(.., |operation| matches!(operation, AnyOperation::Program)).count() > 0;
+        let validator = targets.iter().find_map(Target::validator).filter(|_| is_for_programs);
         let ours = || (0..LANES).filter(|number| number % self.shard.1 + 1 == self.shard.0);
         let lanes = |operations: Vec<_>| ours().map(move |number| Lane::new(self.seed, number, &operations));
-        [calls, live].into_iter().filter(|operations| !operations.is_empty()).flat_map(lanes).collect()
+        let for_programs = validator
+            .iter()
+            .flat_map(|it| ours().map(|number| Lane::for_a_program(self.seed, number, it.survey())));
+        [calls, live]
+            .into_iter()
+            .filter(|operations| !operations.is_empty())
+            .flat_map(lanes)
+            .chain(for_programs)
+            .collect()
     }
 
     /// Deals the lanes out, a share for each process of a target. Calls and live cases never share one.
@@ -178,22 +185,18 @@ pub fn campaign(
         cases: AtomicU64::new(0),
         seen: Mutex::default(),
     };
+    let mut for_programs: Vec<Lane> = lanes.extract_if(.., |lane| lane.is_for_a_program()).collect();
     let shares = plan.deal(std::mem::take(lanes), targets);
     let mut tally = Tally::new(targets, plan.criteria.strictness.equivalent);
     let mut backlog = Backlog::default();
-    let validators = |target: &Target| Some((target.identity.name.clone(), target.validator()?));
-    let validators: Vec<_> = targets
-        .iter()
-        .map(validators)
-        .map(|it| it.filter(|_| plan.selection.takes_op(program::OP)))
-        .collect();
+    let mut validators: Vec<Target> = targets.iter().map(Target::another).collect();
     let of_validators = std::thread::scope(|scope| {
         let (finished, all_finished) = std::sync::mpsc::channel::<()>();
-        let fuzz_validator = |(name, validator): (String, Arc<Validator>)| {
-            let (done, finished) = (&shared.cases, finished.clone());
-            scope.spawn(move || (programs::fuzz(plan, &name, &validator, done), drop(finished)).0)
-        };
-        let validators: Vec<_> = validators.into_iter().map(|it| it.map(fuzz_validator)).collect();
+        let (own_lanes, validators, done, is_over) =
+            (&mut for_programs, &mut validators, &shared.cases, finished.clone());
+        let search = scope.spawn(move || {
+            (programs::search(plan, own_lanes, validators, shared.end, done), drop(is_over)).0
+        });
         let spawn = |share| {
             let (instances, shared, finished) =
                 (targets.iter_mut().map(Target::take_process).collect(), &shared, finished.clone());
@@ -211,15 +214,14 @@ pub fn campaign(
             backlog.append(put_off);
             lanes.extend(used);
         }
-        let joined =
-            validators.into_iter().map(|job| job.map(|job| job.join().expect("a job does not panic")));
-        joined.collect::<Vec<_>>()
+        search.join().expect("a job does not panic")
     });
+    lanes.append(&mut for_programs);
     progress(&shared.snapshot(true));
     backlog.finish(targets, &shared.supervisors, &mut tally);
     triage(&mut tally, targets, plan.jobs, shared.end.map(|end| end.max(Instant::now()) + OVERRUN));
     for (counted, more) in tally.by_target.iter_mut().zip(of_validators) {
-        counted.merge(more.unwrap_or_default());
+        counted.merge(more);
     }
     tally
 }

@@ -5,6 +5,7 @@ mod campaign;
 pub mod corpus;
 mod fuzzed;
 mod generator;
+mod programs;
 mod triage;
 mod worker;
 

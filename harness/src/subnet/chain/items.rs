@@ -83,6 +83,9 @@ fn subnet() -> Vec<Item> {
         of_subnet("LastMechansimStepBlock", Chain::last_epoch_block),
         of_subnet("SubnetEpochIndex", |chain| chain.last_epoch_block() / chain.epoch_length()),
         of_subnet("PendingEpochAt", |_| 0u64),
+        of_subnet("RAORecycledForRegistration", |chain| {
+            chain.hyperparameters.min_burn * u64::from(chain.size())
+        }),
         of_subnet("SubnetTAO", |_| info::POOL_RESERVE),
         of_subnet("SubnetAlphaIn", |_| info::POOL_RESERVE),
         of_subnet("SubnetAlphaOut", info::total_stake),

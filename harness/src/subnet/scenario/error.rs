@@ -1,8 +1,8 @@
 //! What can be wrong with a scenario.
 
-use super::MAX_TIMEOUT_SECONDS;
 use super::miner::MAX_DELAY_SECONDS;
 use super::size::{MAX_BYTES, MAX_EXCHANGES, MAX_MINERS, MAX_ROUNDS, MAX_VALUES};
+use super::{MAX_CHAIN_UID, MAX_TIMEOUT_SECONDS};
 use crate::model::ShapeError;
 
 #[derive(Debug, thiserror::Error)]
@@ -29,8 +29,17 @@ pub enum ScenarioError {
     #[error("unknown key `{key}` in {place}{hint}")]
     TaskKey { key: String, place: String, hint: String },
 
+    #[error("the first round cannot be a restart or a control")]
+    FirstRound,
+    #[error("the chain of a program has UIDs up to {MAX_CHAIN_UID}")]
+    ChainUid,
+
     #[error("{protocol} has no behaviour `{name}`{hint}")]
     Behaviour { protocol: &'static str, name: String, hint: String },
+    #[error("there is no corruption `{name}`{hint}")]
+    Corruption { name: String, hint: String },
+    #[error("`output` is a JSON pointer that starts with `/`, and goes with `corruption` or `value`")]
+    Output,
     #[error("`count` is at least 1, and UIDs end at 65535")]
     Count,
     #[error("UID {0} is in this round twice")]

@@ -1,6 +1,7 @@
 //! One miner of a scenario: who it is, what it answers, and what a validator owes it.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -12,16 +13,21 @@ use crate::bittensor::{Headers, rules, ss58};
 use crate::json::value::{decode, encode};
 use crate::json::{Document, Kind, Tree};
 use crate::subnet::axon::Answerer;
-use crate::subnet::behaviour::{Behaviour, HONEST};
+use crate::subnet::behaviour::{Behaviour, Delivery, HONEST};
+use crate::subnet::corruption::{CORRUPTIONS, Corruption};
+use crate::subnet::outputs::{Route, fields};
 use crate::subnet::reply::Ruling;
 use crate::subnet::request::{HttpResponse, Transport};
+use crate::subnet::spoil::{Unspoilt, spoil};
 use crate::subnet::{MinerContext, Subnet, behaviour, reply, request};
 use crate::text::{excerpt, suggestion};
 
 pub(super) const MAX_DELAY_SECONDS: f64 = 5.0;
+/// The behaviours that give no outputs at all.
+const UNANSWERING: [&str; 6] = ["refuses", "outputs-unset", "hangs-up", "reset", "absent", "silence"];
 
 /// One miner in one round.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct MinerSpec {
     pub uid: u16,
@@ -53,6 +59,18 @@ pub struct MinerSpec {
     /// Further edits to the body, by JSON pointer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub set: BTreeMap<String, String>,
+    /// A way of changing an output, knowing only its honest value.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub corruption: Option<String>,
+    /// The JSON pointer of the one value that it corrupts. Without it, every output is corrupted.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub output: Option<String>,
+    /// JSON text to put at `output`, in place of a corruption.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub value: Option<String>,
+    /// The one synapse on which it misbehaves. Without it, that is each on which it is given a task.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub route: Option<String>,
     /// A document that stands in for the outputs.
     #[serde(default, skip_serializing_if = "is_default")]
     pub outputs_base64: Option<String>,
@@ -61,7 +79,7 @@ pub struct MinerSpec {
 }
 
 /// A whole response, given as it is whatever the request.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Recording {
     pub status: u16,
@@ -123,6 +141,59 @@ impl MinerSpec {
             .expect("every other key has a default")
     }
 
+    pub fn honest(uid: u16) -> MinerSpec {
+        MinerSpec::new(uid, HONEST.name)
+    }
+
+    pub fn corrupting(uid: u16, corruption: &str) -> MinerSpec {
+        MinerSpec { corruption: Some(corruption.into()), ..MinerSpec::honest(uid) }
+    }
+
+    /// Another registration that behaves alike, with a hotkey and an address made from `word`.
+    pub fn registered_as(&self, uid: u16, word: &str) -> MinerSpec {
+        MinerSpec { uid, hotkey: word.into(), address: word.into(), ..self.clone() }
+    }
+
+    /// Whether it gives the honest reply as it is, and at once.
+    pub fn is_honest(&self) -> bool {
+        self.behaviour == HONEST.name
+            && !self.edits_its_reply()
+            && self.reply.is_none()
+            && self.announces.or(self.claims).is_none()
+            && self.delay_seconds == 0.0
+    }
+
+    pub fn edits_its_reply(&self) -> bool {
+        self.corrupts() || !self.set.is_empty() || self.outputs_base64.is_some()
+    }
+
+    pub fn corrupts(&self) -> bool {
+        self.corruption.is_some() || self.value.is_some()
+    }
+
+    pub fn corruption(&self) -> Option<&'static Corruption> {
+        Corruption::named(self.corruption.as_ref()?)
+    }
+
+    pub fn gives_no_outputs(&self) -> bool {
+        UNANSWERING.contains(&&*self.behaviour)
+    }
+
+    /// Whether its replies hold no work: it is silent, or every output is garbage or answers another request.
+    pub fn is_worthless(&self) -> bool {
+        self.gives_no_outputs()
+            || (self.output.is_none() && self.corruption().is_some_and(|it| it.is_worthless))
+    }
+
+    /// A protocol's own behaviours change only the body.
+    pub fn delivery(&self) -> Delivery {
+        behaviour::shared().find(|it| it.name == self.behaviour).map_or(Delivery::Whole, |it| it.delivery)
+    }
+
+    pub fn listens(&self) -> bool {
+        self.delivery() != Delivery::Absent && self.announces.is_none()
+    }
+
     /// What it does, in a few words: its behaviour, and what the scenario changes besides.
     pub fn conduct(&self) -> String {
         if self.reply.is_some() {
@@ -131,22 +202,38 @@ impl MinerSpec {
         let edits =
             self.set.iter().map(|(pointer, value)| format!("sets {pointer} to {}", excerpt(value, 20)));
         let outputs = self.outputs_base64.iter().map(|_| "given outputs".into());
-        let mut parts: Vec<String> = outputs.chain(edits).collect();
+        let corruption = self.value.as_ref().map(|text| excerpt(text, 40)).or(self.corruption.clone());
+        let corruption =
+            corruption.map(|it| format!("{it} in {}", self.output.as_deref().unwrap_or("every output")));
+        let mut parts: Vec<String> = outputs.chain(corruption).chain(edits).collect();
         if parts.is_empty() || self.behaviour != honest() {
             parts.insert(0, self.behaviour.clone());
         }
-        excerpt(&parts.join(", "), 100)
+        excerpt(
+            &(parts.join(", ")
+                + &self.route.as_ref().map(|route| format!(" on /{route}")).unwrap_or_default()),
+            100,
+        )
     }
 
-    /// `uids` are those taken in its round, and gain its own.
-    pub fn check(&self, subnet: &Subnet, task: &Value, uids: &mut HashSet<u16>) -> Result<(), ScenarioError> {
-        if subnet.behaviour(&self.behaviour).is_none() {
-            let hint = suggestion(&self.behaviour, subnet.all_behaviours().map(|behaviour| behaviour.name));
-            return Err(ScenarioError::Behaviour {
-                protocol: subnet.protocol,
-                name: self.behaviour.clone(),
-                hint,
-            });
+    /// `uids` are those taken in its round, and gain its own. A null task is a program's, whose replies we cannot know.
+    pub fn check(
+        &self,
+        subnets: &[&Subnet],
+        task: &Value,
+        uids: &mut HashSet<u16>,
+    ) -> Result<(), ScenarioError> {
+        let (subnet, behaviours) = (subnets[0], subnets.iter().flat_map(|subnet| subnet.all_behaviours()));
+        let is_pointer = |pointer: &String| pointer.starts_with('/') && self.corrupts();
+        if behaviours.clone().all(|behaviour| behaviour.name != self.behaviour) {
+            let hint = suggestion(&self.behaviour, behaviours.map(|behaviour| behaviour.name));
+            let protocol = if subnets.len() == 1 { subnet.protocol } else { "synaptest" };
+            return Err(ScenarioError::Behaviour { protocol, name: self.behaviour.clone(), hint });
+        } else if let Some(name) = self.corruption.clone().filter(|_| self.corruption().is_none()) {
+            let hint = suggestion(&name, CORRUPTIONS.iter().map(|corruption| corruption.name));
+            return Err(ScenarioError::Corruption { name, hint });
+        } else if !self.output.as_ref().map_or(self.value.is_none(), is_pointer) {
+            return Err(ScenarioError::Output);
         } else if self.count == 0 || self.uid.checked_add(self.count - 1).is_none() {
             return Err(ScenarioError::Count);
         } else if let Some(uid) = (0..self.count).map(|at| self.uid + at).find(|&uid| !uids.insert(uid)) {
@@ -169,7 +256,7 @@ impl MinerSpec {
         }) {
             return Err(ScenarioError::Recording);
         }
-        if self.set.is_empty() {
+        if self.set.is_empty() || task.is_null() {
             return Ok(());
         }
         let mut body = self.answerer(subnet, task, "").body(Some(subnet), &plain_request(subnet, task));
@@ -216,13 +303,42 @@ impl MinerSpec {
         }
         let answerer = self.answerer(subnet, task, hotkey);
         let mut body = answerer.body(Some(subnet), asked.1);
-        for (pointer, text) in &self.set {
-            behaviour::edit(&mut body, pointer, text);
-        }
-        if let Some(outputs) = self.outputs_base64.as_deref().and_then(bytes) {
-            body = with_outputs(subnet, body, outputs);
-        }
+        let known = if self.corrupts() { self.modelled_route(subnet, task) } else { Route::default() };
+        // A corruption that finds no place leaves an honest reply, and is judged as one.
+        let _ = self.edit(&mut body, asked.1, &known, subnet.outputs);
         answerer.response(transport, asked.0, body.compact())
+    }
+
+    /// Makes its own changes to a reply's body. `known` is what honest replies on the route have held.
+    pub fn edit(
+        &self,
+        body: &mut Tree,
+        request: &[u8],
+        known: &Route,
+        outputs: &[&str],
+    ) -> Result<(), Unspoilt> {
+        let spoilt = if self.corrupts() { spoil(self, known, request, body) } else { Ok(()) };
+        for (pointer, text) in &self.set {
+            behaviour::edit(body, pointer, text);
+        }
+        if let Some(given) = self.outputs_base64.as_deref().and_then(bytes) {
+            *body = with_outputs(outputs, std::mem::replace(body, Tree::Null), given);
+        }
+        spoilt
+    }
+
+    /// What the protocol's model answers to the sample tasks, and then to this one.
+    fn modelled_route(&self, subnet: &Subnet, task: &Value) -> Route {
+        let (samples, honest, mut route) =
+            ((subnet.sample_tasks)(), MinerSpec::honest(self.uid), Route::default());
+        for task in samples.iter().map(|sample| &sample.1).chain([task]) {
+            let request = plain_request(subnet, task);
+            let reply = honest.answerer(subnet, task, "").body(Some(subnet), &request).compact();
+            if let Some((request, reply)) = fields(&request).zip(fields(&reply)) {
+                route.learn(request, reply);
+            }
+        }
+        route
     }
 
     /// Whether the miner that it points at is another of its round, and has an axon.
@@ -266,6 +382,12 @@ impl MinerSpec {
     }
 }
 
+impl Display for MinerSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "UID {} ({})", self.uid, self.conduct())
+    }
+}
+
 fn names_uid(body: &[u8], key: &str, uid: u16) -> bool {
     Document::parse(body)
         .is_ok_and(|body| body.root().get(key).and_then(|node| node.integer()) == Some(uid.into()))
@@ -277,10 +399,10 @@ fn plain_request(subnet: &Subnet, task: &Value) -> Vec<u8> {
 }
 
 /// The members of `outputs` after the echoed request; or `outputs` alone, if it is no object.
-fn with_outputs(subnet: &Subnet, mut echo: Tree, outputs: Vec<u8>) -> Tree {
+fn with_outputs(names: &[&str], mut echo: Tree, outputs: Vec<u8>) -> Tree {
     let document = Document::parse(&outputs).ok().filter(|document| document.root().is(Kind::Object));
     let Some(root) = document.as_ref().map(Document::root) else { return Tree::Raw(outputs.clone()) };
-    subnet.outputs.iter().for_each(|key| echo.remove(key));
+    names.iter().for_each(|key| echo.remove(key));
     root.members().for_each(|(key, _)| echo.remove(&key));
     if let (Tree::Object(members), Tree::Object(more)) = (&mut echo, Tree::verbatim(root)) {
         members.extend(more);

@@ -1,11 +1,16 @@
 //! A scenario: rounds of miners, each named by what it does.
+//!
+//! An adapter is told each round's task and block. A program picks its own tasks and its own pace, so for it a round
+//! says who is there, and lasts until the validator has done enough to be judged on it.
 
 mod error;
+pub mod layout;
 mod miner;
+mod phases;
 pub mod size;
 
 pub use error::ScenarioError;
-pub use miner::{MinerSpec, Recording, one};
+pub use miner::{MinerSpec, Recording, is_default, one};
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -18,15 +23,19 @@ use crate::subnet::Subnet;
 use crate::subnet::history::{Entry, ScoredRound};
 use crate::subnet::request::Transport;
 
-use miner::{is_default, is_one};
+use miner::is_one;
 use size::Size;
 
 pub const MAX_TIMEOUT_SECONDS: f64 = 600.0;
+/// A program's chain has a neuron for every UID up to the highest.
+pub const MAX_CHAIN_UID: u16 = 1023;
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Scenario {
+    #[serde(default)]
     pub transport: Transport,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub timeout_seconds: f64,
     /// Played with the stated deadline, and not one scaled down.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -34,15 +43,84 @@ pub struct Scenario {
     pub rounds: Vec<Round>,
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Round {
+    #[serde(default, skip_serializing_if = "is_default")]
     pub block: u32,
-    /// Played this many times, one block apart.
+    /// An adapter plays it this many times, one block apart. A program makes at least this many passes.
     #[serde(default = "one", skip_serializing_if = "is_one")]
     pub repeat: u16,
+    #[serde(default, skip_serializing_if = "is_default")]
     pub task: Value,
+    /// On a chain, a UID that is not listed has a hotkey that serves no axon.
     pub miners: Vec<MinerSpec>,
+    /// The validator is stopped before this round, and started again with its files.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub restart: bool,
+    /// The subnet loses its UIDs above the highest that is listed.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub trim: bool,
+    /// Over once its miners have been asked, with no wait for weights.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub brief: bool,
+    /// What a program's weights are searched for, beyond what every round is judged on.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub compare: Option<Comparison>,
+    /// Played only if the round before it left a doubt.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub control: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Comparison {
+    /// The miner with the highest UID is new and honest, and is to be paid.
+    Newcomer,
+    /// Miners whose replies hold no work are to earn less than honest ones.
+    Worthless,
+    /// A hotkey that takes over a good miner's UID is to earn no more than one that takes over a bad miner's.
+    Inheritance,
+    /// Miners that were good until a restart, and refuse from then on, are still to be paid for a while.
+    Restart,
+    /// The validator is to hold no more descriptors or memory as the passes go by.
+    Descriptors,
+    /// Honest miners are to be asked in time, though a crowd of others never answers.
+    Crowd,
+}
+
+impl Round {
+    pub fn of(miners: impl IntoIterator<Item = MinerSpec>) -> Round {
+        let (block, task, restart, trim, brief, compare, control) = Default::default();
+        Round {
+            block,
+            repeat: 1,
+            task,
+            miners: miners.into_iter().collect(),
+            restart,
+            trim,
+            brief,
+            compare,
+            control,
+        }
+    }
+
+    pub fn miner(&self, uid: u16) -> Option<&MinerSpec> {
+        self.miners.iter().find(|miner| miner.uid == uid)
+    }
+
+    pub fn honest(&self) -> impl Iterator<Item = &MinerSpec> + Clone {
+        self.miners.iter().filter(|miner| miner.is_honest())
+    }
+
+    /// Checks each miner, and gives the position of the first that is wrong. `subnets` have the behaviours.
+    pub fn check_miners(&self, subnets: &[&Subnet]) -> Result<(), (usize, ScenarioError)> {
+        let mut uids = HashSet::new();
+        self.miners.iter().enumerate().try_for_each(|(at, miner)| {
+            let checked = miner.check(subnets, &self.task, &mut uids);
+            checked.and_then(|()| miner.check_target(&self.miners)).map_err(|error| (at, error))
+        })
+    }
 }
 
 /// Each round's scores by UID, repeats included.
@@ -54,19 +132,68 @@ impl Scenario {
         if is_sane { Ok(()) } else { Err(ScenarioError::Timeout) }
     }
 
+    /// For a program.
+    pub fn of(rounds: impl IntoIterator<Item = Round>) -> Scenario {
+        Scenario {
+            transport: Transport::default(),
+            timeout_seconds: 0.0,
+            slow: false,
+            rounds: rounds.into_iter().collect(),
+        }
+    }
+
     /// Checks the input, and gives each miner of a `count` an entry of its own.
     pub fn read(subnet: &Subnet, input: &Value) -> Result<Scenario, ScenarioError> {
         let scenario = Scenario::deserialize(input)?;
         Scenario::check_timeout(scenario.timeout_seconds)?;
+        scenario.rounds.iter().try_for_each(|round| subnet.task.check(&round.task, Side::Input))?;
+        scenario.checked(&[subnet])
+    }
+
+    /// As [`Scenario::read`], for a program, whose miners may have the behaviours of any of `subnets`.
+    pub fn read_for_a_program(subnets: &[&Subnet], input: &Value) -> Result<Scenario, ScenarioError> {
+        let scenario = Scenario::deserialize(phases::migrate(input).as_ref().unwrap_or(input))?;
+        let scenario = scenario.without_tasks().checked(subnets)?;
+        scenario.check_for_a_program().map(|()| scenario)
+    }
+
+    fn checked(self, subnets: &[&Subnet]) -> Result<Scenario, ScenarioError> {
         let mut size = Size::default();
-        for round in &scenario.rounds {
-            size.add(subnet, round)?;
-            subnet.task.check(&round.task, Side::Input)?;
-            let mut uids = HashSet::new();
-            round.miners.iter().try_for_each(|miner| miner.check(subnet, &round.task, &mut uids))?;
-            round.miners.iter().try_for_each(|miner| miner.check_target(&round.miners))?;
+        for round in &self.rounds {
+            size.add(subnets[0], round)?;
+            round.check_miners(subnets).map_err(|(_, error)| error)?;
         }
-        size.check_any().map(|()| scenario.expanded())
+        size.check_any().map(|()| self.expanded())
+    }
+
+    pub fn check_for_a_program(&self) -> Result<(), ScenarioError> {
+        if self.rounds.first().is_some_and(|first| first.restart || first.control) {
+            Err(ScenarioError::FirstRound)
+        } else if self.miners().any(|miner| miner.uid + (miner.count - 1) > MAX_CHAIN_UID) {
+            Err(ScenarioError::ChainUid)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Whether it holds something that no adapter can be told.
+    pub fn needs_a_program(&self) -> bool {
+        self.rounds.iter().any(|round| round.restart || round.control)
+    }
+
+    /// Without what a program chooses for itself.
+    pub fn without_tasks(self) -> Scenario {
+        Scenario::of(self.rounds.into_iter().map(|round| Round { block: 0, task: Value::Null, ..round }))
+    }
+
+    pub fn miners(&self) -> impl Iterator<Item = &MinerSpec> + Clone {
+        self.rounds.iter().flat_map(|round| &round.miners)
+    }
+
+    /// On a chain the first of these is the subnet's owner, and the second the validator. The rest never serve.
+    pub fn unused_uids(&self) -> impl Iterator<Item = u16> + use<> {
+        let used: HashSet<u16> = self.miners().map(|miner| miner.uid).collect();
+        (0..=u16::MAX).filter(move |uid| !used.contains(uid))
     }
 
     /// The same with each miner of a `count` listed on its own.

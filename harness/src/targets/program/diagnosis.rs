@@ -1,6 +1,7 @@
 //! The likely cause of a program's not getting going, from its log and the hosts that it tried.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -35,10 +36,6 @@ const SIGNS: &[(&str, &str)] = &[
         r"is not registered|[Ss]ubnet (?:with netuid )?\d+ does not exist",
         "it looks at another subnet. Give it SYNAPTEST_NETUID, or give synaptest its number with --netuid",
     ),
-    (
-        r"Storage function .(\S+?). not found|Runtime API Call '(\S+)' not found",
-        "it reads $1$2, which the mock chain does not have",
-    ),
     (r"[Aa]ddress already in use", "a port that it needs is taken. Add --copies 1, or give it another port"),
     (
         r"Connection refused|ConnectionRefusedError|Connect call failed|Network is unreachable",
@@ -64,6 +61,10 @@ const OBSTACLES: &[(&str, &str)] = &[
         "it renames a folder that was there before it started, or moves a file between its folder and its home or \
          temporary folder. In the sandbox that takes a copy, as `shutil.move` makes",
     ),
+    (
+        r"Name or service not known|NameResolutionError|Temporary failure in name resolution",
+        "it calls a host that its network lacks. Stub that in synaptest.toml, or let it through with --allow-host",
+    ),
     (r"No space left on device", "it reached its cap on files; `program-disk` in synaptest.toml raises it"),
     (
         r"can't start new thread|[Cc]annot fork|pthread_create failed|os\.fork\(\)\n(?s:.{0,200})BlockingIOError",
@@ -71,23 +72,37 @@ const OBSTACLES: &[(&str, &str)] = &[
     ),
 ];
 
-pub fn obstacle(last_words: &str) -> Option<String> {
-    first_sign(OBSTACLES, last_words)
+pub fn obstacle(last_words: &str, is_isolated: bool) -> Option<String> {
+    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| patterns(OBSTACLES));
+    let lacking = lacking_in_the_chain(last_words.as_bytes());
+    let lacking = lacking.map(|item| format!("it asks for {item}, which the mock chain does not have"));
+    lacking.or_else(|| first_sign(OBSTACLES, &PATTERNS, last_words).filter(|_| is_isolated))
 }
 
-fn first_sign(signs: &[(&str, &str)], log: &str) -> Option<String> {
-    signs.iter().find_map(|(pattern, advice)| {
+/// The SDK looks an item up in the chain's metadata first, so the mock never hears of one that it lacks.
+pub fn lacking_in_the_chain(log: &[u8]) -> Option<String> {
+    static LACKING: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
+        let pattern =
+            r#"(?:Storage function|Runtime API Call|Call function|Pallet) \\?['"]([\w.]+)\\?['"] not found"#;
+        regex::bytes::Regex::new(pattern).expect("the pattern is valid")
+    });
+    Some(String::from_utf8_lossy(&LACKING.captures(log)?[1]).into())
+}
+
+fn patterns(signs: &[(&str, &str)]) -> Vec<Regex> {
+    signs.iter().map(|sign| Regex::new(sign.0).expect("the pattern is valid")).collect()
+}
+
+fn first_sign(signs: &[(&str, &str)], patterns: &[Regex], log: &str) -> Option<String> {
+    signs.iter().zip(patterns).find_map(|((_, advice), pattern)| {
         let mut cause = String::new();
-        Regex::new(pattern)
-            .expect("the pattern is valid")
-            .captures_iter(log)
-            .last()?
-            .expand(advice, &mut cause);
+        pattern.captures_iter(log).last()?.expand(advice, &mut cause);
         Some(cause)
     })
 }
 
 pub fn likely_cause(command: &str, log: &str, tried: &BTreeMap<String, HostAccess>) -> Option<String> {
+    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| patterns(SIGNS));
     let blocked: Vec<&str> =
         tried.iter().filter(|(_, access)| **access == HostAccess::Blocked).map(|(host, _)| &**host).collect();
     if let Some(host) = blocked.iter().find(|host| host.ends_with(".opentensor.ai")) {
@@ -103,7 +118,7 @@ pub fn likely_cause(command: &str, log: &str, tried: &BTreeMap<String, HostAcces
     });
     let from_command = (!command.contains(FLAGS) && !command.contains("SYNAPTEST_"))
         .then(|| format!("its command has no {FLAGS}, so it may not know its chain, subnet or wallet"));
-    first_sign(SIGNS, log).or(from_hosts).or(from_command)
+    first_sign(SIGNS, &PATTERNS, log).or(from_hosts).or(from_command)
 }
 
 #[cfg(test)]

@@ -1,153 +1,174 @@
 //! A team's miner, running on a chain of its own.
 
 use std::net::{Ipv4Addr, TcpStream};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::time::Duration;
 
-use tokio::sync::oneshot;
+use tokio::net::TcpSocket;
 
-use super::{Launcher, Neuron, Role, Sandbox, set_up};
+use super::neuron::{Neuron, Role};
+use super::sandbox::{EventLoop, Launcher, Sandbox, cannot_start};
+use crate::bittensor::keys::Key;
 use crate::error::{Error, Result};
-use crate::interrupt::interrupted;
 use crate::mock::chain::ChainServer;
 use crate::mock::client::{self, Address, Failure};
+use crate::mock::clock;
+use crate::mock::world::Relay;
 use crate::model::Reply;
-use crate::process::program::Program;
-use crate::subnet::chain::{self, AxonInfo, Call, Chain, Event, Refusal, Submission};
-use crate::subnet::request::{HttpRequest, HttpResponse};
-use crate::{mock, subnet};
+use crate::process::program::{Exit, Program};
+use crate::process::traceback::Traceback;
+use crate::subnet;
+use crate::subnet::chain::{self, AxonInfo, Call, Chain, Event, Refusal, Submission, blake2_256};
 
-const TICK: Duration = Duration::from_millis(50);
-/// A block passes this often while we wait, in case the miner waits for one.
-const TICKS_PER_BLOCK: u32 = 20;
+/// Nothing tells us that a port has opened, so we try it: this often at first, and later less often.
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+/// Half of the permits that a subnet has.
+const FURTHER_CALLERS: usize = 32;
 
-/// The chain has the subnet's owner, //Alice with a permit, a key without one, and then the miner.
+static CALLERS: LazyLock<Arc<[Key]>> = LazyLock::new(|| {
+    let further =
+        (0..FURTHER_CALLERS).map(|number| Key::from_seed(&blake2_256(format!("caller {number}").as_bytes())));
+    [Role::Validator.key()].into_iter().chain(further).collect()
+});
+
+/// The chain has the subnet's owner, //Alice with a permit, a key without one, the miner, and further validators.
 pub struct MinerProgram {
-    neuron: Neuron,
     /// `None` between a stop and the next start.
     program: Option<Program>,
-    has_proxy: bool,
-    axon: Axon,
-    chain: ChainServer,
-    /// The latest `serve_axon` that the chain refused.
-    refused: Arc<Mutex<Option<(AxonInfo, Refusal)>>>,
-}
-
-/// The way to the miner's axon from any thread. It lasts across restarts.
-#[derive(Clone)]
-pub struct Axon {
+    neuron: Neuron,
     pub sandbox: Arc<Sandbox>,
     /// Inside the sandbox.
     pub address: Address,
-}
-
-impl Axon {
-    pub async fn post(
-        &self,
-        request: HttpRequest,
-        deadline: Duration,
-    ) -> std::result::Result<HttpResponse, Failure> {
-        let (Axon { sandbox, address }, (sender, response)) = (self.clone(), oneshot::channel());
-        // Only a thread inside the sandbox can connect, and entering it blocks.
-        std::thread::spawn(move || {
-            sandbox
-                .enter(|| mock::run(client::post(&address, request, deadline)))
-                .map(|done| sender.send(done))
-        });
-        response.await.unwrap_or(Err(Failure::TimedOut(deadline)))
-    }
+    /// Whether its command gives it an external port, so that it may serve one on which it does not listen.
+    pub has_proxy: bool,
+    chain: ChainServer,
+    /// The latest `serve_axon` that the chain refused.
+    refused: Arc<Mutex<Option<(AxonInfo, Refusal)>>>,
+    last_traceback: Arc<Mutex<Option<Traceback>>>,
 }
 
 impl MinerProgram {
     /// Returns once the miner listens.
-    pub fn start(launcher: &Launcher, command: &str) -> Result<MinerProgram> {
-        let sandbox = Sandbox::open(launcher)?;
+    pub fn start(launcher: &Launcher, events: &EventLoop, command: &str) -> Result<MinerProgram> {
+        let sandbox = Sandbox::open(launcher, events)?;
         let refused = Arc::new(Mutex::new(None));
         let seen = Arc::clone(&refused);
-        let chain = ChainServer::new(chain(launcher.settings.netuid), move |_, event| {
+        let observer = move |_: &str, event| {
             if let Event::Submitted(Submission { call: Some(Call::ServeAxon { axon, .. }), result, .. }) =
                 event
             {
                 *seen.lock().unwrap_or_else(PoisonError::into_inner) = result.err().map(|why| (axon, why));
             }
-        });
-        let url = sandbox.enter(|| set_up("the chain", chain.listen("miner")))?;
-        let neuron = Neuron::new(&sandbox, Role::Miner, command, &url)?;
-        let axon = Axon { sandbox, address: Address::loopback(neuron.axon_port) };
-        let has_proxy = command.to_lowercase().contains("external_port");
-        let mut miner = MinerProgram { neuron, program: None, has_proxy, axon, chain, refused };
-        miner.restart()?;
-        Ok(miner)
+        };
+        events.run(&sandbox.network, async || {
+            let chain = ChainServer::new(chain(launcher.settings.netuid), observer);
+            let url = chain.listen("miner").await.map_err(cannot_start("the chain"))?;
+            let neuron = Neuron::new(&sandbox, Role::Miner, command, &url)?;
+            let (address, has_proxy) =
+                (Address::loopback(neuron.axon_port), command.to_lowercase().contains("external_port"));
+            let (sandbox, last_traceback) = (Arc::clone(&sandbox), Arc::default());
+            let mut miner = MinerProgram {
+                program: None,
+                neuron,
+                sandbox,
+                address,
+                has_proxy,
+                chain,
+                refused,
+                last_traceback,
+            };
+            miner.restart().await.map(|()| miner)
+        })
     }
 
-    /// Starts a fresh process in the same home, and returns once it listens.
-    pub fn restart(&mut self) -> Result<()> {
-        self.program = None;
-        self.program = Some(self.neuron.start()?);
-        let port = self.wait_for(self.certainty(), MinerProgram::listening_port);
-        match port {
-            Some(port) => self.axon.address = Address::loopback(port),
-            None if interrupted() => return Err(Error::Usage("interrupted, so there is no verdict".into())),
-            None => {
-                let seconds = self.certainty().as_secs_f64();
-                let problem = match self.exit() {
-                    Some(exit) => format!("{exit} before its axon listened"),
-                    None => format!("did not listen on port {} in {seconds} s", self.neuron.axon_port),
-                };
-                return Err(self.error(&problem));
-            }
+    /// Starts a fresh process with the same files, and returns once it listens. Like each method that waits, it has
+    /// to be called on the miner's network.
+    pub async fn restart(&mut self) -> Result<()> {
+        if let Some(mut program) = self.program.take() {
+            program.kill().await;
         }
+        let kept = Arc::clone(&self.last_traceback);
+        self.program = Some(self.neuron.start(move |_, traceback| {
+            traceback
+                .into_iter()
+                .for_each(|it| *kept.lock().unwrap_or_else(PoisonError::into_inner) = Some(it));
+        })?);
+        let Some(port) = self.wait_for(self.patience(), MinerProgram::listening_port).await else {
+            let problem = match self.exit() {
+                Some(Exit::Own(how)) => format!("{how} before its axon listened"),
+                Some(Exit::Capped(how)) => how,
+                None => format!(
+                    "did not listen on port {} in {} s",
+                    self.neuron.axon_port,
+                    self.patience().as_secs_f64()
+                ),
+            };
+            return Err(self.error(&problem));
+        };
+        self.address = Address::loopback(port);
         Ok(())
     }
 
-    pub fn axon(&self) -> &Axon {
-        &self.axon
-    }
-
-    /// Whether its command gives it an external port, so that it may serve one on which it does not listen.
-    pub fn has_proxy(&self) -> bool {
-        self.has_proxy
+    /// The way to it from a validator's network.
+    pub fn relay(&self) -> Relay {
+        let (sandbox, port) = (Arc::clone(&self.sandbox), self.address.port);
+        let send = move |request, deadline| -> crate::mock::world::Sent {
+            let socket = sandbox.network.visit(TcpSocket::new_v4);
+            Box::pin(async move {
+                client::post_from(socket.map_err(Failure::Unreachable)?, port, request, deadline).await
+            })
+        };
+        Relay { send: Arc::new(send), hotkey: Role::Miner.key().address, callers: Arc::clone(&CALLERS) }
     }
 
     /// How it ended, if it has.
-    pub fn exit(&mut self) -> Option<String> {
+    pub fn exit(&mut self) -> Option<Exit> {
         self.program.as_mut()?.exit()
     }
 
-    /// Its death as a reply, with the traceback that it printed after `moment`, if it has died.
-    pub fn death(&mut self, moment: Instant) -> Option<Reply> {
-        let exit = self.exit()?;
-        let program = self.program.as_ref()?;
-        let traceback = program.traceback_since(moment);
+    /// Its death as a reply, if it dies within `wait`. Otherwise a traceback so far did not kill it.
+    pub async fn death(&mut self, wait: Duration) -> Option<Reply> {
+        let program = self.program.as_mut()?;
+        clock::timeout(wait, program.ended()).await;
+        let traceback = self.last_traceback.lock().unwrap_or_else(PoisonError::into_inner).take();
+        let how = match program.exit()? {
+            Exit::Own(how) => how,
+            Exit::Capped(how) => return Some(Reply::Unjudged(format!("the miner {how}"))),
+        };
         let last_words = traceback.as_ref().map_or_else(|| program.last_lines(), |it| it.text.clone());
-        if let Some(cap) = program.cap_reached() {
-            return Some(Reply::Unjudged(format!("the miner {cap}")));
-        } else if let Some(obstacle) = self.neuron.obstacle(&last_words) {
-            return Some(Reply::Unjudged(format!("the miner stopped because {obstacle}")));
-        }
-        Some(match traceback {
-            Some(traceback) => {
-                Reply::Crash { message: format!("{exit}: {}", traceback.error), site: traceback.site }
+        Some(match (self.neuron.obstacle()(&last_words), traceback) {
+            (Some(obstacle), _) => Reply::Unjudged(format!("the miner stopped because {obstacle}")),
+            (None, Some(traceback)) => {
+                Reply::Crash { message: format!("{how}: {}", traceback.error), site: traceback.site }
             }
-            None => Reply::Crash { message: exit, site: program.crash_site() },
+            (None, None) => Reply::Crash { message: how, site: program.log().crash_site() },
         })
     }
 
     pub fn log(&self) -> String {
-        self.program.as_ref().map(Program::log).unwrap_or_default()
+        self.program.as_ref().map(|program| program.log().text()).unwrap_or_default()
+    }
+
+    /// Resident, in bytes.
+    pub fn memory(&self) -> Option<u64> {
+        Some(self.program.as_ref()?.usage()?.memory)
     }
 
     /// An error that shows its log. `problem` follows its name.
-    pub fn error(&self, problem: &str) -> Error {
-        match &self.program {
-            Some(program) => self.neuron.start_error(program, problem),
-            None => Error::Usage(format!("the miner {problem}")),
-        }
+    pub fn error(&mut self, problem: &str) -> Error {
+        let is_capped = matches!(self.exit(), Some(Exit::Capped(_)));
+        let cause = self
+            .program
+            .as_ref()
+            .and_then(|program| self.neuron.likely_cause(program))
+            .filter(|_| !is_capped);
+        let problem = cause.map_or(problem.into(), |cause| format!("{problem}. Likely cause: {cause}"));
+        Error::Target { target: "the miner".into(), problem, log: self.log() }
     }
 
     /// The longest that we wait for it.
-    pub fn certainty(&self) -> Duration {
-        self.axon.sandbox.launcher.settings.timeout
+    pub fn patience(&self) -> Duration {
+        self.sandbox.launcher.settings.timeout
     }
 
     /// What it has told the chain of its axon, and whether the chain took it.
@@ -160,36 +181,39 @@ impl MinerProgram {
     }
 
     /// Waits until `look` sees something, the miner exits, or the limit passes.
-    pub fn wait_for<T>(&mut self, limit: Duration, look: impl Fn(&MinerProgram) -> Option<T>) -> Option<T> {
-        let deadline = Instant::now() + limit;
-        for tick in 1.. {
-            if let Some(seen) = look(self) {
-                return Some(seen);
-            } else if self.exit().is_some() || interrupted() || Instant::now() > deadline {
-                break;
-            } else if tick % TICKS_PER_BLOCK == 0 {
-                self.chain.with(|chain| chain.advance(1));
+    pub async fn wait_for<T>(
+        &mut self,
+        limit: Duration,
+        look: impl Fn(&MinerProgram) -> Option<T>,
+    ) -> Option<T> {
+        let began = clock::now();
+        loop {
+            let (seen, waited) = (look(self), clock::now() - began);
+            let program = self.program.as_mut().filter(|_| seen.is_none() && waited < limit);
+            let Some(program) = program else { return seen };
+            if clock::timeout(FIRST_PAUSE.max(waited / 20), program.ended()).await.is_some() {
+                return None;
             }
-            std::thread::sleep(TICK);
         }
-        None
     }
 
     /// The port that it served on the chain, or else the one that it was given. Outside an isolated network
     /// only the latter is tried, since any other could be another program's.
     pub fn listening_port(&self) -> Option<u16> {
-        let sandbox = &self.axon.sandbox;
-        let served = self.served().map(|(axon, _)| axon.port).filter(|_| sandbox.network.is_isolated());
-        let mut ports = served.into_iter().chain([self.neuron.axon_port]);
-        sandbox.enter(|| ports.find(|port| TcpStream::connect((Ipv4Addr::LOCALHOST, *port)).is_ok()))
+        let served = self.served().map(|(axon, _)| axon.port).filter(|_| self.sandbox.network.is_isolated());
+        served
+            .into_iter()
+            .chain([self.neuron.axon_port])
+            .find(|port| TcpStream::connect((Ipv4Addr::LOCALHOST, *port)).is_ok())
     }
 }
 
 fn chain(netuid: u16) -> Chain {
     let mut chain = Chain::new(netuid);
     chain.register(chain::Neuron::subnet_owner());
-    chain.register(chain::Neuron::validator((&Role::Validator.key()).into()));
+    chain.register(chain::Neuron::validator((&CALLERS[0]).into()));
     chain.register(chain::Neuron::miner((&subnet::chain_probe::key_without_permit()).into()));
     chain.register(chain::Neuron::miner((&Role::Miner.key()).into()));
+    CALLERS[1..].iter().for_each(|caller| _ = chain.register(chain::Neuron::validator(caller.into())));
     chain
 }

@@ -1,30 +1,29 @@
-//! A team's miner as a target. It gets every probe, and is started again when one stops it.
+//! A team's miner as a target. It gets every probe on every route, and is started again when one stops it.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::json;
 
-use super::{MinerProgram, Role};
+use super::miner::MinerProgram;
+use super::neuron::Role;
+use super::sandbox::{EventLoop, Launcher};
 use crate::bittensor::keys::Key;
 use crate::error::Result;
-use crate::interrupt::interrupted;
 use crate::json::value::Object;
 use crate::judge::chain_probe::Exchange;
-use crate::judge::probe::{self, Outcome};
+use crate::judge::probe::Outcome;
 use crate::judge::{CaseInput, CaseKind};
-use crate::mock;
-use crate::mock::client;
 use crate::mock::validator::Caller;
+use crate::mock::{client, clock};
 use crate::model::Reply;
 use crate::protocols::any;
-use crate::subnet::Subnet;
-use crate::subnet::chain_probe;
 use crate::subnet::probe::ProbeCase;
 use crate::subnet::request::{HttpResponse, Transport};
 use crate::subnet::scenario::Recording;
+use crate::subnet::{Subnet, chain_probe};
 use crate::targets::miner::RunningMiner;
 use crate::targets::prober::{Prober, Unjudged};
 
@@ -37,6 +36,8 @@ const TIME_TO_DIE: Duration = Duration::from_secs(3);
 const SECOND_WAIT: Duration = Duration::from_secs(5);
 const MAX_HISTORY: usize = 64;
 const NOT_FOUND: u16 = 404;
+/// More than any probe sends, with the valid requests around it.
+const REQUESTS_IN_A_PROBE: usize = 6;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -48,16 +49,18 @@ enum State {
 }
 
 pub struct MinerTarget {
-    pub program: MinerProgram,
-    subnet: &'static Subnet,
+    probed: Probed,
+    events: EventLoop,
+}
+
+struct Probed {
+    program: MinerProgram,
+    /// One for each route, with the subnet that its probes are built from.
+    routes: Vec<(&'static Subnet, Prober)>,
     transport: Transport,
     timeout: Duration,
-    prober: Prober,
     state: State,
     was_lost: bool,
-    /// A traceback from before this did not kill it.
-    last_seen_alive: Instant,
-    unanswered: VecDeque<Arc<CaseInput>>,
     /// The latest probes that this process has had.
     answered: VecDeque<Arc<CaseInput>>,
     /// How long it gets to serve its axon.
@@ -65,164 +68,239 @@ pub struct MinerTarget {
 }
 
 impl MinerTarget {
-    /// Fails if the miner does not take the subnet's synapse, since no probe would then mean anything.
-    pub fn new(program: MinerProgram, subnet: &'static Subnet, timeout: Duration) -> Result<MinerTarget> {
-        let transport = Transport::default();
-        // A miner is not late before its own validator would stop waiting.
-        let timeout = timeout.max(Duration::from_secs_f64(subnet.timeout_seconds));
-        let prober = Prober::new(&named(&program, subnet, Role::Validator.key(), transport), timeout);
-        let mut target = MinerTarget {
-            time_to_serve: program.certainty(),
+    /// Returns once it listens. It cannot be probed until it has [routes](MinerTarget::probe_on).
+    pub fn start(launcher: &Launcher, command: &str, timeout: Duration) -> Result<MinerTarget> {
+        let events = EventLoop::new()?;
+        let program = MinerProgram::start(launcher, &events, command)?;
+        let (routes, transport, was_lost, answered) = Default::default();
+        let time_to_serve = program.patience();
+        let probed = Probed {
             program,
-            subnet,
+            routes,
             transport,
             timeout,
-            prober,
             state: State::Fresh,
-            was_lost: false,
-            last_seen_alive: Instant::now(),
-            unanswered: VecDeque::new(),
-            answered: VecDeque::new(),
+            was_lost,
+            answered,
+            time_to_serve,
         };
-        match target.warm_up().and_then(|response| misfit(subnet, &response)) {
-            Some(problem) => Err(target.program.error(&problem)),
-            None => Ok(target),
-        }
+        Ok(MinerTarget { probed, events })
+    }
+
+    /// Fails if the miner does not take the first subnet's synapse, since no probe would then mean anything.
+    pub fn probe_on(mut self, subnets: &[&'static Subnet]) -> Result<MinerTarget> {
+        let (sandbox, probed) = (Arc::clone(&self.probed.program.sandbox), &mut self.probed);
+        // A miner is not late before its own validator would stop waiting.
+        probed.timeout = subnets
+            .iter()
+            .map(|it| Duration::from_secs_f64(it.timeout_seconds))
+            .fold(probed.timeout, Duration::max);
+        self.events.run(&sandbox.network, async || {
+            if let Some(problem) =
+                probed.warm_up(subnets).await.and_then(|response| misfit(subnets[0], &response))
+            {
+                return Err(probed.program.error(&problem));
+            }
+            // A validator may send a synapse that its miner does not serve, or one that streams.
+            let mut served = vec![subnets[0]];
+            for subnet in &subnets[1..] {
+                let response = probed.ask_as(subnet, Role::Validator.key(), probed.transport).await;
+                served.extend(response.is_ok_and(|it| misfit(subnet, &it).is_none()).then_some(subnet));
+            }
+            probed.routes.retain(|(subnet, _)| served.iter().any(|it| std::ptr::eq(*it, *subnet)));
+            Ok(())
+        })?;
+        Ok(self)
     }
 
     pub fn ops(&self) -> Vec<String> {
-        vec![self.subnet.miner_op.into(), chain_probe::OPERATION.into()]
+        let mut ops: Vec<String> =
+            self.probed.routes.iter().map(|(subnet, _)| subnet.miner_op.into()).collect();
+        ops.dedup();
+        [ops, vec![chain_probe::OPERATION.into()]].concat()
     }
 
     pub fn transport(&self) -> Transport {
-        self.transport
+        self.probed.transport
     }
 
-    pub fn send(&mut self, input: &Arc<CaseInput>) {
-        self.unanswered.push_back(Arc::clone(input));
+    pub fn log(&self) -> String {
+        self.probed.program.log()
     }
 
-    pub fn receive(&mut self) -> Reply {
-        let Some(input) = self.unanswered.pop_front() else { return Reply::Skip("nothing was asked".into()) };
-        self.was_lost = false;
-        if self.state == State::Spent
-            && let Err(error) = self.start_again()
-        {
-            return Reply::Unjudged(error.to_string());
-        }
-        let (reply, has_stopped) = match &input.kind {
-            CaseKind::Probe(_, case) => self.probe(case),
-            CaseKind::ChainProbe(probe) => match probe.sender() {
-                Some(key) => self.ask_as_stranger(key),
-                None => (self.served_axon(), false),
-            },
-            _ => return Reply::Skip("not a probe".into()),
-        };
-        let death = self.death(if has_stopped { TIME_TO_DIE } else { Duration::ZERO });
-        self.was_lost = has_stopped || death.is_some();
-        self.state = if self.was_lost { State::Spent } else { State::Used };
-        self.last_seen_alive = Instant::now();
-        self.answered.push_back(input);
-        if self.answered.len() > MAX_HISTORY {
-            self.answered.pop_front();
-        }
-        death.unwrap_or(reply)
+    pub fn put(&mut self, input: Arc<CaseInput>) -> Reply {
+        let (sandbox, probed) = (Arc::clone(&self.probed.program.sandbox), &mut self.probed);
+        let reply = self.events.run(&sandbox.network, async || probed.put(input).await);
+        reply.unwrap_or_else(|error| Reply::Unjudged(error.to_string()))
     }
 
-    /// Forgets what is unanswered, and makes the next probe the first of a fresh process.
+    /// Makes the next probe the first of a fresh process.
     pub fn restart(&mut self) {
-        self.unanswered.clear();
-        if self.state != State::Fresh {
-            self.state = State::Spent;
+        if self.probed.state != State::Fresh {
+            self.probed.state = State::Spent;
         }
     }
 
     /// Whether the last probe cost the process.
     pub fn was_lost(&self) -> bool {
-        self.was_lost
+        self.probed.was_lost
     }
 
     /// The probes before the last one. A miner may die of one of them only later.
     pub fn history(&self) -> Vec<Arc<CaseInput>> {
-        self.answered.iter().take(self.answered.len().saturating_sub(1)).cloned().collect()
+        let answered = &self.probed.answered;
+        answered.iter().take(answered.len().saturating_sub(1)).cloned().collect()
+    }
+}
+
+impl Probed {
+    async fn put(&mut self, input: Arc<CaseInput>) -> Result<Reply> {
+        self.was_lost = false;
+        if self.state == State::Spent {
+            self.start_again().await?;
+        }
+        let (reply, has_stopped) = match &input.kind {
+            CaseKind::Probe(_, case) => self.probe_each_route(&input, case).await?,
+            CaseKind::ChainProbe(probe) => match probe.sender() {
+                Some(key) => self.ask_as_stranger(&input, key).await,
+                None => (self.served_axon().await, false),
+            },
+            _ => return Ok(Reply::Skip("not a probe".into())),
+        };
+        let death = self.program.death(if has_stopped { TIME_TO_DIE } else { Duration::ZERO }).await;
+        self.was_lost = has_stopped || death.is_some();
+        self.state = if self.was_lost { State::Spent } else { State::Used };
+        self.answered.push_back(input);
+        if self.answered.len() > MAX_HISTORY {
+            self.answered.pop_front();
+        }
+        Ok(death.unwrap_or(reply))
     }
 
-    fn start_again(&mut self) -> Result<()> {
+    async fn start_again(&mut self) -> Result<()> {
         self.answered.clear();
-        self.program.restart()?;
-        self.warm_up();
+        self.program.restart().await?;
+        self.warm_up(&Vec::from_iter(self.routes.iter().map(|route| route.0))).await;
         self.state = State::Fresh;
         Ok(())
     }
 
     /// Sends valid requests until one is served, over either transport, and gives the last response.
-    fn warm_up(&mut self) -> Option<HttpResponse> {
-        let (key, deadline) = (Role::Validator.key(), Instant::now() + WARM_UP);
+    async fn warm_up(&mut self, subnets: &[&'static Subnet]) -> Option<HttpResponse> {
+        let (key, deadline) = (Role::Validator.key(), clock::now() + WARM_UP);
         let response = loop {
-            let response = self.ask_as(key.clone(), self.transport).ok();
+            let response = self.ask_as(subnets[0], key.clone(), self.transport).await.ok();
             let is_refused = response.as_ref().is_some_and(|it| it.status >= 400 && it.status != NOT_FOUND);
-            if !is_refused || Instant::now() > deadline || interrupted() {
+            if !is_refused || clock::now() > deadline {
                 break response;
             }
             let other = self.transport.pick(Transport::Btauth, Transport::Sdk10);
-            if let Ok(served @ HttpResponse { status: 200, .. }) = self.ask_as(key.clone(), other) {
+            if let Ok(served @ HttpResponse { status: 200, .. }) =
+                self.ask_as(subnets[0], key.clone(), other).await
+            {
                 self.transport = other;
                 break Some(served);
             }
-            std::thread::sleep(PAUSE);
+            clock::sleep(PAUSE).await;
         };
-        self.prober = Prober::new(&named(&self.program, self.subnet, key, self.transport), self.timeout);
+        let has_served = response.as_ref().is_some_and(|it| it.status == 200);
+        let prober = |subnet| self.prober(subnet, key.clone(), self.transport).expecting_service(has_served);
+        self.routes = subnets.iter().map(|&subnet| (subnet, prober(subnet))).collect();
         response
     }
 
-    fn ask_as(&self, key: Key, transport: Transport) -> std::result::Result<HttpResponse, client::Failure> {
-        let request =
-            Prober::new(&named(&self.program, self.subnet, key, transport), self.timeout).valid_request();
-        let response = mock::run(self.program.axon().post(request, self.timeout));
-        response.unwrap_or(Err(client::Failure::TimedOut(self.timeout)))
+    fn prober(&self, subnet: &'static Subnet, key: Key, transport: Transport) -> Prober {
+        let (address, hotkey) = (self.program.address.clone(), Role::Miner.key().address);
+        Prober::new(
+            &RunningMiner { address, hotkey, subnet, caller: Caller { key, transport }, key_source: None },
+            self.timeout,
+        )
     }
 
-    /// `None` after an interruption.
-    fn exchange(&mut self, case: &ProbeCase) -> Option<std::result::Result<probe::Exchange, Unjudged>> {
-        let (sandbox, prober) = (&self.program.axon().sandbox, &mut self.prober);
-        sandbox.enter(|| mock::run(prober.probe(case)))
+    async fn ask_as(
+        &self,
+        subnet: &'static Subnet,
+        key: Key,
+        transport: Transport,
+    ) -> std::result::Result<HttpResponse, client::Failure> {
+        client::post(&self.program.address, self.prober(subnet, key, transport).valid_request(), self.timeout)
+            .await
     }
 
-    /// The reply, and whether the probe stopped the miner from serving.
-    fn probe(&mut self, case: &ProbeCase) -> (Reply, bool) {
-        // A case of protocol `any` has no task of its own: the example is the task.
-        let task = if case.task.is_null() { self.subnet.default_task() } else { case.task.clone() };
-        let changed =
-            self.subnet.example.as_ref().and_then(|example| any::changed_example(example, &case.bytes));
-        let bytes = changed.unwrap_or_else(|| case.bytes.clone());
-        match self.exchange(&ProbeCase { task, probe: case.probe, bytes }) {
-            Some(Ok(exchange)) => (answer(&exchange), exchange.afterwards.is_some()),
-            Some(Err(unjudged)) => (Reply::Unjudged(unjudged.to_string()), false),
-            None => (Reply::Unjudged("interrupted".into()), false),
+    /// The reply of the route that does worst, and whether the probe stopped the miner from serving.
+    async fn probe_each_route(&mut self, input: &CaseInput, case: &ProbeCase) -> Result<(Reply, bool)> {
+        let mut replies = Vec::new();
+        for route in 0..self.routes.len() {
+            let subnet = self.routes[route].0;
+            if subnet.miner_op != input.op {
+                continue;
+            }
+            // A case of protocol `any` has no task of its own: the example is the task.
+            let task = if case.task.is_null() { subnet.default_task() } else { case.task.clone() };
+            let changed =
+                subnet.example.as_ref().and_then(|example| any::changed_example(example, &case.bytes));
+            let case =
+                ProbeCase { task, probe: case.probe, bytes: changed.unwrap_or_else(|| case.bytes.clone()) };
+            let (reply, has_stopped) = match self.probe(route, &case).await? {
+                Ok(exchange) => (self.answer(route, &exchange), exchange.afterwards.is_some()),
+                Err(unjudged) => (Reply::Unjudged(unjudged.to_string()), false),
+            };
+            if has_stopped {
+                return Ok((reply, true));
+            }
+            replies.push(reply);
         }
+        Ok((worst(input, replies), false))
     }
 
-    /// Refusing a stranger proves nothing unless the validator is served just before.
-    fn ask_as_stranger(&mut self, key: Key) -> (Reply, bool) {
-        let valid = ProbeCase::valid(self.subnet);
-        if !matches!(self.exchange(&valid), Some(Ok(before)) if before.probed && before.afterwards.is_none())
-        {
-            // The next probe finds this out afresh, and reports it under the right rule.
-            self.prober.reset();
-            return (Reply::Unjudged(Unjudged::Down.to_string()), false);
+    /// A miner that goes on refusing may have a quota, or the probe may have shut the validator out. So it gets the
+    /// probe afresh, and if it refuses again, as many valid requests afresh.
+    async fn probe(
+        &mut self,
+        route: usize,
+        case: &ProbeCase,
+    ) -> Result<std::result::Result<crate::judge::probe::Exchange, Unjudged>> {
+        let mut seen = self.routes[route].1.probe(case).await;
+        if matches!(seen, Err(Unjudged::Limited(_) | Unjudged::ShutOut(_))) {
+            self.start_again().await?;
+            seen = self.routes[route].1.probe(case).await;
         }
-        let outcome = match self.ask_as(key, self.transport) {
-            Ok(response) => Outcome::Response(Recording::of(&response)),
-            Err(failure) => Outcome::Failure(failure.to_string()),
-        };
-        let afterwards = self.exchange(&valid).and_then(|exchange| exchange.ok()?.afterwards);
-        let has_stopped = afterwards.is_some();
-        (answer(&Exchange::Asked { outcome, afterwards }), has_stopped)
+        let Err(Unjudged::ShutOut(exchange)) = seen else { return Ok(seen) };
+        self.start_again().await?;
+        for _ in 0..REQUESTS_IN_A_PROBE {
+            let response = self.ask_as(self.routes[route].0, Role::Validator.key(), self.transport).await;
+            if !response.is_ok_and(|it| it.status == 200) {
+                return Ok(Err(Unjudged::ShutOut(exchange)));
+            }
+        }
+        Ok(Ok(*exchange))
     }
 
-    fn served_axon(&mut self) -> Reply {
-        let exchange = match self.program.wait_for(self.time_to_serve, MinerProgram::served) {
-            None if interrupted() => return Reply::Unjudged("interrupted".into()),
+    /// Refusing a stranger proves nothing unless the validator is served just before and after.
+    async fn ask_as_stranger(&mut self, input: &CaseInput, key: Key) -> (Reply, bool) {
+        let mut replies = Vec::new();
+        for route in 0..self.routes.len() {
+            let request = self.prober(self.routes[route].0, key.clone(), self.transport);
+            let (response, afterwards) = match self.routes[route].1.between_valid_requests(&request).await {
+                Ok(seen) => seen,
+                Err(unjudged) => return (Reply::Unjudged(unjudged.to_string()), false),
+            };
+            let outcome = response.map_or_else(
+                |failure| Outcome::Failure(failure.to_string()),
+                |it| Outcome::Response(Recording::of(&it)),
+            );
+            let has_stopped = afterwards.is_some();
+            let reply = self.answer(route, &Exchange::Asked { outcome, afterwards });
+            if has_stopped {
+                return (reply, true);
+            }
+            replies.push(reply);
+        }
+        (worst(input, replies), false)
+    }
+
+    async fn served_axon(&mut self) -> Reply {
+        let exchange = match self.program.wait_for(self.time_to_serve, MinerProgram::served).await {
             None => {
                 let waited = self.time_to_serve;
                 self.time_to_serve = waited.min(SECOND_WAIT);
@@ -233,20 +311,26 @@ impl MinerTarget {
             }
             Some((axon, None)) => Exchange::Served {
                 address: axon.address(),
-                listens_on: self.program.listening_port().unwrap_or(self.program.axon().address.port),
-                has_proxy: self.program.has_proxy(),
+                listens_on: self.program.listening_port().unwrap_or(self.program.address.port),
+                has_proxy: self.program.has_proxy,
             },
         };
-        answer(&exchange)
+        Reply::Ok(Object::from_iter([("exchange".into(), json!(exchange))]))
     }
 
-    fn death(&mut self, wait: Duration) -> Option<Reply> {
-        let deadline = Instant::now() + wait;
-        while self.program.exit().is_none() && Instant::now() < deadline && !interrupted() {
-            std::thread::sleep(PAUSE);
-        }
-        self.program.death(self.last_seen_alive)
+    /// It names the route if there are several.
+    fn answer(&self, route: usize, exchange: &impl Serialize) -> Reply {
+        let named =
+            (self.routes.len() > 1).then(|| ("route".into(), self.routes[route].0.synapse.name.into()));
+        Reply::Ok([("exchange".into(), json!(exchange))].into_iter().chain(named).collect())
     }
+}
+
+/// The first with the firmest fault, or else one that is no verdict.
+fn worst(input: &CaseInput, replies: Vec<Reply>) -> Reply {
+    let audit = input.audit();
+    let rank = |reply: &Reply| (input.judge(&audit, reply).worst(), !reply.is_decision());
+    replies.into_iter().rev().max_by_key(rank).unwrap_or(Reply::Skip("it serves no such synapse".into()))
 }
 
 /// Why the response to a valid request shows that we were told the wrong thing, rather than a fault.
@@ -263,13 +347,4 @@ fn misfit(subnet: &Subnet, response: &HttpResponse) -> Option<String> {
         ),
         _ => return None,
     })
-}
-
-fn named(program: &MinerProgram, subnet: &'static Subnet, key: Key, transport: Transport) -> RunningMiner {
-    let (address, hotkey) = (program.axon().address.clone(), Role::Miner.key().address);
-    RunningMiner { address, hotkey, subnet, caller: Caller { key, transport }, key_source: None }
-}
-
-fn answer(exchange: &impl Serialize) -> Reply {
-    Reply::Ok(Object::from_iter([("exchange".into(), json!(exchange))]))
 }

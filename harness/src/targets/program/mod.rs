@@ -1,43 +1,37 @@
 //! Unmodified validators and miners, each run in a sandbox with mocks around it. Start at [`Programs`].
 
-mod clock;
 mod diagnosis;
 mod example;
-mod habits;
-mod metagraph;
 mod miner;
 mod miner_target;
 mod neuron;
+mod pace;
+mod player;
 mod sandbox;
-mod session;
 mod settings;
-mod silence;
-pub mod strategies;
 mod validator;
 
-pub use miner::MinerProgram;
-pub use miner_target::MinerTarget;
-pub use neuron::{HOTKEY_NAME, Neuron, Role, write_wallet};
-pub use sandbox::{Launcher, Sandbox, refusal, set_up};
-pub use session::{Played, Session};
-pub use settings::{ANY_PROTOCOL, DEFAULT_NETUID, ProgramSpec, Settings, writable_path};
-pub use silence::Certainty;
+pub use neuron::{HOTKEY_NAME, Role, write_wallet};
+pub use sandbox::refusal;
+pub use settings::{DEFAULT_NETUID, ProgramSpec, Settings, writable_path};
 pub use validator::Validator;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::Identity;
 use crate::error::{Error, Result};
-use crate::judge::CaseInput;
+use crate::judge::{CaseInput, CaseKind, Observation};
 use crate::model::Reply;
 use crate::protocols::{Catalog, any};
 use crate::record::HostAccess;
-use crate::subnet::{Subnet, program};
+use crate::subnet::request::HttpRequest;
+use crate::subnet::{Subnet, chain_rules};
+use miner_target::MinerTarget;
+use sandbox::Launcher;
 
-/// A team's validator, its miner, or both, as one target. Only the miner's cases are sent to it: `run::programs`
-/// plays the validator's.
+/// A team's validator, its miner, or both, as one target.
 pub struct Programs {
     catalog: &'static Catalog,
     spec: ProgramSpec,
@@ -45,6 +39,7 @@ pub struct Programs {
     timeout: Duration,
     started: Option<Started>,
     miner: Option<MinerTarget>,
+    unanswered: VecDeque<Arc<CaseInput>>,
     /// The validator's, after a case of its own.
     pub log: Option<String>,
 }
@@ -54,13 +49,21 @@ pub struct Programs {
 struct Started {
     launcher: Launcher,
     validator: Option<Arc<Validator>>,
-    /// By which the miner is probed.
-    subnet: Option<&'static Subnet>,
+    /// By which the miner is probed, one for each route.
+    subnets: Vec<&'static Subnet>,
 }
 
 impl Programs {
     pub fn new(catalog: &'static Catalog, spec: &ProgramSpec, timeout: Duration) -> Programs {
-        Programs { catalog, spec: spec.clone(), timeout, started: None, miner: None, log: None }
+        Programs {
+            catalog,
+            spec: spec.clone(),
+            timeout,
+            started: None,
+            miner: None,
+            unanswered: VecDeque::new(),
+            log: None,
+        }
     }
 
     /// Another line, whose miner starts when it is first needed.
@@ -69,65 +72,57 @@ impl Programs {
     }
 
     pub fn start(&mut self) -> Result<Identity> {
-        let (catalog, spec, launcher) = (self.catalog, &self.spec, Launcher::new(&self.spec.settings)?);
+        let (catalog, spec, timeout, launcher) =
+            (self.catalog, &self.spec, self.timeout, Launcher::new(&self.spec.settings)?);
         let (miner, validator) = std::thread::scope(|scope| {
-            let miner =
-                scope.spawn(|| spec.miner.as_ref().map(|command| MinerProgram::start(&launcher, command)));
+            let miner = scope
+                .spawn(|| spec.miner.as_ref().map(|command| MinerTarget::start(&launcher, command, timeout)));
             let validator =
                 spec.validator.as_ref().map(|command| Validator::start(catalog, &launcher, spec, command));
             (miner.join().expect("starting a miner does not panic"), validator)
         });
         let (miner, validator) = (miner.transpose()?, validator.transpose()?.map(Arc::new));
-        let subnet = miner.is_some().then(|| self.miners_subnet(validator.as_deref())).transpose()?;
-        self.miner = miner
-            .zip(subnet)
-            .map(|(miner, subnet)| MinerTarget::new(miner, subnet, self.timeout))
-            .transpose()?;
+        let subnets = if miner.is_some() { self.miners_subnets(validator.as_deref())? } else { Vec::new() };
+        self.miner = miner.map(|miner| miner.probe_on(&subnets)).transpose()?;
 
-        let protocol = subnet
-            .or(validator.as_ref().and_then(|it| it.protocol))
-            .map(|it| it.protocol)
-            .filter(|name| *name != any::PROTOCOL);
+        let protocol = subnets.first().copied().or(validator.as_ref().and_then(|it| it.survey().protocol));
+        let protocol = protocol.map(|it| it.protocol).filter(|name| *name != any::PROTOCOL);
         let roles = match (&validator, &self.miner) {
             (Some(_), Some(_)) => "validator and miner",
             (Some(_), None) => "validator",
             (None, _) => "miner",
         };
-        let of_the_validator = validator.as_ref().map(|_| program::OP.into());
+        let transport =
+            self.miner.as_ref().map(MinerTarget::transport).or(validator.as_ref().map(|it| it.transport()));
+        let of_the_validator = validator.as_ref().map(|_| chain_rules::OP.into());
         let identity = Identity {
             name: protocol.map_or(roles.into(), |protocol| format!("{protocol} {roles}")),
-            version: self
-                .miner
-                .as_ref()
-                .map(MinerTarget::transport)
-                .or(validator.as_ref().map(|it| it.transport()))
-                .unwrap_or_default()
-                .to_string(),
+            version: transport.unwrap_or_default().to_string(),
             ops: self.miner.iter().flat_map(MinerTarget::ops).chain(of_the_validator).collect(),
         };
-        self.started = Some(Started { launcher, validator, subnet });
+        self.started = Some(Started { launcher, validator, subnets });
         Ok(identity)
     }
 
-    /// A miner of a protocol that we do not know is probed with the example, or the validator's first request.
-    fn miners_subnet(&self, validator: Option<&Validator>) -> Result<&'static Subnet> {
+    /// A route of a protocol that we do not know is probed with the example, or the validator's first request there.
+    fn miners_subnets(&self, validator: Option<&Validator>) -> Result<Vec<&'static Subnet>> {
         let named = self.spec.protocol.as_deref().and_then(|name| self.catalog.subnet(name).ok());
-        match (named.or(validator.and_then(|it| it.protocol)), &self.spec.example) {
-            (Some(subnet), _) => Ok(subnet),
-            (None, Some(path)) => example::read(path),
-            (None, None) => {
-                let unfit = |why: String| {
-                    Error::Usage(format!(
-                        "the miner cannot be probed with the validator's first request: {why}; give --example"
-                    ))
-                };
-                let request = validator
-                    .and_then(|it| it.first_request.as_ref())
-                    .ok_or_else(|| unfit("it sent only pings".into()))?;
-                any::from_example(Some(&request.path), &request.headers, &request.body)
-                    .map_err(|error| unfit(error.to_string()))
+        let mut subnets = Vec::from_iter(named.or(validator.and_then(|it| it.survey().protocol)));
+        if let (Some(path), []) = (&self.spec.example, &subnets[..]) {
+            subnets.push(example::read(path)?);
+        }
+        let mut why = "it sent only pings".into();
+        for HttpRequest { path, headers, body, .. } in validator.iter().flat_map(|it| it.first_requests()) {
+            let is_covered = subnets.iter().any(|it| path.split(['/', '?']).nth(1) == Some(it.synapse.name));
+            match any::from_example(Some(path), headers, body) {
+                Ok(subnet) if !is_covered => subnets.push(subnet),
+                Ok(_) => {}
+                Err(error) => why = error.to_string(),
             }
         }
+        let unfit =
+            format!("the miner cannot be probed with the validator's first request: {why}; give --example");
+        if subnets.is_empty() { Err(Error::Usage(unfit)) } else { Ok(subnets) }
     }
 
     pub fn validator(&self) -> Option<Arc<Validator>> {
@@ -135,24 +130,31 @@ impl Programs {
     }
 
     pub fn send(&mut self, input: &Arc<CaseInput>) {
-        if let (None, Some(command), Some(Started { launcher, subnet: Some(subnet), .. })) =
-            (&self.miner, &self.spec.miner, &self.started)
-        {
-            self.miner = MinerProgram::start(launcher, command)
-                .and_then(|miner| MinerTarget::new(miner, subnet, self.timeout))
-                .ok();
-        }
-        self.log = None;
-        self.miner.iter_mut().for_each(|miner| miner.send(input));
+        self.unanswered.push_back(Arc::clone(input));
     }
 
-    pub fn receive(&mut self) -> Reply {
-        self.miner
-            .as_mut()
-            .map_or_else(|| Reply::Unjudged("the miner did not start".into()), MinerTarget::receive)
+    pub fn receive(&mut self) -> Observation {
+        let (Some(input), Some(started)) = (self.unanswered.pop_front(), &self.started) else {
+            return Reply::Unjudged("nothing was asked".into()).into();
+        };
+        self.log = None;
+        if let (CaseKind::Program(scenario), Some(validator)) = (&input.kind, &started.validator) {
+            let (trace, log) = validator.play(scenario);
+            self.log = Some(log);
+            return Observation::of_a_program(scenario, trace);
+        } else if let (None, Some(command)) = (&self.miner, &self.spec.miner) {
+            match MinerTarget::start(&started.launcher, command, self.timeout)
+                .and_then(|it| it.probe_on(&started.subnets))
+            {
+                Ok(miner) => self.miner = Some(miner),
+                Err(error) => return Reply::Unjudged(error.to_string()).into(),
+            }
+        }
+        self.miner.as_mut().map_or(Reply::Unjudged("no miner is run".into()), |miner| miner.put(input)).into()
     }
 
     pub fn restart(&mut self) {
+        self.unanswered.clear();
         self.miner.iter_mut().for_each(MinerTarget::restart);
     }
 
@@ -165,7 +167,7 @@ impl Programs {
     }
 
     pub fn log(&self) -> String {
-        self.log.clone().or_else(|| self.miner.as_ref().map(|miner| miner.program.log())).unwrap_or_default()
+        self.log.clone().or_else(|| self.miner.as_ref().map(MinerTarget::log)).unwrap_or_default()
     }
 
     pub fn hosts_tried(&self) -> BTreeMap<String, HostAccess> {

@@ -12,7 +12,7 @@ use serde_json::json;
 use tempfile::TempDir;
 
 use super::diagnosis::{likely_cause, obstacle};
-use super::{Sandbox, refusal};
+use super::sandbox::{Sandbox, refusal};
 use crate::bittensor::keys::{DEVELOPMENT_SEEDS, Key};
 use crate::bittensor::ss58;
 use crate::error::{Error, Result};
@@ -20,6 +20,7 @@ use crate::process::access::caches;
 use crate::process::isolation::{self, View};
 use crate::process::limits::backstop;
 use crate::process::program::{Invocation, Program};
+use crate::process::traceback::Traceback;
 use crate::text::output::shell_word;
 
 pub const FLAGS: &str = "{flags}";
@@ -123,7 +124,8 @@ impl Neuron {
         }
     }
 
-    pub fn start(&self) -> Result<Program> {
+    /// `on_line` gets each line of its log, with the traceback that the line ends.
+    pub fn start(&self, on_line: impl FnMut(&[u8], Option<Traceback>) + Send + 'static) -> Result<Program> {
         let launcher = &self.sandbox.launcher;
         let invocation = Invocation {
             name: &self.role.to_string(),
@@ -134,26 +136,22 @@ impl Neuron {
             writable: &launcher.settings.writable,
             limits: launcher.settings.limits,
         };
-        Program::spawn(&invocation, &self.sandbox.network)
+        Program::spawn(&invocation, &self.sandbox.network, on_line)
             .map_err(|error| Error::Usage(format!("cannot start the {}: {error}", self.role)))
     }
 
-    /// For a program that did not get going. `problem` follows its name: "exited with status 1 before it served".
-    pub fn start_error(&self, program: &Program, problem: &str) -> Error {
-        let cause = likely_cause(&self.command, &program.long_log(), &self.sandbox.launcher.web.tried());
-        let is_explained = program.cap_reached().is_some() || problem.starts_with("stopped because");
-        let cause = self.obstacle(&program.log()).or(cause).filter(|_| !is_explained);
-        Error::Target {
-            target: format!("the {}", self.role),
-            problem: cause
-                .map_or_else(|| problem.into(), |cause| format!("{problem}. Likely cause: {cause}")),
-            log: program.log(),
-        }
+    /// For a program that did not get going.
+    pub fn likely_cause(&self, program: &Program) -> Option<String> {
+        let (log, tried) = (program.log(), self.sandbox.launcher.web.tried());
+        self.obstacle()(&log.text())
+            .filter(|it| !it.contains("stub"))
+            .or_else(|| likely_cause(&self.command, &log.kept(), &tried))
     }
 
-    /// What of the sandbox stood in its way, if its last words say. A death of that is not its fault.
-    pub fn obstacle(&self, last_words: &str) -> Option<String> {
-        obstacle(last_words).filter(|_| self.sandbox.network.is_isolated())
+    /// Tells from a program's last words what of ours stood in its way. A death of that is not its fault.
+    pub fn obstacle(&self) -> impl Fn(&str) -> Option<String> + use<> {
+        let is_isolated = self.sandbox.network.is_isolated();
+        move |last_words| obstacle(last_words, is_isolated)
     }
 
     /// Each setting's flag, our variable, the SDK's own variable, and its value.

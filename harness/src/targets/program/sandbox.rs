@@ -1,12 +1,14 @@
-//! A network for one copy of a program, with the mock web on it.
+//! What a program runs in: a network with the mock web on it, and the event loop that serves its mocks.
 
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Settings;
+use tokio::runtime::{Builder, Runtime};
+
+use super::settings::Settings;
 use crate::error::{Error, Result};
-use crate::mock;
+use crate::interrupt;
 use crate::mock::web::{Gateway, Web};
 use crate::process::access::Paths;
 use crate::process::isolation::{self, Network};
@@ -16,13 +18,13 @@ use crate::process::isolation::{self, Network};
 pub struct Launcher {
     pub settings: Arc<Settings>,
     pub web: Arc<Web>,
-    pub(super) paths: Arc<Paths>,
+    pub paths: Arc<Paths>,
 }
 
 impl Launcher {
-    /// Call it from outside any sandbox: it starts the mocks' threads, which have to stay on this machine's network.
+    /// Call it from outside any sandbox: the threads that reach allowed hosts have to start on this machine's network.
     pub fn new(settings: &Settings) -> Result<Launcher> {
-        let web = set_up("the stubs", Web::start(&settings.stubs, &settings.allowed_hosts))?;
+        let web = Web::start(&settings.stubs, &settings.allowed_hosts).map_err(cannot_start("the stubs"))?;
         let of_the_project = settings.config.as_deref().and_then(Path::parent);
         let folders: Vec<&Path> = [Path::new(".")].into_iter().chain(of_the_project).collect();
         let paths = Paths::new(&folders, &settings.writable, &web.etc()).map_err(refusal)?;
@@ -30,26 +32,49 @@ impl Launcher {
     }
 }
 
+/// Orders all that happens around one copy of a validator and its miner, on one thread at a time.
+pub struct EventLoop {
+    runtime: Runtime,
+}
+
+impl EventLoop {
+    pub fn new() -> Result<EventLoop> {
+        let runtime =
+            Builder::new_current_thread().enable_all().build().map_err(cannot_start("the mocks"))?;
+        Ok(EventLoop { runtime })
+    }
+
+    /// Does `work` inside a network, and serves every mock of this loop meanwhile.
+    pub fn run<T: Send>(&self, network: &Network, work: impl AsyncFnOnce() -> Result<T> + Send) -> Result<T> {
+        network.enter(|| {
+            self.runtime.block_on(async {
+                tokio::select! {
+                    biased;
+                    () = interrupt::raised() => Err(Error::Usage("interrupted, so there is no verdict".into())),
+                    done = work() => done,
+                }
+            })
+        })
+    }
+}
+
 pub struct Sandbox {
     pub launcher: Launcher,
-    pub(super) network: Network,
-    pub(super) gateway: Gateway,
+    pub network: Network,
+    pub gateway: Gateway,
 }
 
 impl Sandbox {
-    pub fn open(launcher: &Launcher) -> Result<Arc<Sandbox>> {
+    pub fn open(launcher: &Launcher, events: &EventLoop) -> Result<Arc<Sandbox>> {
         let network = match launcher.settings.is_isolated {
             true => Network::isolated().map_err(refusal)?,
             false => Network::of_this_machine(),
         };
-        let gateway =
-            network.enter(|| set_up("the stubs", launcher.web.open_gateway(network.is_isolated())))?;
+        let open = async || {
+            launcher.web.open_gateway(network.is_isolated()).await.map_err(cannot_start("the stubs"))
+        };
+        let gateway = events.run(&network, open)?;
         Ok(Arc::new(Sandbox { launcher: launcher.clone(), network, gateway }))
-    }
-
-    /// Does `work` on a thread inside. A socket that it opens is inside too; one that a task of its opens is not.
-    pub fn enter<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
-        self.network.enter(work)
     }
 }
 
@@ -65,9 +90,6 @@ pub fn refusal(cause: io::Error) -> Error {
     }
 }
 
-/// Runs a step of setting up mocks, and names `what` if it fails.
-pub fn set_up<T>(what: &str, step: impl Future<Output = io::Result<T>>) -> Result<T> {
-    let outcome =
-        mock::run(step).ok_or_else(|| Error::Usage("interrupted, so there is no verdict".into()))?;
-    outcome.map_err(|error| Error::Usage(format!("{what} cannot start: {error}")))
+pub fn cannot_start(what: &str) -> impl FnOnce(io::Error) -> Error {
+    move |error| Error::Usage(format!("{what} cannot start: {error}"))
 }

@@ -1,45 +1,52 @@
 //! A team's validator, of which any number of copies can be run.
 
 use std::num::NonZeroU8;
-use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::sync::{Mutex, MutexGuard};
 
-use super::habits::{self, Habits};
-use super::session::{Played, Session};
-use super::silence::{Certainty, ENDLESS_DEADLINE};
-use super::{ANY_PROTOCOL, Launcher, MinerProgram, ProgramSpec, Role};
+use super::miner::MinerProgram;
+use super::player::{Player, Recording};
+use super::sandbox::{EventLoop, Launcher, Sandbox};
+use super::settings::{ANY_PROTOCOL, ProgramSpec};
 use crate::error::{Error, Result};
-use crate::judge::program::Progress;
-use crate::mock::subnet::{NoReply, Relay};
+use crate::judge::program::{Play, Step, in_words, next_step, review, survey};
+use crate::mock::world::{HonestSource, Learnt, NoReply};
+use crate::plan::Survey;
 use crate::process::room::Room;
 use crate::protocols::Catalog;
-use crate::subnet::program::ProgramScenario;
-use crate::subnet::program::event::Ending;
+use crate::subnet::outputs::task_routes;
 use crate::subnet::request::{HttpRequest, Transport};
+use crate::subnet::scenario::Scenario;
+use crate::subnet::trace::{Conditions, Event, Trace};
 use crate::subnet::{Subnet, axon};
 
 /// Validators mostly wait, so a core has room for several.
 const COPIES_PER_CORE: usize = 3;
 const MOST_COPIES: usize = 8;
 
+/// Where one validator after another is played, with the user's miner beside it. That is not the one that is probed.
+struct Copy {
+    miner: Option<MinerProgram>,
+    events: EventLoop,
+}
+
 pub struct Validator {
-    pub(super) launcher: Launcher,
-    pub(super) command: String,
-    /// The user's miner, which gives the honest replies. It is not the copy that is probed.
-    miner: Option<Mutex<MinerProgram>>,
-    /// The protocols whose models may answer in its place.
-    pub(super) models: Vec<&'static Subnet>,
-    /// `None` for a subnet that we do not know.
-    pub protocol: Option<&'static Subnet>,
-    pub habits: Habits,
-    pub first_request: Option<HttpRequest>,
+    launcher: Launcher,
+    command: String,
+    miner_command: Option<String>,
+    /// The protocols whose models may answer, if there is no miner.
+    models: Vec<&'static Subnet>,
+    idle: Mutex<Vec<Copy>>,
+    learnt: Learnt,
+    /// `None` until the calm play is over.
+    survey: Option<Survey>,
+    /// Resident, in bytes.
+    memory: Option<u64>,
     /// Why there is no honest reply to its requests, if there is none.
-    pub unanswerable: Option<NoReply>,
+    unanswerable: Option<NoReply>,
 }
 
 impl Validator {
-    /// Runs it among honest miners until it has set weights. A death after its first request is no error here,
-    /// since the cases will find it.
+    /// Watches it among honest miners. A death after its first request is no error here, since the cases will find it.
     pub fn start(
         catalog: &Catalog,
         launcher: &Launcher,
@@ -50,128 +57,117 @@ impl Validator {
         let mut validator = Validator {
             launcher: launcher.clone(),
             command: command.into(),
-            miner: spec
-                .miner
-                .as_ref()
-                .map(|miner| MinerProgram::start(launcher, miner))
-                .transpose()?
-                .map(Mutex::new),
+            miner_command: spec.miner.clone(),
             models: catalog.subnets().filter(is_wanted).collect(),
-            protocol: None,
-            habits: Habits::default(),
-            first_request: None,
+            idle: Mutex::default(),
+            learnt: Learnt::default(),
+            survey: None,
+            memory: None,
             unanswerable: None,
         };
-        let mut session = Session::open(&validator, Certainty::Confirmed)?;
-        session.play_until(habits::survey(), habits::progress);
-        let (scenario, learnt) = (session.scenario().clone(), session.learnt());
-        let timeline = session.timeline(&scenario);
-        let period = timeline.periods().next().filter(|period| !period.requests().is_empty());
-        let period = match (period, session.ending()) {
-            (None, Some(Ending::Exited { how, .. })) => {
-                return Err(session.error(&format!("{how} before it asked any miner")));
-            }
-            (_, Some(Ending::Abandoned(reason)))
-                if !period.is_some_and(|it| habits::has_no_good_reply(&it)) =>
-            {
-                return Err(match reason.strip_prefix("the validator ") {
-                    Some(problem) => session.error(problem),
-                    None => Error::Usage(reason.clone()),
-                });
-            }
-            (Some(period), Some(Ending::Silent { silence, last_words }))
-                if last_words.error.is_none() && period.passes() <= 1.0 =>
-            {
-                let seconds = silence.as_secs();
-                return Err(session.error(&format!(
-                    "asked its miners once, and not again in {seconds} s; shorten its interval, or raise --program-timeout"
-                )));
-            }
-            (Some(period), _) => period,
-            (None, _) => return Err(session.error("asked no miner")),
-        };
-        let habits = Habits {
-            outputs: learnt.routes.into_values().flat_map(|route| route.outputs).collect(),
-            memory: session.memory(),
-            miner_time: learnt.miner_time.div_f64(period.passes()),
-            ..Habits::of(&period)
-        };
-        let unanswerable =
-            learnt.last_failure.filter(|_| habits::has_no_good_reply(&period) || habits.outputs.is_empty());
-        if let Some(failure @ NoReply::UnknownRoute(_)) = &unanswerable {
-            let subject = spec
-                .protocol
-                .as_ref()
-                .filter(|name| *name != ANY_PROTOCOL)
-                .map(|name| format!(" is not of {name}, since"));
+        let scenario = survey::scenario();
+        let Recording { trace, log, mut learnt, pause, memory, likely_cause } =
+            validator.record(&scenario, survey::next_step)?;
+        let play = Play::of(&scenario, &trace);
+        let has_no_good_reply = learnt.routes.values().all(|route| route.outputs.is_empty());
+        let is_failing =
+            has_no_good_reply || play.rounds().next().is_some_and(|first| first.source_is_failing());
+        validator.unanswerable = learnt.last_failure.take().filter(|_| is_failing);
+        if let Some(failure @ NoReply::UnknownRoute(_)) = &validator.unanswerable {
+            let named = spec.protocol.as_ref().filter(|name| *name != ANY_PROTOCOL);
+            let subject =
+                named.map_or(" cannot be answered:".into(), |name| format!(" is not of {name}, since"));
             return Err(Error::Usage(format!(
-                "the validator{} {failure}. Add --run-miner, and your own miner gives the honest replies",
-                subject.unwrap_or(" cannot be answered:".into())
+                "the validator{subject} {failure}. Add --run-miner, and your own miner gives the honest replies"
             )));
+        } else if let Some(problem) = why_not_started(&play).filter(|_| validator.unanswerable.is_none()) {
+            let cause = likely_cause.filter(|_| play.given_up.is_none() || problem.contains(" did not "));
+            let problem = cause
+                .filter(|cause| !problem.contains(cause))
+                .map_or(problem.clone(), |it| format!("{problem}. Likely cause: {it}"));
+            return Err(Error::Target { target: "the validator".into(), problem, log });
         }
-        drop(session);
-        let is_spoken = |subnet: &&Subnet| {
-            learnt.first_request.as_ref().is_some_and(|it| axon::route(it) == subnet.synapse.name)
+        let is_spoken =
+            |subnet: &&Subnet| learnt.first_requests.iter().any(|it| axon::route(it) == subnet.synapse.name);
+        let tasks = learnt.task_routes.insert(task_routes(&learnt.routes)).clone();
+        validator.survey = Some(Survey {
+            baseline: survey::baseline(&play, tasks, pause),
+            outputs: learnt
+                .routes
+                .iter()
+                .map(|(name, route)| (name.clone(), route.outputs.clone()))
+                .collect(),
+            protocol: validator
+                .models
+                .iter()
+                .copied()
+                .find(|subnet| spec.protocol.is_some() || is_spoken(subnet)),
+        });
+        Ok(Validator { learnt, memory, ..validator })
+    }
+
+    pub fn survey(&self) -> &Survey {
+        self.survey.as_ref().expect("a validator that has started has been surveyed")
+    }
+
+    /// Plays a whole scenario on a fresh process, and gives its trace and its log.
+    pub fn play(&self, scenario: &Scenario) -> (Trace, String) {
+        let recorded = match &self.unanswerable {
+            Some(why) => Err(Error::Usage(format!("the validator gets no honest reply: {why}"))),
+            None => self.record(scenario, next_step),
         };
-        validator.protocol =
-            validator.models.iter().copied().find(|subnet| spec.protocol.is_some() || is_spoken(subnet));
-        Ok(Validator { habits, first_request: learnt.first_request, unanswerable, ..validator })
+        recorded.map(|it| (it.trace, it.log)).unwrap_or_else(|error| {
+            let mut trace = Trace::default();
+            trace.append(Event::GaveUp { reason: error.to_string() });
+            (trace, String::new())
+        })
     }
 
-    /// The way to the user's miner, which is started again if it has died.
-    pub(super) fn relay(&self) -> Result<Option<Relay>> {
-        let Some(miner) = &self.miner else { return Ok(None) };
-        let mut miner = miner.lock().expect("nothing panics while it holds the miner");
-        if miner.exit().is_some() {
-            miner.restart()?;
+    fn record(&self, scenario: &Scenario, next_step: fn(&Play) -> Step) -> Result<Recording> {
+        let settings = &self.launcher.settings;
+        let idle = self.idle().pop();
+        let mut copy =
+            idle.map_or_else(|| EventLoop::new().map(|events| Copy { events, miner: None }), Ok)?;
+        if let Some(command) = &self.miner_command
+            && copy.miner.as_mut().is_none_or(|miner| miner.exit().is_some())
+        {
+            copy.miner = Some(MinerProgram::start(&self.launcher, &copy.events, command)?);
         }
-        let axon = miner.axon().clone();
-        Ok(Some(Relay {
-            send: Arc::new(move |request, deadline| {
-                let axon = axon.clone();
-                Box::pin(async move { axon.post(request, deadline).await })
-            }),
-            hotkey: Role::Miner.key().address,
-            caller: Role::Validator.key(),
-        }))
+        let source = HonestSource::new(
+            copy.miner.as_ref().map(MinerProgram::relay),
+            self.models.clone(),
+            self.learnt.clone(),
+        );
+        let baseline = self.survey.as_ref().map(|survey| survey.baseline.clone());
+        let conditions = Conditions { baseline, real_patience: settings.timeout, is_real_time: true };
+        let sandbox = Sandbox::open(&self.launcher, &copy.events)?;
+        let play = async || {
+            Player::new(&sandbox, &self.command, scenario, source, conditions).await?.play(next_step).await
+        };
+        let recording = copy.events.run(&sandbox.network, play)?;
+        self.idle().push(copy);
+        Ok(recording)
     }
 
-    /// Plays a whole scenario on a fresh copy.
-    pub fn play(&self, scenario: &ProgramScenario, certainty: Certainty) -> Result<Played> {
-        let mut session = Session::open(self, certainty)?;
-        let mut is_in_doubt = false;
-        for phase in &scenario.phases {
-            if phase.control && !is_in_doubt {
-                break;
-            }
-            let Some(progress) = session.play(phase.clone()) else { break };
-            is_in_doubt = progress == Progress::InDoubt;
-        }
-        Ok(session.finish())
+    fn idle(&self) -> MutexGuard<'_, Vec<Copy>> {
+        self.idle.lock().expect("nothing panics while it holds the copies")
     }
 
     pub fn has_own_miner(&self) -> bool {
-        self.miner.is_some()
+        self.miner_command.is_some()
+    }
+
+    /// One on each of its routes, those with tasks first.
+    pub fn first_requests(&self) -> Vec<&HttpRequest> {
+        let mut requests: Vec<&HttpRequest> = self.learnt.first_requests.iter().collect();
+        requests.sort_by_key(|request| {
+            !self.survey().baseline.task_routes.iter().any(|it| it == axon::route(request))
+        });
+        requests
     }
 
     pub fn transport(&self) -> Transport {
-        self.first_request.as_ref().map(axon::transport_of).unwrap_or_default()
-    }
-
-    pub fn timeout(&self) -> Duration {
-        self.launcher.settings.timeout
-    }
-
-    /// Why miners that stall are not tried on it, if they are not.
-    pub fn waits_too_long(&self) -> Option<String> {
-        let (deadline, needed) = (self.habits.deadline, 3 * self.habits.deadline);
-        (needed > self.timeout() && deadline < ENDLESS_DEADLINE).then(|| {
-            format!(
-                "the validator waits {} s for a reply; --program-timeout {} waits with it",
-                deadline.as_secs_f64(),
-                needed.as_secs_f64().ceil()
-            )
-        })
+        self.learnt.first_requests.first().map(axon::transport_of).unwrap_or_default()
     }
 
     /// How many can run at once.
@@ -182,13 +178,31 @@ impl Validator {
             return copies.get().into();
         }
         let for_cores = COPIES_PER_CORE * std::thread::available_parallelism().map_or(1, usize::from);
-        let for_memory =
-            Room::memory().zip(self.habits.memory).map(|(room, each)| room.free / (2 * each).max(1));
-        // They share the user's miner, which has to answer them all well within their deadline.
-        let for_the_miner = self.habits.deadline.as_secs_f64() / (2.0 * self.habits.miner_time.as_secs_f64());
-        for_cores
-            .min(for_memory.map_or(MOST_COPIES, |copies| copies as usize))
-            .min(for_the_miner as usize)
-            .clamp(1, MOST_COPIES)
+        let of_the_miner = self.idle().first().and_then(|copy| copy.miner.as_ref()?.memory()).unwrap_or(0);
+        let for_memory = Room::memory()
+            .zip(self.memory)
+            .map(|(room, each)| room.free / (2 * (each + of_the_miner)).max(1));
+        for_cores.min(for_memory.map_or(MOST_COPIES, |copies| copies as usize)).clamp(1, MOST_COPIES)
+    }
+}
+
+/// In words that follow its name.
+fn why_not_started(play: &Play) -> Option<String> {
+    let (first, review) = (play.seen.first()?, review(play));
+    let has_died =
+        review.faults.iter().any(|shown| shown.is_plain && shown.fault.kind <= crate::judge::FaultKind::Hang);
+    let reason =
+        review.undecided.as_deref().map(|reason| reason.trim_start_matches("the validator ").to_owned());
+    match &play.exit {
+        Some((how, _)) if first.requests.is_empty() => Some(format!("{how} before it asked any miner")),
+        None if first.requests.is_empty() => {
+            reason.or(Some(format!("did not ask any miner in {}", in_words(play.now))))
+        }
+        _ if has_died || !first.submissions.is_empty() => None,
+        _ => reason.or(Some(format!(
+            "did not set weights in {}, though it sent its miners {} requests",
+            in_words(play.now),
+            first.requests.values().map(Vec::len).sum::<usize>()
+        ))),
     }
 }

@@ -50,6 +50,10 @@ impl Session {
         answer
     }
 
+    pub fn follows_heads(&self) -> bool {
+        !self.heads.is_empty()
+    }
+
     /// A notice for each subscription that has not been told of the present head. Leapt blocks get none.
     pub fn new_heads(&mut self, chain: &Chain) -> Vec<Value> {
         let head = chain.block();

@@ -1,0 +1,95 @@
+//! Generates changes to the outputs of a synapse that we know only from its replies.
+
+use serde_json::Value;
+
+use crate::model::choices::Choices;
+use crate::subnet::corruption::CORRUPTIONS;
+use crate::subnet::outputs::Output;
+use crate::subnet::scenario::MinerSpec;
+
+const NUMBERS: &[&str] = &[
+    "0",
+    "-0.0",
+    "1",
+    "-1",
+    "2",
+    "0.5",
+    "1.0000001",
+    "100",
+    "255",
+    "256",
+    "65536",
+    "2147483648",
+    "9007199254740993",
+    "9223372036854775808",
+    "1e-320",
+    "1e-9",
+    "1e38",
+    "1e39",
+    "1e154",
+    "1e200",
+    "-1.7e308",
+    "true",
+    r#""1""#,
+    r#""nan""#,
+];
+const TEXTS: &[&str] = &[
+    r#"" ""#,
+    r#""\n""#,
+    r#""0""#,
+    r#""-1""#,
+    r#""nan""#,
+    r#""1e999""#,
+    r#""null""#,
+    r#""[]""#,
+    r#""{}""#,
+    r#""{""#,
+    r#""(""#,
+    r#""%""#,
+    r#""0x""#,
+    r#""a b""#,
+    r#""a:b:c""#,
+    r#""\u00b2""#,
+    r#""\u0000""#,
+    r#""\ud83d\ude00""#,
+    r#""${a.b}""#,
+    "@large",
+];
+const SHAPES: &[&str] = &[
+    "null",
+    "true",
+    "false",
+    "[]",
+    "{}",
+    "[null]",
+    "[[]]",
+    "[{}]",
+    r#"[""]"#,
+    "[0]",
+    "[NaN]",
+    r#"{"":null}"#,
+    r#"[1,"a"]"#,
+];
+
+/// A value in a reply, and its route if the validator uses several.
+pub type Place = (Option<String>, Output);
+
+/// The miner, with something else in this place.
+pub fn corrupt(
+    choices: &mut Choices,
+    miner: MinerSpec,
+    (route, Output { pointer, value }): Place,
+) -> MinerSpec {
+    let fitting: Vec<&str> = CORRUPTIONS.iter().filter(|it| it.fits(&value)).map(|it| it.name).collect();
+    let literals = match value {
+        _ if choices.one_in("other type", 5) => choices.pick("type", &[NUMBERS, TEXTS, SHAPES]),
+        Value::Number(_) => NUMBERS,
+        Value::String(_) => TEXTS,
+        _ => SHAPES,
+    };
+    let (corruption, value) = match choices.one_in("corruption", 3) {
+        true => (Some(choices.pick("name", &fitting).into()), None),
+        false => (None, Some(choices.pick("literal", literals).into())),
+    };
+    MinerSpec { corruption, value, output: Some(pointer), route, ..miner }
+}

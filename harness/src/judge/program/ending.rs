@@ -1,0 +1,75 @@
+//! How a play came to an end before its time: a death, or something that is no verdict.
+
+use std::time::Duration;
+
+use super::play::Play;
+use super::round::{PlayedRound, in_words};
+use crate::judge::{Fault, FaultKind};
+use crate::model::general;
+use crate::subnet::trace::LastWords;
+
+/// A traceback this long before the last request may still be what ended the loop.
+const TRACEBACK_LEAD: Duration = Duration::from_secs(1);
+/// A validator that waits this long for a reply lets one silent miner keep it from setting weights.
+const ENDLESS_DEADLINE: Duration = Duration::from_secs(3600);
+
+pub enum Ending {
+    /// With whether its process exited or it printed a traceback, which leaves no doubt.
+    Death(Fault, bool),
+    NoVerdict(String),
+}
+
+/// When a validator that asks no more miners counts as dead. Its loop may have ended while another thread goes on.
+pub fn silence_ends(play: &Play) -> Option<Duration> {
+    let round = play.latest().filter(|round| round.has_a_good_miner())?;
+    let before = round.previous().filter(|it| !it.has_a_good_miner()).map(|_| round.seen.start);
+    let since = play.last_request.max(before).unwrap_or_default().max(play.started);
+    // It may ask its stalling miners one after another, and those that it does not reach are not seen.
+    let deadline = Some(play.baseline.deadline).filter(|it| *it < ENDLESS_DEADLINE).unwrap_or_default();
+    Some(since + 2 * deadline + play.never())
+}
+
+pub fn of(play: &Play) -> Option<Ending> {
+    if let Some(reason) = &play.given_up {
+        return Some(Ending::NoVerdict(reason.clone()));
+    }
+    let round = play.last_heard_round()?;
+    let last_request = play.last_request.unwrap_or_default().max(play.started);
+    let traceback = play.last_traceback.as_ref().filter(|(at, _)| *at + TRACEBACK_LEAD >= last_request);
+    let traceback = traceback.map(|(_, words)| words);
+    let (what, words) = match (&play.exit, traceback) {
+        (Some((how, words)), _) => (format!("the validator {how}"), Some(traceback.unwrap_or(words))),
+        _ if play.now < silence_ends(play)? => return None,
+        (None, Some(words)) => ("the validator's loop ended, though not its process,".into(), Some(words)),
+        (None, None) => {
+            (format!("the validator asked no miner for {}", in_words(play.now - last_request)), None)
+        }
+    };
+    let obstacle = words.map_or(round.seen.lacking.as_ref(), |words| words.obstacle.as_ref());
+    // In real time a silence proves nothing, unless it has raised and then left the chain alone too.
+    let has_plainly_ended =
+        words.is_some() && play.last_chain_read < last_request + (play.now - last_request) / 2;
+    Some(match obstacle {
+        Some(obstacle) => Ending::NoVerdict(format!("the validator stopped because {obstacle}")),
+        None if play.exit.is_none() && play.conditions.is_real_time && !has_plainly_ended => {
+            Ending::NoVerdict(format!(
+                "the validator did not ask any miner in {}; raise --program-timeout if it needs longer",
+                in_words(play.now - last_request)
+            ))
+        }
+        None => Ending::Death(death(&what, words, &round), words.is_some()),
+    })
+}
+
+fn death(what: &str, words: Option<&LastWords>, round: &PlayedRound) -> Fault {
+    let (kind, rule) = if words.is_some() {
+        (FaultKind::Crash, general::NO_CRASH)
+    } else {
+        (FaultKind::Hang, general::NO_HANG)
+    };
+    let error = words.and_then(|it| it.error.as_ref()).map(|error| format!(": {error}")).unwrap_or_default();
+    Fault {
+        site: words.and_then(|it| it.site.clone()),
+        ..Fault::new(kind, rule, "$", format!("{what} {}{error}", round.occasion()))
+    }
+}

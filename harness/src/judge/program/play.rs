@@ -1,0 +1,200 @@
+//! A program's trace, sorted by round. It takes events one at a time, so it can be judged while it grows.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use super::round::PlayedRound;
+use crate::judge::observed;
+use crate::subnet::baseline::Baseline;
+use crate::subnet::scenario::Scenario;
+use crate::subnet::trace::{Conditions, Event, Given, LastWords, Timed, Trace, Violation, Weights};
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub at: Duration,
+    pub route: String,
+    pub deadline: Duration,
+    pub given: Given,
+}
+
+#[derive(Clone, Debug)]
+pub struct Submission {
+    pub at: Duration,
+    /// By UID; empty if the chain did not take them.
+    pub weights: BTreeMap<u16, u16>,
+    total: f64,
+    /// Only a refusal that the validator may be to blame for.
+    pub refusal: Option<String>,
+}
+
+impl Submission {
+    fn of(at: Duration, Weights { uids, weights, refusal }: &Weights) -> Submission {
+        let taken = uids.iter().copied().zip(weights.iter().copied()).filter(|_| refusal.is_none());
+        let weights: BTreeMap<u16, u16> = taken.collect();
+        // The SDK sends an empty list for a validator that has nobody to pay.
+        let refusal = refusal.as_ref().filter(|_| !uids.is_empty());
+        let refusal = refusal
+            .map(|it| format!("{it}, for the UIDs {}", crate::text::excerpt(&format!("{uids:?}"), 120)));
+        Submission { at, total: weights.values().copied().map(f64::from).sum(), weights, refusal }
+    }
+
+    pub fn weight(&self, uid: u16) -> u16 {
+        self.weights.get(&uid).copied().unwrap_or(0)
+    }
+
+    pub fn share(&self, uid: u16) -> f64 {
+        f64::from(self.weight(uid)) / self.total.max(1.0)
+    }
+}
+
+/// What was seen during one round.
+#[derive(Clone, Debug, Default)]
+pub struct Seen {
+    pub start: Duration,
+    /// By UID.
+    pub requests: BTreeMap<u16, Vec<Request>>,
+    /// When each request came, by route.
+    pub times: BTreeMap<String, Vec<Duration>>,
+    pub failed_replies: usize,
+    pub submissions: Vec<Submission>,
+    pub first_metagraph_read: Option<Duration>,
+    /// Descriptors and memory.
+    pub held: Vec<(usize, u64)>,
+    pub violations: Vec<Violation>,
+    pub has_refused_a_flood: bool,
+    pub hang_ups: Vec<Duration>,
+    /// The latest thing that the mock chain lacked.
+    pub lacking: Option<String>,
+}
+
+pub struct Play<'s> {
+    pub scenario: &'s Scenario,
+    pub conditions: Conditions,
+    /// The conditions' own, or an empty one.
+    pub baseline: Baseline,
+    /// One for each round that began.
+    pub seen: Vec<Seen>,
+    /// A UID that never serves.
+    pub idle_uid: u16,
+    pub now: Duration,
+    /// When the present process started.
+    pub started: Duration,
+    /// Whomever it was meant for.
+    pub last_request: Option<Duration>,
+    pub last_chain_read: Duration,
+    pub last_traceback: Option<(Duration, LastWords)>,
+    pub exit: Option<(String, LastWords)>,
+    pub given_up: Option<String>,
+    events_taken: usize,
+}
+
+impl<'s> Play<'s> {
+    pub fn of(scenario: &'s Scenario, trace: &Trace) -> Play<'s> {
+        let conditions = trace.conditions.clone().unwrap_or_default();
+        let mut play = Play {
+            scenario,
+            baseline: conditions.baseline.clone().unwrap_or_default(),
+            conditions,
+            seen: Vec::new(),
+            idle_uid: scenario.unused_uids().nth(2).unwrap_or(u16::MAX),
+            now: Duration::ZERO,
+            started: Duration::ZERO,
+            last_request: None,
+            last_chain_read: Duration::ZERO,
+            last_traceback: None,
+            exit: None,
+            given_up: None,
+            events_taken: 0,
+        };
+        play.catch_up(trace, Duration::ZERO);
+        play
+    }
+
+    /// Takes the events that the trace has gained, and notes that nothing else has happened until `now`.
+    pub fn catch_up(&mut self, trace: &Trace, now: Duration) {
+        for timed in &trace.events[self.events_taken..] {
+            self.add(timed);
+        }
+        (self.events_taken, self.now) = (trace.events.len(), now.max(trace.end()));
+    }
+
+    fn add(&mut self, &Timed { at, ref event }: &Timed) -> Option<()> {
+        for violation in observed::violations(event) {
+            let known = &mut self.seen.get_mut(violation.round?)?.violations;
+            if known.iter().all(|it| (it.rule, it.uid) != (violation.rule, violation.uid)) {
+                known.push(violation);
+            }
+        }
+        match event {
+            Event::RoundBegan => {
+                let round = self.scenario.rounds.get(self.seen.len())?;
+                if round.restart || self.seen.is_empty() {
+                    self.started = at;
+                }
+                self.seen.push(Seen { start: at, ..Seen::default() });
+            }
+            Event::Asked(asked) => {
+                let (seen, route) = (self.seen.get_mut(asked.round)?, asked.route.clone());
+                self.last_request = Some(at);
+                seen.failed_replies += usize::from(asked.given == Given::Failed);
+                seen.times.entry(route.clone()).or_default().push(at);
+                let request = Request { at, route, deadline: asked.deadline, given: asked.given };
+                seen.requests.entry(asked.uid).or_default().push(request);
+            }
+            Event::Misdirected { .. } => self.last_request = Some(at),
+            &Event::RefusedFlood { round } => self.seen.get_mut(round)?.has_refused_a_flood = true,
+            &Event::HungUp { round } => self.seen.get_mut(round)?.hang_ups.push(at),
+            &Event::Held { round, descriptors, memory } => {
+                self.seen.get_mut(round)?.held.push((descriptors, memory))
+            }
+            Event::ReadChain => self.last_chain_read = at,
+            Event::ReadMetagraph => {
+                self.last_chain_read = at;
+                self.seen.last_mut()?.first_metagraph_read.get_or_insert(at);
+            }
+            Event::Unsupported { item } => {
+                self.seen.last_mut()?.lacking =
+                    Some(format!("it asks for {item}, which the mock chain does not have"));
+            }
+            Event::Submitted(weights) => self.seen.last_mut()?.submissions.push(Submission::of(at, weights)),
+            Event::Raised(words) => {
+                self.last_traceback = Some((at, words.clone()));
+                let lacking = &mut self.seen.last_mut()?.lacking;
+                *lacking = words.obstacle.clone().or(lacking.take());
+            }
+            Event::Exited { how, last_words } => self.exit = Some((how.clone(), last_words.clone())),
+            Event::GaveUp { reason } => self.given_up = Some(reason.clone()),
+            Event::ReadFlood { .. } | Event::Reported { .. } | Event::Replayed { .. } | Event::Closed => {}
+        }
+        Some(())
+    }
+
+    pub fn rounds(&self) -> impl DoubleEndedIterator<Item = PlayedRound<'_>> + Clone {
+        (0..self.seen.len()).map(|index| PlayedRound::new(self, index))
+    }
+
+    pub fn latest(&self) -> Option<PlayedRound<'_>> {
+        self.rounds().next_back()
+    }
+
+    /// The round that a death belongs to. The one after a brief round begins while the validator still reads its replies.
+    pub fn last_heard_round(&self) -> Option<PlayedRound<'_>> {
+        let follows_brief = |round: &PlayedRound| round.previous().is_some_and(|it| it.spec.brief);
+        self.rounds().rev().find(|round| !(follows_brief(round) && round.seen.requests.is_empty()))
+    }
+
+    /// The longest that it goes without a request or without weights, as far as that is known.
+    pub fn longest_gap(&self) -> Duration {
+        self.conditions.baseline.as_ref().map_or(super::thresholds::UNKNOWN_GAP, |it| it.longest_gap)
+    }
+
+    /// How long something has to stay undone for "it never did". In real time we only stop waiting then.
+    pub fn never(&self) -> Duration {
+        use super::thresholds::{GAPS_FOR_NEVER, NEVER};
+        match (self.conditions.is_real_time, &self.conditions.baseline) {
+            (true, None) => self.conditions.real_patience,
+            (true, Some(calm)) => self.conditions.real_patience + 2 * calm.longest_gap,
+            (false, _) => NEVER.max(GAPS_FOR_NEVER * self.longest_gap()),
+        }
+    }
+}

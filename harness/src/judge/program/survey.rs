@@ -1,0 +1,163 @@
+//! The calm play that comes before all others, and the [`Baseline`] that is read from it.
+
+use std::time::Duration;
+
+use super::play::{Play, Submission};
+use super::round::PlayedRound;
+use super::thresholds::{LESS, LONGEST_WARM_UP, PASSES_TO_BE_MISSED, PASSES_TO_SETTLE, TIME_TO_SCORE};
+use super::{Step, ending};
+use crate::subnet::baseline::{Baseline, Paid, Span};
+use crate::subnet::scenario::{MinerSpec, Round, Scenario};
+
+/// A validator that asks this many in one pass is taken to ask everyone.
+pub const MINERS: u16 = 16;
+const NEWCOMER: u16 = 19;
+/// These three register together.
+const PEER: u16 = 20;
+const REFUSER: u16 = 21;
+const GUESSER: u16 = 22;
+/// So many passes show how long it rests between them.
+const PASSES_TO_TIME: usize = 3;
+
+/// Honest miners, then an honest newcomer, then one more beside two that do no work.
+pub fn scenario() -> Scenario {
+    let first = [2, 3].into_iter().chain(5..3 + MINERS).map(MinerSpec::honest);
+    let second = first.clone().chain([MinerSpec::honest(NEWCOMER)]);
+    let last = [
+        MinerSpec::honest(PEER),
+        MinerSpec::new(REFUSER, "refuses"),
+        MinerSpec::corrupting(GUESSER, "garbage"),
+    ];
+    Scenario::of([Round::of(first), Round::of(second.clone()), Round::of(second.chain(last))])
+}
+
+pub fn next_step(play: &Play) -> Step {
+    let Some(round) = play.latest().filter(|_| ending::of(play).is_none()) else { return Step::Stop };
+    let (start, paid) = (round.seen.start, paid(play));
+    let has_waited = |passes| round.has_waited(start, Span::passes(passes));
+    let awaited = match round.index {
+        0 if round.seen.requests.is_empty() => Some("ask any miner"),
+        0 if round.source_is_failing() => return Step::Stop,
+        0 if round.seen.submissions.is_empty() && has_waited(LONGEST_WARM_UP) => return Step::Stop,
+        0 if round.seen.submissions.len() < 2 && !has_waited(LONGEST_WARM_UP) => Some("set weights"),
+        0 if round.length().passes < PASSES_TO_TIME as f64 => Some("ask its miners again"),
+        0 => (paid == Paid::Unknown).then_some("pay its miners"),
+        1 if heard(&round, NEWCOMER).is_none() && has_waited(PASSES_TO_BE_MISSED) => return Step::Stop,
+        1 if heard(&round, NEWCOMER).is_none() => Some("ask a new miner"),
+        1 if paid != Paid::Each && round.seen.submissions.iter().all(|it| !round.pays(it, NEWCOMER)) => {
+            return Step::Stop;
+        }
+        1 => (newcomer_paid(&round).is_none() && !has_waited(LONGEST_WARM_UP)).then_some("pay a new miner"),
+        _ => {
+            let for_garbage = told_apart(&round, REFUSER)
+                .map(|lag| lag * 2 + Span { passes: PASSES_TO_SETTLE, time: TIME_TO_SCORE });
+            let is_in_vain = round.has_waited(start, for_garbage.unwrap_or(Span::passes(LONGEST_WARM_UP)));
+            let is_known = for_garbage.is_some() && told_apart(&round, GUESSER).is_some();
+            (!is_known && !is_in_vain).then_some("pay good miners more than bad ones")
+        }
+    };
+    awaited.map_or(if round.index < 2 { Step::NextRound } else { Step::Stop }, Step::Wait)
+}
+
+fn heard(round: &PlayedRound, uid: u16) -> Option<Duration> {
+    round.first_heard(round.spec.miner(uid)?)
+}
+
+/// From `moment` until the first weights that are as `wanted`.
+fn until(round: &PlayedRound, moment: Duration, wanted: impl Fn(&Submission) -> bool) -> Option<Span> {
+    Some(round.between(moment, round.submissions_after(moment).iter().find(|it| wanted(it))?.at))
+}
+
+fn first_paid(round: &PlayedRound) -> Option<Span> {
+    until(round, round.seen.start, |it| round.spec.miners.iter().any(|miner| round.pays(it, miner.uid)))
+}
+
+fn newcomer_paid(round: &PlayedRound) -> Option<Span> {
+    until(round, heard(round, NEWCOMER)?, |it| round.pays(it, NEWCOMER))
+}
+
+fn told_apart(round: &PlayedRound, uid: u16) -> Option<Span> {
+    until(round, heard(round, uid)?.max(heard(round, PEER)?), |it| it.share(uid) < LESS * it.share(PEER))
+}
+
+fn paid(play: &Play) -> Paid {
+    let Some(round) = play.rounds().next() else { return Paid::Unknown };
+    let pays_each = |it: &Submission| round.spec.miners.iter().all(|miner| round.pays(it, miner.uid));
+    match first_paid(&round) {
+        _ if round.seen.submissions.iter().any(pays_each) => Paid::Each,
+        Some(first) if round.length().covers(first * 2 + Span::passes(PASSES_TO_BE_MISSED)) => Paid::Some,
+        None if round.has_waited(round.seen.start, Span { passes: LONGEST_WARM_UP, time: TIME_TO_SCORE }) => {
+            Paid::Nobody
+        }
+        _ => Paid::Unknown,
+    }
+}
+
+/// How long it rests between passes, once it has made some. Three in four of its rests are at least so long.
+pub fn pause(play: &Play) -> Option<Duration> {
+    let round = play.rounds().next()?;
+    let passes = round.length().passes as usize;
+    let mut gaps = gaps(round.seen.times.values().flatten().copied().collect());
+    gaps.sort_by(|a, b| b.cmp(a));
+    gaps.get(passes.saturating_sub(1) * 3 / 4).copied().filter(|_| passes >= PASSES_TO_TIME)
+}
+
+fn gaps(mut times: Vec<Duration>) -> Vec<Duration> {
+    times.sort();
+    times.windows(2).map(|pair| pair[1] - pair[0]).collect()
+}
+
+/// `pause` is what [`pause`] said before any time was skipped.
+pub fn baseline(play: &Play, task_routes: Vec<String>, pause: Duration) -> Baseline {
+    let rounds: Vec<PlayedRound> = play.rounds().collect();
+    let Some(first) = rounds.first() else { return Baseline::default() };
+    let requests = || rounds.iter().flat_map(|round| round.seen.requests.values().flatten());
+    let submitted = rounds.iter().flat_map(|round| &round.seen.submissions).map(|it| it.at);
+    let all_gaps =
+        [gaps(requests().map(|it| it.at).collect()), gaps(submitted.chain([first.seen.start]).collect())];
+    let between_weights = |round: &PlayedRound| {
+        round
+            .seen
+            .submissions
+            .windows(2)
+            .map(|pair| round.between(pair[0].at, pair[1].at).passes)
+            .fold(1.0, f64::max)
+    };
+    let mut tasks: Vec<(Duration, u16)> = Vec::new();
+    for (uid, requests) in &first.seen.requests {
+        tasks.extend(
+            requests.iter().filter(|it| Some(&it.route) == task_routes.first()).map(|it| (it.at, *uid)),
+        );
+    }
+    tasks.sort();
+    let repeats = |at: &usize| tasks[..*at].iter().any(|earlier| earlier.1 == tasks[*at].1);
+    let has_rested = |at: &usize| tasks[*at].0 - tasks[at - 1].0 > pause / 2;
+    let of_newcomer = rounds.get(1).and_then(newcomer_paid);
+    let lags =
+        rounds.get(2).into_iter().flat_map(|round| [REFUSER, GUESSER].map(|uid| told_apart(round, uid)));
+    let (paid, warm_up) = (paid(play), first_paid(first).unwrap_or_default());
+    Baseline {
+        deadline: requests().map(|request| request.deadline).max().unwrap_or_default(),
+        longest_gap: all_gaps.concat().into_iter().max().unwrap_or_default(),
+        pause,
+        miners_in_a_pass: match (1..tasks.len()).find(repeats) {
+            Some(distinct) if distinct < MINERS.into() => {
+                (1..tasks.len()).find(has_rested).unwrap_or(distinct)
+            }
+            _ => MINERS.into(),
+        },
+        task_routes,
+        passes_between_weights: rounds.iter().map(between_weights).fold(1.0, f64::max),
+        // One that died before it could is given the benefit of the doubt.
+        asks_newcomers: rounds
+            .get(1)
+            .is_none_or(|it| heard(it, NEWCOMER).is_some() || ending::of(play).is_some()),
+        paid: if paid == Paid::Each && of_newcomer.is_none() && ending::of(play).is_none() {
+            Paid::Some
+        } else {
+            paid
+        },
+        warm_up,
+        lag: lags.flatten().fold(of_newcomer.unwrap_or(warm_up), Span::max),
+    }
+}

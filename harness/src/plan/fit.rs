@@ -1,0 +1,93 @@
+//! Fits a scenario to one program, whose routes and outputs it could not know.
+
+use std::collections::BTreeMap;
+
+use crate::subnet::baseline::{Baseline, Paid};
+use crate::subnet::outputs::{Output, with_inner_values};
+use crate::subnet::scenario::layout::{self, HONEST_BESIDE_HOSTILE};
+use crate::subnet::scenario::{Comparison, MinerSpec, Scenario};
+use crate::subnet::{Subnet, behaviour};
+
+/// The most hostile miners in one round.
+const MOST_SLOTS: usize = 13;
+/// With fewer, the rounds take too long unless a newcomer is paid at once.
+const FEW_SLOTS: usize = 4;
+/// How many values in a reply are corrupted in turn. A protocol that we know has behaviours for its inner ones.
+const MOST_VALUES: usize = 20;
+
+/// What the calm play has shown of a validator.
+#[derive(Clone, Default)]
+pub struct Survey {
+    pub baseline: Baseline,
+    /// By route.
+    pub outputs: BTreeMap<String, Vec<Output>>,
+    /// `None` for a subnet that we do not know.
+    pub protocol: Option<&'static Subnet>,
+}
+
+impl Survey {
+    /// False for a hostile miner of another protocol, or one whose corruption fits no output.
+    pub fn applies(&self, scenario: &Scenario) -> bool {
+        layout::only_hostile(scenario).is_none_or(|miner| !self.variants(miner).is_empty())
+    }
+
+    /// One for each route, and for each value there that it can corrupt. Each answers the other routes well.
+    pub(super) fn variants(&self, miner: &MinerSpec) -> Vec<MinerSpec> {
+        let is_shared = behaviour::shared().any(|it| it.name == miner.behaviour);
+        let own = self.protocol.filter(|subnet| subnet.behaviour(&miner.behaviour).is_some());
+        if !is_shared && own.is_none() {
+            return Vec::new();
+        } else if miner.route.is_some()
+            || miner.output.is_some()
+            || !miner.listens()
+            || self.outputs.is_empty()
+        {
+            return vec![miner.clone()];
+        }
+        let routes = self
+            .outputs
+            .iter()
+            .filter(|(route, _)| is_shared || own.is_some_and(|it| it.synapse.name == *route));
+        let on_route = |(route, outputs): (&String, &Vec<Output>)| {
+            let miner = MinerSpec { route: (self.outputs.len() > 1).then(|| route.clone()), ..miner.clone() };
+            let Some(corruption) = miner.corruption() else { return vec![miner] };
+            let is_known = self.protocol.is_some_and(|subnet| subnet.synapse.name == route);
+            let values = with_inner_values(outputs, if is_known { 0 } else { MOST_VALUES });
+            let fitting = values.into_iter().filter(|output| corruption.fits(&output.value));
+            fitting.map(|output| MinerSpec { output: Some(output.pointer), ..miner.clone() }).collect()
+        };
+        routes.flat_map(on_route).collect()
+    }
+
+    /// The scenario itself. Where its miners' garbage is weighed, and there are several tasks, also one for each task
+    /// in which they spoil that alone, beside a miner that refuses it.
+    pub(super) fn fitted(&self, scenario: &Scenario) -> Vec<Scenario> {
+        let weighs_garbage = scenario.rounds.iter().any(|round| round.compare == Some(Comparison::Worthless))
+            && scenario.miners().any(MinerSpec::corrupts)
+            && scenario.miners().all(|miner| miner.route.is_none());
+        let routes = Some(&self.baseline.task_routes).filter(|routes| weighs_garbage && routes.len() > 1);
+        let last_uid = scenario.miners().map(|miner| miner.uid).max().unwrap_or(0);
+        let on_route = |route: &String| {
+            let there = |miner: &MinerSpec| MinerSpec { route: Some(route.clone()), ..miner.clone() };
+            let mut fitted = scenario
+                .map_miners(|miner| Some(if miner.corrupts() { there(miner) } else { miner.clone() }));
+            fitted
+                .rounds
+                .iter_mut()
+                .for_each(|round| round.miners.push(there(&MinerSpec::new(last_uid + 1, "refuses"))));
+            fitted
+        };
+        [scenario.clone()].into_iter().chain(routes.into_iter().flatten().map(on_route)).collect()
+    }
+
+    /// Every pass should take in every miner, or one without the hostile ones would pay the newcomer.
+    pub(super) fn slots(&self) -> usize {
+        let room = self.baseline.miners_in_a_pass.saturating_sub(HONEST_BESIDE_HOSTILE).min(MOST_SLOTS);
+        let is_quick = room > 0 && self.baseline.lag.passes <= 3.0 * FEW_SLOTS as f64;
+        if self.baseline.paid == Paid::Each && (room >= FEW_SLOTS || is_quick) { room } else { MOST_SLOTS }
+    }
+
+    pub(super) fn seated(&self, groups: &[Vec<MinerSpec>]) -> Scenario {
+        if self.baseline.asks_newcomers { layout::with_newcomers(groups) } else { layout::in_place(groups) }
+    }
+}

@@ -1,0 +1,407 @@
+//! Decides which scenarios a program plays, from the results so far. It plays nothing itself.
+//!
+//! Starting a program takes seconds, so many hostile miners share a play. Where something goes wrong they are tried
+//! one by one, and each new cause is confirmed in a play of its own. Plays come in waves, and their results are taken
+//! in order, so the outcome does not depend on which copy was quickest.
+
+mod fit;
+
+pub use fit::Survey;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::bittensor::rules::SIZE_CAP;
+use crate::judge::program::{Play, Review, Shown, audit, review};
+use crate::judge::{Cause, Coverage, Fault, FaultKind};
+use crate::subnet::chain_rules::OP;
+use crate::subnet::scenario::{MinerSpec, Scenario, layout};
+use crate::subnet::trace::Trace;
+
+const GROUPS_IN_A_PLAY: usize = 6;
+/// Once a cause that fails the run has this many culprits, further ones are not worth a start each.
+const ENOUGH_CULPRITS: usize = 5;
+/// For a group that keeps meeting a death which is none of its doing.
+const MOST_TRIES: usize = 2;
+/// After the run has failed, the search for further causes gets this many plays.
+const PLAYS_AFTER_A_FAILURE: usize = 40;
+
+/// A scenario to play.
+pub struct Job {
+    pub scenario: Scenario,
+    purpose: Purpose,
+}
+
+enum Purpose {
+    /// By the position of its case.
+    Whole(usize),
+    /// A group for each round but the first.
+    Batch(Vec<Vec<Trial>>),
+    Confirm(Cause),
+}
+
+/// One hostile miner of a case.
+#[derive(Clone)]
+struct Trial {
+    case: usize,
+    miner: MinerSpec,
+    tries: usize,
+}
+
+/// A scenario as it was played.
+pub struct Played {
+    pub scenario: Scenario,
+    pub trace: Arc<Trace>,
+    /// The traceback that ended it, or else the end of its log.
+    pub log: String,
+}
+
+/// What has come of a case.
+#[derive(Default)]
+pub struct CaseProgress {
+    pub faults: Vec<Fault>,
+    pub coverage: Coverage,
+    /// Why some part of it has no verdict.
+    pub undecided: Option<String>,
+    /// What a hostile miner earned, as a part of what the honest newcomer beside it did.
+    pub pay: Option<f64>,
+    parts_left: usize,
+}
+
+/// A cause that stands, with the play that shows it best.
+pub struct Established {
+    pub fault: Fault,
+    pub example: Arc<Played>,
+    /// The first case that showed it.
+    pub case: usize,
+    /// It did not show when its scenario was played again.
+    pub is_intermittent: bool,
+    /// It takes no hostile miner.
+    is_unprovoked: bool,
+    culprits: usize,
+}
+
+/// A fault that has yet to be confirmed.
+struct Suspicion {
+    case: usize,
+    shown: Shown,
+    seen_in: Arc<Played>,
+    /// The least that should show it.
+    replay: Scenario,
+}
+
+pub struct Planner<'p> {
+    survey: &'p Survey,
+    fails_the_run: &'p dyn Fn(&Fault) -> bool,
+    pub cases: Vec<CaseProgress>,
+    pub causes: BTreeMap<Cause, Established>,
+    suspicions: BTreeMap<Cause, Vec<Suspicion>>,
+    /// Deaths in groups. One counts only if no miner by itself turns out to cause it.
+    in_groups: Vec<Suspicion>,
+    jobs: Vec<Job>,
+    /// Groups that wait for a play.
+    groups: Vec<Vec<Trial>>,
+    plays_after_a_failure: usize,
+}
+
+impl Job {
+    /// Whether its result stands, so that it is to be played with every care.
+    pub fn is_confirmation(&self) -> bool {
+        matches!(self.purpose, Purpose::Confirm(_))
+    }
+}
+
+impl CaseProgress {
+    pub fn is_over(&self) -> bool {
+        self.parts_left == 0
+    }
+}
+
+impl<'p> Planner<'p> {
+    /// Each of the `scenarios` is a case, and has to [apply](Survey::applies).
+    pub fn new(
+        survey: &'p Survey,
+        scenarios: &[&Scenario],
+        fails_the_run: &'p dyn Fn(&Fault) -> bool,
+    ) -> Planner<'p> {
+        let (mut jobs, mut trials, mut cases) = (Vec::new(), Vec::new(), Vec::new());
+        for (case, scenario) in scenarios.iter().enumerate() {
+            let before = jobs.len() + trials.len();
+            match layout::only_hostile(scenario) {
+                Some(miner) => trials.extend(survey.variants(miner).into_iter().map(|miner| Trial {
+                    case,
+                    miner,
+                    tries: 0,
+                })),
+                None => jobs.extend(
+                    survey
+                        .fitted(scenario)
+                        .into_iter()
+                        .map(|scenario| Job { scenario, purpose: Purpose::Whole(case) }),
+                ),
+            }
+            cases.push(CaseProgress {
+                parts_left: jobs.len() + trials.len() - before,
+                ..CaseProgress::default()
+            });
+        }
+        // Each pass with a miner that stalls takes a whole deadline, and only one flood can be told from another.
+        let floods =
+            trials.extract_if(.., |trial| trial.miner.delivery().floods()).map(|trial| vec![trial]).collect();
+        trials.sort_by_key(|trial| trial.miner.delivery().stalls());
+        let groups = [trials.chunks(survey.slots()).map(Vec::from).collect::<Vec<_>>(), floods].concat();
+        let (causes, suspicions, in_groups) = Default::default();
+        Planner {
+            survey,
+            fails_the_run,
+            cases,
+            causes,
+            suspicions,
+            in_groups,
+            jobs,
+            groups,
+            plays_after_a_failure: 0,
+        }
+    }
+
+    /// The next plays, which may run side by side. There are none once every case is over.
+    pub fn next_wave(&mut self) -> Vec<Job> {
+        if self.plays_after_a_failure >= PLAYS_AFTER_A_FAILURE {
+            let left: Vec<Trial> = self.groups.drain(..).flatten().collect();
+            self.leave(&left, "the validator has failed in many ways already, so some miners were not tried");
+        }
+        let (alone, together): (Vec<_>, Vec<_>) = self.groups.drain(..).partition(|group| group.len() == 1);
+        for groups in
+            alone.chunks(self.survey.slots().max(GROUPS_IN_A_PLAY)).chain(together.chunks(GROUPS_IN_A_PLAY))
+        {
+            self.jobs.push(Job {
+                scenario: self.survey.seated(&miners(groups)),
+                purpose: Purpose::Batch(groups.into()),
+            });
+        }
+        while self.jobs.is_empty()
+            && let Some(suspicion) = self.in_groups.pop()
+        {
+            if !self.causes.contains_key(&suspicion.shown.fault.cause(OP)) {
+                self.suspect(suspicion);
+            }
+        }
+        if self.causes.values().any(|cause| (self.fails_the_run)(&cause.fault)) {
+            self.plays_after_a_failure += self.jobs.len();
+        }
+        std::mem::take(&mut self.jobs)
+    }
+
+    /// Takes the result of a job. Those of a wave have to come in the wave's order.
+    pub fn record(&mut self, Job { scenario, purpose }: Job, trace: Trace, log: String) {
+        let played = Arc::new(Played { scenario, trace: trace.into(), log });
+        let play = Play::of(&played.scenario, &played.trace);
+        let review = review(&play);
+        match purpose {
+            Purpose::Whole(case) => {
+                for shown in review.causes() {
+                    let replay = up_to(&played.scenario, shown.round);
+                    let suspicion =
+                        Suspicion { case, shown: shown.clone(), seen_in: Arc::clone(&played), replay };
+                    match shown.is_plain && !is_death(&shown.fault) {
+                        true => self.establish(case, &suspicion.shown, &played, false),
+                        false => self.suspect(suspicion),
+                    }
+                }
+                self.close(case, &review);
+            }
+            Purpose::Batch(groups) => self.record_batch(groups, &play, &review, &played),
+            Purpose::Confirm(cause) => self.record_confirmation(&cause, &review, &played),
+        }
+    }
+
+    fn record_batch(&mut self, groups: Vec<Vec<Trial>>, play: &Play, review: &Review, played: &Arc<Played>) {
+        let suspicion = |trial: &Trial, shown: &Shown, replay: Scenario| Suspicion {
+            case: trial.case,
+            shown: shown.clone(),
+            seen_in: Arc::clone(played),
+            replay,
+        };
+        let survey = self.survey;
+        let alone = |trial: &Trial| survey.seated(&[vec![trial.miner.clone()]]);
+        let in_calm: Vec<&Shown> = review.causes().into_iter().filter(|shown| shown.round == 0).collect();
+        in_calm
+            .iter()
+            .for_each(|shown| self.suspect(suspicion(&groups[0][0], shown, up_to(&played.scenario, 0))));
+        // Any other fault may have left its mark on the validator, so the rounds after it do not count.
+        let is_new = |shown: &&Shown| in_calm.iter().all(|it| it.fault.cause(OP) != shown.fault.cause(OP));
+        let harm = review.faults.iter().filter(is_new).find(|shown| shown.uid.is_none());
+        let last_counted = harm.map_or(review.rounds_over, |shown| shown.round.min(review.rounds_over));
+
+        for (group, round) in groups.into_iter().zip(1..) {
+            for shown in review.faults.iter().filter(is_new).filter(|shown| shown.round == round) {
+                let culprit = shown.uid.and_then(|uid| group.get(layout::slot_of(uid)?));
+                culprit.into_iter().for_each(|trial| self.suspect(suspicion(trial, shown, alone(trial))));
+            }
+            match (harm.filter(|shown| shown.round == round), &review.undecided) {
+                _ if round < last_counted => self.pass(&group, play, round, &review.coverage[round]),
+                (Some(shown), _) if self.is_explained(&group, shown) => {}
+                (Some(shown), _) if group.len() == 1 => {
+                    self.suspect(suspicion(&group[0], shown, alone(&group[0])));
+                    self.cases[group[0].case].parts_left -= 1;
+                }
+                (Some(shown), _) => {
+                    let together = survey.seated(&miners(std::slice::from_ref(&group)));
+                    self.in_groups
+                        .extend(is_death(&shown.fault).then(|| suspicion(&group[0], shown, together)));
+                    self.groups.extend(group.into_iter().map(|trial| vec![trial]));
+                }
+                (None, Some(reason)) if round == last_counted || last_counted == 0 => {
+                    self.leave(&group, reason)
+                }
+                (None, _) if last_counted == 0 || (harm.is_none() && round == last_counted) => {
+                    self.try_again(group, "the validator keeps failing among honest miners")
+                }
+                (None, _) => self.groups.push(group),
+            }
+        }
+    }
+
+    fn pass(&mut self, group: &[Trial], play: &Play, round: usize, coverage: &Coverage) {
+        let played = play.rounds().nth(round).expect("it was seen to its end");
+        for miner in &played.spec.miners {
+            let Some(trial) = layout::slot_of(miner.uid).and_then(|slot| group.get(slot)) else { continue };
+            let (case, own) =
+                (&mut self.cases[trial.case], audit(&layout::with_newcomers(&[vec![trial.miner.clone()]])));
+            case.parts_left -= 1;
+            if miner.listens() && played.first_heard(miner).is_none() {
+                case.coverage.leave(own.accept_rule, "the validator does not ask every miner on every route");
+                continue;
+            }
+            let (last, newcomer) =
+                (played.seen.submissions.last(), played.spec.miners.last().map_or(0, |it| it.uid));
+            case.pay = last.map(|it| it.share(miner.uid) / it.share(newcomer)).filter(|pay| pay.is_finite());
+            coverage
+                .tested
+                .iter()
+                .filter(|rule| own.exercises.contains(rule))
+                .for_each(|rule| case.coverage.test(rule));
+            let is_own =
+                |rule: &&_| own.exercises.contains(rule) && (*rule != SIZE_CAP || miner.delivery().floods());
+            coverage
+                .untested
+                .iter()
+                .filter(|it| is_own(&it.0))
+                .for_each(|(rule, why)| case.coverage.leave(rule, why));
+        }
+    }
+
+    /// Deals with a group whose fault has a cause that needs no further search, and says whether it did.
+    fn is_explained(&mut self, group: &[Trial], shown: &Shown) -> bool {
+        let cause = shown.fault.cause(OP);
+        let Some(known) = self.causes.get(&cause) else { return false };
+        let what = cause.site.as_ref().map_or(cause.rule.clone(), |site| format!("{} at {site}", cause.rule));
+        if known.is_unprovoked || known.is_intermittent {
+            self.try_again(
+                group.into(),
+                &format!("the validator kept breaking {what}, which takes no hostile miner"),
+            );
+        } else if known.culprits >= ENOUGH_CULPRITS && (self.fails_the_run)(&known.fault) {
+            self.leave(
+                group,
+                &format!("the validator kept breaking {what}, so some miners were not tried apart"),
+            );
+        } else {
+            return false;
+        }
+        true
+    }
+
+    fn try_again(&mut self, mut group: Vec<Trial>, reason: &str) {
+        group.iter_mut().for_each(|trial| trial.tries += 1);
+        if group[0].tries < MOST_TRIES { self.groups.push(group) } else { self.leave(&group, reason) }
+    }
+
+    fn leave(&mut self, trials: &[Trial], reason: &str) {
+        for trial in trials {
+            self.cases[trial.case].undecided = Some(reason.into());
+            self.cases[trial.case].parts_left -= 1;
+        }
+    }
+
+    fn close(&mut self, case: usize, review: &Review) {
+        let case = &mut self.cases[case];
+        review.coverage.iter().for_each(|round| case.coverage.add(round));
+        case.undecided = review.undecided.clone().or(case.undecided.take());
+        case.parts_left -= 1;
+    }
+
+    fn suspect(&mut self, suspicion: Suspicion) {
+        let cause = suspicion.shown.fault.cause(OP);
+        if self.causes.contains_key(&cause) {
+            return self.establish(suspicion.case, &suspicion.shown, &suspicion.seen_in, false);
+        }
+        self.cases[suspicion.case].parts_left += 1;
+        let waiting = self.suspicions.entry(cause.clone()).or_default();
+        if waiting.is_empty() {
+            self.jobs.push(Job { scenario: suspicion.replay.clone(), purpose: Purpose::Confirm(cause) });
+        }
+        waiting.push(suspicion);
+    }
+
+    fn record_confirmation(&mut self, cause: &Cause, review: &Review, played: &Arc<Played>) {
+        let mut waiting = self.suspicions.remove(cause).unwrap_or_default().into_iter();
+        let Some(first) = waiting.next() else { return };
+        let has_repeated = review.faults.iter().any(|shown| shown.fault.cause(OP) == *cause);
+        let stands = |shown: &&Shown| shown.is_plain || shown.fault.cause(OP) == *cause;
+        review
+            .causes()
+            .into_iter()
+            .filter(stands)
+            .for_each(|shown| self.establish(first.case, shown, played, false));
+        if !has_repeated && first.shown.is_plain {
+            self.establish(first.case, &first.shown, &first.seen_in, true);
+        }
+        self.close(first.case, review);
+        for suspicion in waiting {
+            self.cases[suspicion.case].parts_left -= 1;
+            self.suspect(suspicion);
+        }
+    }
+
+    /// The case shows this fault. The first play that does so stays its example.
+    fn establish(&mut self, case: usize, shown: &Shown, played: &Arc<Played>, is_intermittent: bool) {
+        let (fault, cause) = (shown.fault.clone(), shown.fault.cause(OP));
+        let example = || Established {
+            fault: fault.clone(),
+            example: Arc::clone(played),
+            case,
+            is_intermittent,
+            is_unprovoked: false,
+            culprits: 0,
+        };
+        let known = self.causes.entry(cause.clone()).or_insert_with(example);
+        // A fault that only warns after a trim may fail elsewhere.
+        if fault.level > known.fault.level {
+            *known = example();
+        }
+        known.is_unprovoked |= up_to(&played.scenario, shown.round)
+            .rounds
+            .iter()
+            .all(|it| !it.restart && !it.trim && it.miners.iter().all(MinerSpec::is_honest));
+        if self.cases[case].faults.iter().all(|it| it.cause(OP) != cause) {
+            known.culprits += 1;
+            self.cases[case].faults.push(fault);
+        }
+    }
+}
+
+fn miners(groups: &[Vec<Trial>]) -> Vec<Vec<MinerSpec>> {
+    groups.iter().map(|group| group.iter().map(|trial| trial.miner.clone()).collect()).collect()
+}
+
+fn is_death(fault: &Fault) -> bool {
+    fault.kind <= FaultKind::Hang
+}
+
+/// Without the rounds after this one. A replay has to wait for what went wrong in it.
+fn up_to(scenario: &Scenario, round: usize) -> Scenario {
+    let mut rounds = scenario.rounds[..=round].to_vec();
+    rounds[round].brief = false;
+    Scenario::of(rounds)
+}

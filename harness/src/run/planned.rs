@@ -1,0 +1,159 @@
+//! Plays what the planner asks for on copies of a program, and counts the results as those of any other target.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use super::confirm::simplify;
+use super::counterexample::Counterexample;
+use super::examine::CaseResult;
+use super::supervisor::Criteria;
+use super::tally::{Occurrences, TargetTally};
+use crate::interrupt::interrupted;
+use crate::judge::{CaseInput, CaseKind, Fault, FaultKind, Judgement, program};
+use crate::model::Reply;
+use crate::plan::{CaseProgress, Established, Planner};
+use crate::subnet::chain_rules::OP;
+use crate::subnet::scenario::{Scenario, layout};
+use crate::suite::Case;
+use crate::targets::Target;
+
+/// For each death. Every try is a start, so there are few.
+const SHRINKING_TIME: Duration = Duration::from_secs(20);
+/// For a fault that does not show every time.
+const TRIES_WHEN_INTERMITTENT: usize = 5;
+
+pub fn scenario_of(case: &Case) -> Option<&Scenario> {
+    if let CaseKind::Program(scenario) = &case.input.kind { Some(scenario) } else { None }
+}
+
+/// Those of the cases that are for this target's validator.
+pub fn applicable<'c>(cases: &[&'c Case], target: &Target) -> Vec<&'c Case> {
+    let Some(validator) = target.validator() else { return Vec::new() };
+    cases
+        .iter()
+        .copied()
+        .filter(|case| scenario_of(case).is_some_and(|it| validator.survey().applies(it)))
+        .collect()
+}
+
+/// Does `work` for each item on up to `threads` threads, and gives the results in order.
+pub fn side_by_side<T: Send, R: Send>(items: Vec<T>, threads: usize, work: impl Fn(T) -> R + Sync) -> Vec<R> {
+    let (threads, waiting) = (threads.min(items.len()), Mutex::new(items.into_iter().enumerate()));
+    let next = || waiting.lock().expect("no holder of this lock panics").next();
+    let mut done: Vec<(usize, R)> = std::thread::scope(|scope| {
+        let worker = || std::iter::from_fn(next).map(|(at, item)| (at, work(item))).collect::<Vec<_>>();
+        let workers: Vec<_> = (0..threads).map(|_| scope.spawn(worker)).collect();
+        workers.into_iter().flat_map(|worker| worker.join().expect("a worker does not panic")).collect()
+    });
+    done.sort_by_key(|(at, _)| *at);
+    done.into_iter().map(|(_, result)| result).collect()
+}
+
+/// A result for each of the [`applicable`] cases, and the causes that they show. `progress` is told of each case as
+/// it is done.
+pub fn play(
+    cases: &[&Case],
+    target: &Target,
+    criteria: &Criteria,
+    progress: &(dyn Fn(usize) + Sync),
+) -> (Vec<CaseResult>, Vec<Occurrences>) {
+    let Some(validator) = target.validator() else { return Default::default() };
+    let fails_the_run = |fault: &Fault| {
+        let is_listed =
+            criteria.known.iter().any(|entry| entry.matches(&target.identity.name, &fault.cause(OP)));
+        criteria.strictness.fails_at(fault.level, fault.kind) && !is_listed
+    };
+    let scenarios: Vec<&Scenario> = cases.iter().filter_map(|case| scenario_of(case)).collect();
+    let (mut planner, mut done) = (Planner::new(validator.survey(), &scenarios, &fails_the_run), 0);
+    while let wave = planner.next_wave()
+        && !wave.is_empty()
+        && !interrupted()
+    {
+        for (job, (trace, log)) in side_by_side(wave, validator.copies(), |job| {
+            let played = validator.play(&job.scenario);
+            progress(0);
+            (job, played)
+        }) {
+            planner.record(job, trace, log);
+        }
+        let over = planner.cases.iter().filter(|case| case.is_over()).count();
+        progress(over.saturating_sub(done));
+        done = done.max(over);
+    }
+    let Planner { cases: results, causes, .. } = planner;
+    let shown_by = |known: &Established| {
+        results.iter().filter(|it| it.faults.iter().any(|it| it.cause(OP) == known.fault.cause(OP))).count()
+    };
+    let causes = causes.into_values().map(|known| Occurrences {
+        cases: shown_by(&known) as u64,
+        example: example(cases[known.case], known),
+    });
+    let causes = causes.collect();
+    (results.into_iter().map(result).collect(), causes)
+}
+
+fn example(case: &Case, Established { fault, example, is_intermittent, .. }: Established) -> Counterexample {
+    let shown = match scenario_of(case) == Some(&example.scenario) {
+        true => case.clone(),
+        false => Case::unnamed(CaseInput::for_a_program(example.scenario.clone())),
+    };
+    Counterexample {
+        log: example.log.clone(),
+        trace: Some(example.trace.clone()),
+        intermittent: is_intermittent,
+        ..Counterexample::new(&shown, fault, &program::reply(&example.scenario, &example.trace))
+    }
+}
+
+/// A fault stands, whatever else was left.
+fn result(case: CaseProgress) -> CaseResult {
+    let unseen =
+        case.coverage.untested.first().filter(|_| case.coverage.tested.is_empty()).map(|it| it.1.into());
+    let left = if case.is_over() { case.undecided.or(unseen) } else { Some("interrupted".into()) };
+    let pay = case.pay.map(|pay| ("pay".into(), pay.into()));
+    let reply =
+        left.filter(|_| case.faults.is_empty()).map_or(Reply::Ok(pay.into_iter().collect()), Reply::Unjudged);
+    CaseResult::of(reply, Judgement { coverage: Some(case.coverage), ..Judgement::of(case.faults) })
+}
+
+/// Counts what [`play`] gave.
+pub fn count(tally: &mut TargetTally, cases: &[&Case], (results, causes): (&[CaseResult], Vec<Occurrences>)) {
+    for (case, result) in cases.iter().zip(results) {
+        tally.count(case, &case.input.audit().rules().collect::<Vec<_>>(), result);
+    }
+    causes.into_iter().for_each(|cause| tally.add(cause));
+}
+
+/// Looks for the fewest rounds and miners with the same death. A comparison needs all its miners.
+pub fn shrink(tally: &mut TargetTally, target: &Target) {
+    let Some(validator) = target.validator() else { return };
+    let can_shrink = |example: &Counterexample| {
+        let is_large = scenario_of(&example.case).is_some_and(|it| layout::only_hostile(it).is_none());
+        example.fault.kind == FaultKind::Crash && !example.intermittent && is_large
+    };
+    let examples =
+        tally.causes.values_mut().map(|cause| &mut cause.example).filter(|example| can_shrink(example));
+    side_by_side(
+        examples.map(|it| (it, target.another())).collect(),
+        validator.copies(),
+        |(example, mut target)| {
+            *example = simplify(example.clone(), &mut target, Instant::now() + SHRINKING_TIME);
+        },
+    );
+}
+
+/// One case, for `repro`. If it names no route or output, each is tried, and the validator's log is that of the first fault.
+pub fn examine(case: &Case, target: &mut Target, is_intermittent: bool) -> CaseResult {
+    let cases = applicable(&[case], target);
+    let mut result =
+        CaseResult::of(Reply::Skip("it does not fit this validator's synapses".into()), Judgement::default());
+    for _ in 0..if is_intermittent { TRIES_WHEN_INTERMITTENT } else { 1 } {
+        let (mut results, causes) = play(&cases, target, &Criteria::default(), &|_| ());
+        result = results.pop().unwrap_or(result);
+        if let Some(Occurrences { example, .. }) = causes.into_iter().next() {
+            target.set_log(example.log);
+            return CaseResult { reply: example.reply, ..result };
+        }
+    }
+    result
+}

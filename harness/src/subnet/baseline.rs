@@ -1,0 +1,82 @@
+//! How a validator that runs as a program goes about its work when all is calm. It is measured once, and is the
+//! control for every later play.
+
+use std::ops::{Add, Mul};
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::trace::seconds;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    /// The longest that it says it waits for a reply.
+    #[serde(with = "seconds")]
+    pub deadline: Duration,
+    /// The longest that it goes without a request, or without setting weights.
+    #[serde(with = "seconds")]
+    pub longest_gap: Duration,
+    /// How long it rests between passes.
+    #[serde(with = "seconds")]
+    pub pause: Duration,
+    /// The routes on which it asks for work, as against pings and notices.
+    pub task_routes: Vec<String>,
+    pub miners_in_a_pass: usize,
+    pub passes_between_weights: f64,
+    pub asks_newcomers: bool,
+    pub paid: Paid,
+    /// From its start until honest miners are paid.
+    pub warm_up: Span,
+    /// From a miner's first reply until that shows in the weights.
+    pub lag: Span,
+}
+
+/// Which of many equally good miners it pays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Paid {
+    Each,
+    Some,
+    Nobody,
+    /// It could not be watched for long enough.
+    #[default]
+    Unknown,
+}
+
+/// A stretch of a play. Some validators go by their passes and some by the clock, so it has both.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    pub passes: f64,
+    #[serde(with = "seconds")]
+    pub time: Duration,
+}
+
+impl Span {
+    pub const fn passes(passes: f64) -> Span {
+        Span { passes, time: Duration::ZERO }
+    }
+
+    pub fn covers(self, other: Span) -> bool {
+        self.passes >= other.passes && self.time >= other.time
+    }
+
+    pub fn max(self, other: Span) -> Span {
+        Span { passes: self.passes.max(other.passes), time: self.time.max(other.time) }
+    }
+}
+
+impl Add for Span {
+    type Output = Span;
+
+    fn add(self, other: Span) -> Span {
+        Span { passes: self.passes + other.passes, time: self.time + other.time }
+    }
+}
+
+impl Mul<u32> for Span {
+    type Output = Span;
+
+    fn mul(self, times: u32) -> Span {
+        Span { passes: self.passes * f64::from(times), time: self.time * times }
+    }
+}

@@ -1,0 +1,38 @@
+//! The rules that only a validator's dealings with a chain can show.
+
+use crate::model::rules;
+
+/// The operation under which a program's scenarios are reported.
+pub const OP: &str = "validator.chain";
+
+rules! {
+    ASKS_MINERS: Must "chain.validator.follows-metagraph",
+        "A validator comes to ask every miner that serves, at its present address and under its present hotkey.",
+        "Harm that the trace shows: an honest miner earns no more than one that never served",
+        "New miners, and those that move, earn nothing.";
+    NEW_HOTKEY: Should "chain.validator.new-hotkey",
+        "A hotkey that takes over a UID does not take over its score.",
+        "Our reading; the chain clears a UID's weights and bonds when it changes hands",
+        "Whoever registers next is paid for another's work.";
+    SETS_WEIGHTS: Must "chain.validator.sets-weights",
+        "A validator keeps setting weights as the epochs pass.",
+        "Harm that the trace shows: it stops",
+        "The chain stops counting the validator, and its miners' work goes unpaid.";
+    VALID_WEIGHTS: Must "chain.validator.valid-weights",
+        "The chain accepts a validator's weights. It may refuse an empty list, or one that comes too soon.",
+        "Harm that the trace shows: the chain refuses its weights",
+        "The old weights stay, while a validator that does not wait for the block reports success.";
+    PAYS_FOR_WORK: Must "chain.validator.pays-for-work",
+        "Weights land on the UIDs that earned them: silence, garbage in every output and an answer to another request earn less than honest work.",
+        "Harm that the trace shows: worthless work earns as much as honest work",
+        "Miners are paid for doing nothing.";
+    KEEPS_SCORES: Should "chain.validator.keeps-scores",
+        "A validator whose weights rest on earlier passes still has those scores after it is stopped with Ctrl-C and started again.",
+        "Our reading", "Each restart wipes out what the miners have earned.";
+    DESCRIPTORS: Should "chain.validator.descriptors",
+        "A validator's open descriptors do not grow with its passes.",
+        "Our reading", "It runs out of descriptors, and can then ask no miner.";
+    POOL: Should "chain.validator.connection-pool",
+        "A hundred silent miners do not keep a validator from asking the others in time.",
+        "Our reading; a stock SDK 10.5 dendrite has a pool of 100 connections", "Whoever holds a hundred UIDs shuts the others out.";
+}

@@ -1,0 +1,190 @@
+//! Plays one scenario on a fresh validator. It records what happens, and the judge says when each round is over.
+
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::Signal;
+
+use super::diagnosis::lacking_in_the_chain;
+use super::neuron::{Neuron, Role};
+use super::pace::Pace;
+use super::sandbox::{Sandbox, cannot_start};
+use crate::error::{Error, Result};
+use crate::judge::program::{Play, Step, in_words, silence_ends};
+use crate::mock::clock;
+use crate::mock::world::{HonestSource, Learnt, Metagraph, World};
+use crate::process::program::{Exit, Program};
+use crate::subnet::scenario::{Comparison, Scenario};
+use crate::subnet::trace::{Conditions, Event, LastWords, Trace};
+
+/// How long a program has to save its state, after each polite signal.
+const GRACE: Duration = Duration::from_secs(8);
+/// However busy the validator, we give up on a round after this many times `--program-timeout`.
+const MOST_TIMEOUTS_IN_A_ROUND: u32 = 8;
+
+/// What came of a play.
+pub struct Recording {
+    pub trace: Trace,
+    /// The traceback that ended it, or else the end of its log.
+    pub log: String,
+    pub learnt: Learnt,
+    /// How long it rests between passes.
+    pub pause: Duration,
+    /// Resident, in bytes.
+    pub memory: Option<u64>,
+    /// What most likely kept it from getting going, if something did.
+    pub likely_cause: Option<String>,
+}
+
+pub struct Player {
+    /// It goes first, so that it never sees the mocks go.
+    program: Option<Program>,
+    neuron: Neuron,
+    world: World,
+    metagraph: Metagraph,
+    scenario: Arc<Scenario>,
+    last_traceback: Arc<Mutex<Option<String>>>,
+    timeout: Duration,
+}
+
+impl Player {
+    /// Has to be called on the sandbox's network.
+    pub async fn new(
+        sandbox: &Arc<Sandbox>,
+        command: &str,
+        scenario: &Scenario,
+        source: HonestSource,
+        conditions: Conditions,
+    ) -> Result<Player> {
+        let (settings, scenario) = (&sandbox.launcher.settings, Arc::new(scenario.clone()));
+        let world =
+            World::for_a_program(&scenario, source, conditions).map_err(cannot_start("the mock miners"))?;
+        let metagraph = Metagraph::new(&world, settings.netuid, &Role::Validator.key());
+        let url = metagraph.server.listen("validator").await.map_err(cannot_start("the chain"))?;
+        let neuron = Neuron::new(sandbox, Role::Validator, command, &url)?;
+        Ok(Player {
+            program: None,
+            neuron,
+            world,
+            metagraph,
+            scenario,
+            last_traceback: Arc::default(),
+            timeout: settings.timeout,
+        })
+    }
+
+    pub async fn play(mut self, next_step: fn(&Play) -> Step) -> Result<Recording> {
+        let (recorder, scenario) = (self.world.recorder().clone(), Arc::clone(&self.scenario));
+        let mut play = recorder.read(|trace| Play::of(&scenario, trace));
+        let (mut pace, mut step, mut give_up) = (Pace::new(&play), Step::NextRound, Instant::now());
+        loop {
+            match step {
+                Step::Stop => break,
+                Step::NextRound => {
+                    self.begin_round(play.seen.len()).await?;
+                    give_up = Instant::now() + MOST_TIMEOUTS_IN_A_ROUND * self.timeout;
+                }
+                Step::Wait(awaited) if Instant::now() >= give_up => {
+                    let waited = in_words(MOST_TIMEOUTS_IN_A_ROUND * self.timeout);
+                    let reason = format!(
+                        "the validator did not {awaited} in {waited}; raise --program-timeout if it needs longer"
+                    );
+                    recorder.record(Event::GaveUp { reason });
+                }
+                Step::Wait(_) => {
+                    self.sample(&play);
+                    let next_look =
+                        pace.keep(&play, &self.metagraph).min(silence_ends(&play).unwrap_or(Duration::MAX));
+                    self.wait(next_look.saturating_sub(play.now), give_up).await;
+                }
+            }
+            recorder.read(|trace| play.catch_up(trace, recorder.elapsed()));
+            step = next_step(&play);
+        }
+        recorder.record(Event::Closed);
+        let (learnt, trace) = (self.world.learnt(), recorder.read(Trace::clone));
+        let mut program =
+            self.program.take().ok_or_else(|| Error::Usage("the scenario has no round".into()))?;
+        let (memory, has_died) = (
+            program.usage().map(|usage| usage.memory),
+            play.exit.is_some() || Some(play.now) >= silence_ends(&play),
+        );
+        let traceback =
+            self.last_traceback.lock().unwrap_or_else(PoisonError::into_inner).take().filter(|_| has_died);
+        let (log, likely_cause) =
+            (traceback.unwrap_or_else(|| program.log().text()), self.neuron.likely_cause(&program));
+        program.kill().await;
+        Ok(Recording { trace, log, learnt, pause: pace.pause(), memory, likely_cause })
+    }
+
+    async fn begin_round(&mut self, index: usize) -> Result<()> {
+        if let Some(mut program) = self.program.take_if(|_| self.scenario.rounds[index].restart) {
+            // As an operator would.
+            for signal in [Signal::SIGINT, Signal::SIGTERM] {
+                program.signal(signal);
+                clock::timeout(GRACE, program.ended()).await;
+            }
+            program.kill().await;
+        }
+        self.world.begin_round(&self.metagraph);
+        if self.program.is_none() {
+            self.program = Some(self.start()?);
+        }
+        Ok(())
+    }
+
+    fn start(&self) -> Result<Program> {
+        let (recorder, kept) = (self.world.recorder().clone(), Arc::clone(&self.last_traceback));
+        let obstacle = self.neuron.obstacle();
+        *kept.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        self.neuron.start(move |line, traceback| match traceback {
+            Some(raised) => {
+                let obstacle = obstacle(&raised.text);
+                recorder.record(Event::Raised(LastWords {
+                    error: Some(raised.error),
+                    site: raised.site,
+                    obstacle,
+                }));
+                *kept.lock().unwrap_or_else(PoisonError::into_inner) = Some(raised.text);
+            }
+            None => lacking_in_the_chain(line)
+                .into_iter()
+                .for_each(|item| recorder.record(Event::Unsupported { item })),
+        })
+    }
+
+    /// Until something happens, or until time alone may have changed what the judge says.
+    async fn wait(&mut self, longest: Duration, give_up: Instant) {
+        let (recorder, Some(program)) = (self.world.recorder(), &mut self.program) else { return };
+        tokio::select! {
+            biased;
+            () = recorder.grown() => {}
+            () = program.ended() => recorder.record(match program.exit() {
+                Some(Exit::Own(how)) => {
+                    let has_raised = self.last_traceback.lock().unwrap_or_else(PoisonError::into_inner).is_some();
+                    let site = program.log().crash_site().filter(|_| !has_raised);
+                    let obstacle = self.neuron.obstacle()(&program.last_lines());
+                    Event::Exited { how, last_words: LastWords { error: None, site, obstacle } }
+                }
+                Some(Exit::Capped(how)) => Event::GaveUp { reason: format!("the validator {how}") },
+                None => Event::GaveUp { reason: "the validator was lost".into() },
+            }),
+            () = clock::sleep(longest) => {}
+            () = tokio::time::sleep_until(give_up.into()) => {}
+        }
+    }
+
+    /// Once in each pass, where the judge looks for leaks.
+    fn sample(&self, play: &Play) {
+        if let Some(round) = play.latest().filter(|round| round.spec.compare == Some(Comparison::Descriptors))
+            && round.length().passes >= (round.seen.held.len() + 1) as f64
+            && let Some(usage) = self.program.as_ref().and_then(Program::usage)
+        {
+            self.world.recorder().record(Event::Held {
+                round: round.index,
+                descriptors: usage.descriptors,
+                memory: usage.memory,
+            });
+        }
+    }
+}

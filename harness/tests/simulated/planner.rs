@@ -1,0 +1,123 @@
+use serde_json::json;
+use synaptest::internals::judge::{CaseInput, CaseKind};
+use synaptest::internals::protocols::AnyOperation;
+use synaptest::internals::subnet::scenario::{Comparison, MinerSpec, layout};
+
+use super::validator::{HONEST, Policy, TASK};
+use super::{built_in, check};
+
+fn has(miners: &[&MinerSpec], behaviour: &str) -> bool {
+    miners.iter().any(|miner| miner.behaviour == behaviour)
+}
+
+#[test]
+fn hostile_miners_share_plays() {
+    let checked = check(HONEST, "reply/");
+    assert!(checked.cases.len() > 100 && checked.plays <= 4, "{} plays", checked.plays);
+    assert!(
+        checked.cases.iter().all(|(_, case)| case
+            .coverage
+            .tested
+            .iter()
+            .any(|it| it.id == "wire.validator.keeps-answers"))
+    );
+}
+
+#[test]
+fn each_death_is_blamed_on_its_own_miner_and_the_others_pass() {
+    let dies = |miners: &[&MinerSpec], _| {
+        [("null-axon", "a.py:1"), ("reset", "b.py:2")].into_iter().find(|it| has(miners, it.0)).map(|it| it.1)
+    };
+    let checked = check(Policy { dies, ..HONEST }, "reply/");
+    assert_eq!(
+        std::collections::BTreeSet::from_iter(checked.failed()),
+        ["reply/null-axon", "reply/reset"].into()
+    );
+    assert_eq!((checked.undecided(), checked.causes.len()), (vec![], 2));
+    for cause in &checked.causes {
+        let culprit = layout::only_hostile(&cause.example.scenario).unwrap();
+        assert!(cause.fault.message.contains(&culprit.behaviour) && !cause.is_intermittent);
+    }
+}
+
+#[test]
+fn each_route_is_spoilt_apart() {
+    let dies = |miners: &[&MinerSpec], _| {
+        miners
+            .iter()
+            .any(|it| it.behaviour == "reset" && it.route.as_deref() == Some("Other"))
+            .then_some("a.py:1")
+    };
+    let checked = check(Policy { dies, routes: &[TASK, "Other"], ..HONEST }, "reply/reset");
+    assert!(checked.causes[0].fault.message.contains("reset on /Other"));
+}
+
+#[test]
+fn a_death_that_takes_two_miners_is_still_reported() {
+    let dies = |miners: &[&MinerSpec], _| {
+        (has(miners, "null-axon") && has(miners, "null-timeout")).then_some("a.py:1")
+    };
+    let checked = check(Policy { dies, ..HONEST }, "reply/null");
+    assert_eq!(checked.broken(), ["general.no-crash"]);
+    assert!(layout::only_hostile(&checked.causes[0].example.scenario).is_none());
+}
+
+#[test]
+fn a_validator_that_dies_of_nearly_anything_does_not_cost_a_play_for_each_miner() {
+    let checked = check(
+        Policy { dies: |miners, _| miners.iter().any(|it| !it.is_honest()).then_some("a.py:1"), ..HONEST },
+        "reply/",
+    );
+    assert!(checked.plays < 50 && checked.causes.len() == 1, "{} plays", checked.plays);
+    assert_eq!(
+        checked.failed().len() + checked.undecided().len(),
+        checked.cases.len(),
+        "what was not seen does not pass"
+    );
+}
+
+#[test]
+fn a_death_by_chance_fails_the_run() {
+    let checked = check(Policy { dies: |_, luck| (luck < 4).then_some("a.py:1"), ..HONEST }, "reply/");
+    assert!(
+        checked.broken() == ["general.no-crash"] && checked.failed().len() < 10,
+        "{:?}",
+        checked.failed()
+    );
+}
+
+#[test]
+fn a_validator_that_asks_no_newcomer_still_meets_every_hostile_miner() {
+    let dies = |miners: &[&MinerSpec], _| has(miners, "null-axon").then_some("a.py:1");
+    let checked = check(Policy { follows_the_metagraph: false, dies, ..HONEST }, "reply/null");
+    assert_eq!((checked.failed(), checked.undecided()), (vec!["reply/null-axon"], vec![]));
+}
+
+#[test]
+fn the_built_in_files_for_one_hostile_miner_can_share_a_play() {
+    assert!(
+        [built_in("reply/"), built_in("output/")]
+            .concat()
+            .iter()
+            .all(|(_, it)| layout::only_hostile(it).is_some())
+    );
+}
+
+#[test]
+fn findings_that_were_stored_with_phases_or_one_hostile_miner_are_read() {
+    let read = |stored| match &CaseInput::new(AnyOperation::Program, stored).unwrap().kind {
+        CaseKind::Program(scenario) => scenario.clone(),
+        _ => panic!("it is for no program"),
+    };
+    assert_eq!(&*read(json!({"hostile": {"behaviour": "null-axon"}})), built_in("reply/null-axon")[0].1);
+    let moved = json!({"uid": 3, "host": "moved", "hotkey": "heir", "corruption": "nan", "output": "/mean"});
+    let scenario = read(
+        json!({"phases": [{"miners": [{"uid": 2}], "passes": 3, "brief": true}, {"miners": [moved], "restart": true, "compare": "restart"}]}),
+    );
+    let [first, second] = &scenario.rounds[..] else { panic!("two phases are two rounds") };
+    assert_eq!(
+        (first.repeat, first.brief, second.restart, second.compare),
+        (3, true, true, Some(Comparison::Restart))
+    );
+    assert_eq!((&*second.miners[0].address, &*second.miners[0].conduct()), ("moved", "nan in /mean"));
+}
