@@ -169,12 +169,14 @@ impl CaseInput {
     pub fn judge(&self, audit: &Audit, reply: &Reply) -> Judgement {
         match &self.kind {
             CaseKind::Call(operation) => judge(operation, &self.json, audit, reply),
-            CaseKind::Probe(subnet, case) => {
-                judge_with(&probe::ANSWER, audit, reply, &|answer| probe::review(subnet, case, answer))
-            }
-            CaseKind::ChainProbe(case) => {
-                judge_with(&probe::ANSWER, audit, reply, &|answer| chain_probe::review(*case, answer))
-            }
+            CaseKind::Probe(subnet, case) => on_its_route(
+                reply,
+                judge_with(&probe::ANSWER, audit, reply, &|answer| probe::review(subnet, case, answer)),
+            ),
+            CaseKind::ChainProbe(case) => on_its_route(
+                reply,
+                judge_with(&probe::ANSWER, audit, reply, &|answer| chain_probe::review(*case, answer)),
+            ),
             CaseKind::Scenario(subnet, scenario) => {
                 TraceJudge::new(subnet, scenario).judge(audit, reply, &Trace::of(reply.clone()))
             }
@@ -233,4 +235,14 @@ impl fmt::Debug for CaseInput {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} {}", self.op, self.json)
     }
+}
+
+/// A miner that serves several routes is probed on each, and its reply names the one that did worst.
+fn on_its_route(reply: &Reply, mut judgement: Judgement) -> Judgement {
+    if let Reply::Ok(answer) = reply
+        && let Some(route) = answer.get("route").and_then(Value::as_str)
+    {
+        judgement.faults.iter_mut().for_each(|fault| fault.message += &format!(" (on /{route})"));
+    }
+    judgement
 }

@@ -12,11 +12,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::bittensor::rules::SIZE_CAP;
-use crate::judge::program::{Play, Review, Shown, audit, review};
+use crate::judge::program::{Play, Review, SOURCE_FAILS, Shown, audit, review};
 use crate::judge::{Cause, Coverage, Fault, FaultKind};
 use crate::subnet::chain_rules::OP;
 use crate::subnet::scenario::{MinerSpec, Scenario, layout};
-use crate::subnet::trace::Trace;
+use crate::subnet::trace::{Given, Trace};
 
 const GROUPS_IN_A_PLAY: usize = 6;
 /// Once a cause that fails the run has this many culprits, further ones are not worth a start each.
@@ -96,7 +96,7 @@ pub struct Planner<'p> {
     pub cases: Vec<CaseProgress>,
     pub causes: BTreeMap<Cause, Established>,
     suspicions: BTreeMap<Cause, Vec<Suspicion>>,
-    /// Deaths in groups. One counts only if no miner by itself turns out to cause it.
+    /// Faults in groups. One counts only if no miner by itself turns out to cause it.
     in_groups: Vec<Suspicion>,
     jobs: Vec<Job>,
     /// Groups that wait for a play.
@@ -247,8 +247,7 @@ impl<'p> Planner<'p> {
                 }
                 (Some(shown), _) => {
                     let together = survey.seated(&miners(std::slice::from_ref(&group)));
-                    self.in_groups
-                        .extend(is_death(&shown.fault).then(|| suspicion(&group[0], shown, together)));
+                    self.in_groups.push(suspicion(&group[0], shown, together));
                     self.groups.extend(group.into_iter().map(|trial| vec![trial]));
                 }
                 (None, Some(reason)) if round == last_counted || last_counted == 0 => {
@@ -271,6 +270,13 @@ impl<'p> Planner<'p> {
             case.parts_left -= 1;
             if miner.listens() && played.first_heard(miner).is_none() {
                 case.coverage.leave(own.accept_rule, "the validator does not ask every miner on every route");
+                continue;
+            }
+            let gave = |given| played.requests_to(miner).iter().any(|request| request.given == given);
+            if miner.listens() && !gave(Given::Spoilt) {
+                case.coverage
+                    .leave(own.accept_rule, "the honest replies give nothing to get wrong in this way");
+                case.undecided = case.undecided.take().or(gave(Given::Failed).then(|| SOURCE_FAILS.into()));
                 continue;
             }
             let (last, newcomer) =
@@ -356,6 +362,9 @@ impl<'p> Planner<'p> {
             .for_each(|shown| self.establish(first.case, shown, played, false));
         if !has_repeated && first.shown.is_plain {
             self.establish(first.case, &first.shown, &first.seen_in, true);
+        } else if !has_repeated {
+            let doubt = "it looked broken in one play and not in the next, as chance could make it";
+            self.cases[first.case].coverage.leave(first.shown.fault.rule, doubt);
         }
         self.close(first.case, review);
         for suspicion in waiting {

@@ -44,6 +44,11 @@ impl Finding {
             *text = mask_except(text, &own);
         }
         mask_reply(&mut self.actual, &own);
+        let mut trace = serde_json::json!(self.trace);
+        mask_value(&mut trace, &own);
+        // By way of text, so that a trace too deep to be read again is left out now.
+        self.trace =
+            serde_json::from_str(&serde_json::json!([trace]).to_string()).ok().and_then(|[it]: [_; 1]| it);
         self.other.iter_mut().for_each(|other| mask_reply(&mut other.reply, &own));
     }
 }

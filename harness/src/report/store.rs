@@ -109,8 +109,11 @@ pub fn to_json(report: &Report, repeat: Repeat) -> Value {
         let mut summary = json!(finding);
         if let Some(keys) = summary.as_object_mut() {
             keys.retain(|key, _| {
-                !["format", "input", "prelude", "pinned", "expected", "actual", "other", "log", "timeline"]
-                    .contains(&&**key)
+                ![
+                    "format", "input", "prelude", "pinned", "expected", "actual", "other", "log", "timeline",
+                    "trace",
+                ]
+                .contains(&&**key)
             });
         }
         summary["status"] = report.status(finding).word().into();

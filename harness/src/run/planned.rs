@@ -89,7 +89,7 @@ pub fn play(
         example: example(cases[known.case], known),
     });
     let causes = causes.collect();
-    (results.into_iter().map(result).collect(), causes)
+    (results.into_iter().zip(cases).map(result).collect(), causes)
 }
 
 fn example(case: &Case, Established { fault, example, is_intermittent, .. }: Established) -> Counterexample {
@@ -106,14 +106,24 @@ fn example(case: &Case, Established { fault, example, is_intermittent, .. }: Est
 }
 
 /// A fault stands, whatever else was left.
-fn result(case: CaseProgress) -> CaseResult {
-    let unseen =
-        case.coverage.untested.first().filter(|_| case.coverage.tested.is_empty()).map(|it| it.1.into());
-    let left = if case.is_over() { case.undecided.or(unseen) } else { Some("interrupted".into()) };
-    let pay = case.pay.map(|pay| ("pay".into(), pay.into()));
-    let reply =
-        left.filter(|_| case.faults.is_empty()).map_or(Reply::Ok(pay.into_iter().collect()), Reply::Unjudged);
-    CaseResult::of(reply, Judgement { coverage: Some(case.coverage), ..Judgement::of(case.faults) })
+fn result((mut progress, case): (CaseProgress, &&Case)) -> CaseResult {
+    let left = if progress.is_over() { progress.undecided } else { Some("interrupted".into()) };
+    let coverage = &mut progress.coverage;
+    let reply = match (left, coverage.untested.first()) {
+        _ if !progress.faults.is_empty() => Reply::Ok(Default::default()),
+        (Some(reason), _) => Reply::Unjudged(reason),
+        (None, Some((_, policy))) if coverage.tested.is_empty() => Reply::Skip((*policy).into()),
+        (None, _) => {
+            let is_named = |rule: &&_| {
+                coverage.tested.contains(rule) || coverage.untested.iter().any(|it| it.0 == *rule)
+            };
+            for rule in case.input.audit().rules().filter(|rule| !is_named(rule)).collect::<Vec<_>>() {
+                coverage.leave(rule, "what the validator did gave nothing to look at");
+            }
+            Reply::Ok(progress.pay.map(|pay| ("pay".into(), pay.into())).into_iter().collect())
+        }
+    };
+    CaseResult::of(reply, Judgement { coverage: Some(progress.coverage), ..Judgement::of(progress.faults) })
 }
 
 /// Counts what [`play`] gave.

@@ -52,23 +52,18 @@ impl Route {
     }
 }
 
-/// The routes on which a validator asks for work: those whose outputs follow from the request. Where none
-/// does, it is the one with the longest reply.
+/// The routes on which a validator asks for work: those whose outputs follow from the request, and the one with the
+/// longest reply, since a task may be the same each time.
 pub fn task_routes(routes: &BTreeMap<String, Route>) -> Vec<String> {
     let answers = |route: &Route| -> Vec<Vec<Output>> {
         route.recent.iter().map(|it| outputs(&it.request, &it.reply)).collect()
     };
-    let mut tasks: Vec<&String> = routes
-        .iter()
-        .filter(|(_, route)| answers(route).windows(2).any(|pair| pair[0] != pair[1]))
-        .map(|it| it.0)
-        .collect();
-    if tasks.is_empty() {
-        let length =
-            |route: &Route| route.outputs.iter().map(|output| output.value.to_string().len()).sum::<usize>();
-        tasks.extend(routes.iter().max_by_key(|(_, route)| length(route)).map(|(name, _)| name));
-    }
-    tasks.into_iter().cloned().collect()
+    let length = |route: &Route| route.outputs.iter().map(|it| it.value.to_string().len()).sum::<usize>();
+    let longest = routes.values().map(length).max();
+    let is_task = |route: &Route| {
+        Some(length(route)) == longest || answers(route).windows(2).any(|pair| pair[0] != pair[1])
+    };
+    routes.iter().filter(|(_, route)| is_task(route)).map(|(name, _)| name.clone()).collect()
 }
 
 /// A body's own fields, without the SDK's envelope. `None` if it is no JSON object.

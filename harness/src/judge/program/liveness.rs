@@ -101,7 +101,7 @@ pub fn weights_are_accepted(round: &PlayedRound) -> Option<Status> {
         Some(refusal) => {
             Status::Broken(format!("the chain refused its weights {}: {refusal}", round.occasion()))
         }
-        None if submissions.is_empty() => return None,
+        None if submissions.iter().all(|it| it.weights.is_empty()) => return None,
         None => Status::Holds,
     })
 }

@@ -17,7 +17,7 @@ mod worthless;
 
 pub use ending::silence_ends;
 pub use play::{Play, Submission};
-pub use round::{PlayedRound, in_words};
+pub use round::{PlayedRound, SOURCE_FAILS, in_words};
 
 use serde_json::json;
 

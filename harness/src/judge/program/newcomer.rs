@@ -8,7 +8,7 @@ use super::thresholds::LEAST_PASSES;
 use crate::subnet::baseline::{Paid, Span};
 
 pub fn is_paid(round: &PlayedRound) -> Option<Status> {
-    let (newcomer, calm) = (round.spec.miners.last()?, &round.play.baseline);
+    let (newcomer, calm) = (round.spec.honest().max_by_key(|it| it.uid)?, &round.play.baseline);
     match calm.paid {
         Paid::Each => {}
         Paid::Unknown => {

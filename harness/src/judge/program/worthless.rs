@@ -59,7 +59,12 @@ pub fn earn_less(round: &PlayedRound) -> Option<Status> {
     // Each kind has two UIDs, so one alone far above everyone is where the validator burns.
     let is_burn =
         least > 0.0 && matches!(paid[..], [only] if honest.iter().all(|&it| share(only) > 2.0 * it));
-    let best = paid.into_iter().filter(|_| !is_burn).max_by(|a, b| share(a).total_cmp(&share(b)));
+    if is_burn {
+        return Some(Status::Untested(
+            "the validator gives most of its weight to one UID, as if it burnt it",
+        ));
+    }
+    let best = paid.into_iter().max_by(|a, b| share(a).total_cmp(&share(b)));
     let Some(best) = best.filter(|best| share(best) >= bar || waited.passes < PASSES_TO_SETTLE) else {
         return Some(Status::Holds);
     };
@@ -81,18 +86,18 @@ pub fn earn_less(round: &PlayedRound) -> Option<Status> {
     } else if !round.spec.control {
         Status::Suspect
     } else {
-        round.never_did(format!(
-            "{best} holds {:.1}% of the weight after {:.0} passes and {}, and an honest miner {:.1}%{}",
+        let what = format!(
+            "{best} holds {:.1}% of the weight after {:.0} passes and {}, and an honest miner {:.1}%",
             100.0 * share(best),
             waited.passes,
             in_words(waited.time),
             100.0 * mean,
-            if mean < ABOUT_AS_MUCH * share(best) {
-                ", as if the weights had landed on the wrong UIDs"
-            } else {
-                ""
-            }
-        ))
+        );
+        // A validator that has yet to score them would pay them alike, so this takes no longer wait.
+        match mean < ABOUT_AS_MUCH * share(best) && round.seen.lacking.is_none() {
+            true => Status::Broken(format!("{what}, as if the weights had landed on the wrong UIDs")),
+            false => round.never_did(what),
+        }
     })
 }
 

@@ -75,7 +75,7 @@ pub struct Round {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Comparison {
-    /// The miner with the highest UID is new and honest, and is to be paid.
+    /// The honest miner with the highest UID is new, and is to be paid.
     Newcomer,
     /// Miners whose replies hold no work are to earn less than honest ones.
     Worthless,

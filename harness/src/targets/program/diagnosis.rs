@@ -79,14 +79,17 @@ pub fn obstacle(last_words: &str, is_isolated: bool) -> Option<String> {
     lacking.or_else(|| first_sign(OBSTACLES, &PATTERNS, last_words).filter(|_| is_isolated))
 }
 
-/// The SDK looks an item up in the chain's metadata first, so the mock never hears of one that it lacks.
+/// The SDK looks most items up in the chain's metadata first, so only the log tells of one that the mock lacks.
 pub fn lacking_in_the_chain(log: &[u8]) -> Option<String> {
     static LACKING: LazyLock<regex::bytes::Regex> = LazyLock::new(|| {
-        let pattern =
-            r#"(?:Storage function|Runtime API Call|Call function|Pallet) \\?['"]([\w.]+)\\?['"] not found"#;
-        regex::bytes::Regex::new(pattern).expect("the pattern is valid")
+        let patterns = [
+            r#"(?:Storage function|Runtime API Call|Call function|Pallet) \\?['"]([\w.]+)\\?['"] not found"#,
+            r"s mock chain has no (\w+)",
+            r"Exported method (\w+) is not found in synaptest",
+        ];
+        regex::bytes::Regex::new(&patterns.join("|")).expect("the pattern is valid")
     });
-    Some(String::from_utf8_lossy(&LACKING.captures(log)?[1]).into())
+    Some(String::from_utf8_lossy(LACKING.captures(log)?.extract::<1>().1[0]).into())
 }
 
 fn patterns(signs: &[(&str, &str)]) -> Vec<Regex> {
@@ -152,6 +155,17 @@ mod tests {
     fn blocked_hosts_explain_what_the_log_does_not() {
         assert!(cause("gaierror", &["api.example"]).unwrap().contains("api.example"));
         assert!(cause("is not registered", &["test.finney.opentensor.ai"]).unwrap().contains("real chain"));
+    }
+
+    #[test]
+    fn whatever_the_chain_lacks_is_named() {
+        for said in [
+            "Method not found: synaptest's mock chain has no Some_item",
+            "Execution failed: Exported method Some_item is not found in synaptest's mock chain",
+            r#"Storage function "Some_item" not found"#,
+        ] {
+            assert_eq!(lacking_in_the_chain(said.as_bytes()).as_deref(), Some("Some_item"), "{said}");
+        }
     }
 
     #[test]

@@ -34,6 +34,7 @@ const PAUSE: Duration = Duration::from_millis(250);
 const TIME_TO_DIE: Duration = Duration::from_secs(3);
 /// A miner that has let the whole wait pass once is not waited for as long again.
 const SECOND_WAIT: Duration = Duration::from_secs(5);
+const LONGEST_NEGLECT: Duration = Duration::from_secs(10);
 const MAX_HISTORY: usize = 64;
 const NOT_FOUND: u16 = 404;
 /// More than any probe sends, with the valid requests around it.
@@ -65,6 +66,7 @@ struct Probed {
     answered: VecDeque<Arc<CaseInput>>,
     /// How long it gets to serve its axon.
     time_to_serve: Duration,
+    last_probed: Duration,
 }
 
 impl MinerTarget {
@@ -83,6 +85,7 @@ impl MinerTarget {
             was_lost,
             answered,
             time_to_serve,
+            last_probed: clock::now(),
         };
         Ok(MinerTarget { probed, events })
     }
@@ -96,6 +99,9 @@ impl MinerTarget {
             .map(|it| Duration::from_secs_f64(it.timeout_seconds))
             .fold(probed.timeout, Duration::max);
         self.events.run(&sandbox.network, async || {
+            if clock::now() - probed.last_probed > LONGEST_NEGLECT {
+                probed.program.restart().await?;
+            }
             if let Some(problem) =
                 probed.warm_up(subnets).await.and_then(|response| misfit(subnets[0], &response))
             {
@@ -107,6 +113,7 @@ impl MinerTarget {
                 let response = probed.ask_as(subnet, Role::Validator.key(), probed.transport).await;
                 served.extend(response.is_ok_and(|it| misfit(subnet, &it).is_none()).then_some(subnet));
             }
+            probed.last_probed = clock::now();
             probed.routes.retain(|(subnet, _)| served.iter().any(|it| std::ptr::eq(*it, *subnet)));
             Ok(())
         })?;
@@ -156,7 +163,8 @@ impl MinerTarget {
 impl Probed {
     async fn put(&mut self, input: Arc<CaseInput>) -> Result<Reply> {
         self.was_lost = false;
-        if self.state == State::Spent {
+        // Its chain is served only while it is probed, and it may not have outlived so long a silence.
+        if self.state == State::Spent || clock::now() - self.last_probed > LONGEST_NEGLECT {
             self.start_again().await?;
         }
         let (reply, has_stopped) = match &input.kind {
@@ -170,6 +178,7 @@ impl Probed {
         let death = self.program.death(if has_stopped { TIME_TO_DIE } else { Duration::ZERO }).await;
         self.was_lost = has_stopped || death.is_some();
         self.state = if self.was_lost { State::Spent } else { State::Used };
+        self.last_probed = clock::now();
         self.answered.push_back(input);
         if self.answered.len() > MAX_HISTORY {
             self.answered.pop_front();
