@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use synaptest::internals::model::choices::Choices;
 use synaptest::internals::protocols::{Catalog, Settings};
 use synaptest::internals::run::score::log::{self, Entry};
-use synaptest::internals::run::score::{Miner, Scoring, Standings};
+use synaptest::internals::run::score::{Scoring, Sender, Standings};
 use synaptest::internals::subnet::pool::Pool;
 use synaptest::internals::suite::tasks;
 
@@ -134,7 +134,7 @@ fn a_long_log_gives_the_weights_of_its_whole_history() {
     }
     let due = (catalog().operation("cswon.weights").unwrap().audit)(&json!({"miners": miners}));
     assert_eq!(json!(Vec::from_iter(standings.weights().into_values())), due.answer().unwrap()["weights"]);
-    assert_eq!(standings.miners[&Miner::Uid(1)].replies, 278);
+    assert_eq!(standings.miners[&Sender::Uid(1)].replies, 278);
 }
 
 #[test]

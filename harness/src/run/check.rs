@@ -1,7 +1,6 @@
 //! Puts a fixed list of cases to every target.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
 use std::slice::Chunks;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
@@ -10,14 +9,12 @@ use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
-use super::backlog::{Backlog, is_unjudged};
 use super::confirm::{confirm, simplify};
-use super::driver::{Driver, GIVEN_UP, NOT_WAITED_FOR};
-use super::supervisor::{Criteria, Supervisor, Timing};
+use super::driver::{Driver, GIVEN_UP};
+use super::supervisor::{Criteria, Supervisor};
 use super::tally::{Occurrences, Tally, TargetTally};
 use super::{AuditedCase, CaseResult, Class, examine, planned};
 use crate::interrupt::interrupted;
-use crate::model::Reply;
 use crate::suite::{Case, scenarios};
 use crate::targets::{Spec, Target};
 
@@ -54,10 +51,10 @@ pub fn check(
     cases.sort_by_cached_key(|case| (!scenarios::is_slow(case), Sha256::digest(&case.id)));
     let done = AtomicUsize::new(0);
     let progress = |more| progress(done.fetch_add(more, Relaxed) + more, total);
-    let supervisors = Supervisor::for_each(targets, criteria);
+    let supervisors = Supervisor::for_each(targets, criteria, false);
     let mut tally = Tally::new(targets, criteria.strictness.equivalent);
     let mut pool =
-        vec![Job::new(targets.iter_mut().map(Target::take_process).collect(), &supervisors, &tally)];
+        vec![CheckJob::new(targets.iter_mut().map(Target::take_process).collect(), &supervisors, &tally)];
 
     let (calls, live): (Vec<&Case>, Vec<&Case>) = cases.into_iter().partition(|case| case.input.is_call());
     let (probes, scenarios): (Vec<&Case>, Vec<&Case>) =
@@ -69,7 +66,7 @@ pub fn check(
         Stage::new(&probes, 1, 1),
     ];
     while stages.iter().any(|stage| stage.jobs > pool.len()) {
-        pool.push(Job::new(targets.iter().map(Target::another).collect(), &supervisors, &tally));
+        pool.push(CheckJob::new(targets.iter().map(Target::another).collect(), &supervisors, &tally));
     }
     std::thread::scope(|scope| {
         for (number, job) in pool.iter_mut().enumerate() {
@@ -83,14 +80,16 @@ pub fn check(
         }
     });
 
-    let mut backlog = Backlog::default();
     for job in pool.into_iter().rev() {
         tally.merge(job.tally);
-        backlog.append(job.backlog);
         // The first job comes last, so that each target gets its own process back.
         targets.iter_mut().zip(job.drivers).for_each(|(target, driver)| *target = driver.target);
     }
-    backlog.finish(targets, &supervisors, &mut tally);
+    tally
+        .by_target
+        .iter_mut()
+        .zip(&supervisors)
+        .for_each(|(counted, it)| counted.stalls = it.losses().stalls);
     std::thread::scope(|scope| {
         for (target, counted) in targets.iter_mut().zip(&mut tally.by_target) {
             scope.spawn(|| confirm_all(counted, target));
@@ -146,22 +145,20 @@ fn scenarios_at_once(scenarios: &[&Case], targets: &[Target], jobs: Option<usize
 }
 
 /// A process of each target, with what they have shown.
-struct Job {
+struct CheckJob {
     drivers: Vec<Driver>,
     tally: Tally,
-    backlog: Backlog,
 }
 
-impl Job {
-    fn new(targets: Vec<Target>, supervisors: &[Arc<Supervisor>], whole: &Tally) -> Job {
-        Job {
+impl CheckJob {
+    fn new(targets: Vec<Target>, supervisors: &[Arc<Supervisor>], whole: &Tally) -> CheckJob {
+        CheckJob {
             tally: Tally::new(&targets, whole.equivalent),
             drivers: targets
                 .into_iter()
                 .zip(supervisors)
                 .map(|(target, it)| Driver::new(target, it))
                 .collect(),
-            backlog: Backlog::default(),
         }
     }
 
@@ -177,11 +174,7 @@ impl Job {
         });
         for audited in batch {
             let results: Vec<_> = by_target.iter_mut().map(|results| results.next().flatten()).collect();
-            if results.iter().any(is_unjudged) {
-                self.backlog.push(audited, results);
-            } else {
-                self.tally.count(&audited, &results);
-            }
+            self.tally.count(&audited, &results);
         }
         cases.len()
     }
@@ -193,12 +186,13 @@ fn put(batch: &[AuditedCase], driver: &mut Driver, counted: &mut TargetTally) ->
     let offered = (0..batch.len()).filter(|&at| driver.target.offers(batch[at].case.input.op));
     let (in_line, alone): (Vec<usize>, Vec<usize>) =
         offered.partition(|&at| batch[at].case.prelude.is_empty());
-    pipeline(batch, &in_line, driver, |at, mut result, began, driver| {
-        if batch[at].needs_relations(&result) && !driver.has_failed_by_hanging(&batch[at]) {
+    let given_up = pipeline(batch, &in_line, driver, |at, mut result, began, driver| {
+        if batch[at].needs_relations(&result) {
             batch[at].test_relations(&mut result, driver.target.aside());
         }
         results[at] = Some(driver.file(&batch[at], result, began, counted));
     });
+    given_up.into_iter().for_each(|at| results[at] = Some(batch[at].unjudged(GIVEN_UP)));
     let is_repeated = |&at: &usize| {
         Sha256::digest(&batch[at].case.id)[31] % ASKED_AGAIN == 0
             && results[at].as_ref().is_some_and(|result| result.reply.is_decision())
@@ -218,50 +212,33 @@ fn put(batch: &[AuditedCase], driver: &mut Driver, counted: &mut TargetTally) ->
 }
 
 /// Sends the chosen cases all at once, and hands over each result as it comes, with when its wait began.
+/// Returns the cases that were given up.
 fn pipeline(
     batch: &[AuditedCase],
     chosen: &[usize],
     driver: &mut Driver,
     mut take: impl FnMut(usize, CaseResult, Instant, &mut Driver),
-) {
-    let mut unanswered = VecDeque::from_iter(chosen.iter().copied());
+) -> Vec<usize> {
+    let (mut unanswered, mut given_up) = (chosen.to_vec(), Vec::new());
     while !unanswered.is_empty() {
-        let (given_up, rest) =
-            unanswered.into_iter().partition(|&at| driver.breaker.has_given_up(Class::of(&batch[at])));
-        unanswered = rest;
-        for at in given_up {
-            take(at, batch[at].unjudged(GIVEN_UP), Instant::now(), driver);
-        }
+        given_up
+            .extend(unanswered.extract_if(.., |at| driver.supervisor.has_given_up(Class::of(&batch[*at]))));
         unanswered.iter().for_each(|&at| driver.target.send(&batch[at].case.input));
-        while let Some(at) = unanswered.pop_front() {
-            let (audited, class) = (&batch[at], Class::of(&batch[at]));
-            let wait =
-                driver.wait(driver.supervisor.timing(class) > Timing::Slow || driver.breaker.is_mute());
-            let (began, observation) = (Instant::now(), driver.target.receive(wait));
+        let mut sent = unanswered.into_iter();
+        for at in &mut sent {
+            let (began, observation) = (Instant::now(), driver.target.receive(driver.target.timeout));
             if interrupted() {
-                return;
+                return given_up;
             }
-            let lost_time = driver.lost_time(began);
-            driver.breaker.note(class, &observation.reply, lost_time);
-            // Of jobs that meet such a hang together, one settles it.
-            let is_anothers = || {
-                audited.case.input.is_call()
-                    && driver.target.is_adapter()
-                    && !driver.supervisor.suspect(class)
-            };
-            let result = match observation.reply {
-                Reply::Hang(_) if wait < driver.target.timeout || is_anothers() => {
-                    audited.unjudged(NOT_WAITED_FOR)
-                }
-                _ => audited.judge(observation),
-            };
-            take(at, result, began, driver);
-            if lost_time.is_some() {
+            take(at, batch[at].judge(observation), began, driver);
+            if driver.target.was_lost() || driver.supervisor.has_given_up(Class::of(&batch[at])) {
                 driver.target.restart();
                 break;
             }
         }
+        unanswered = sent.collect();
     }
+    given_up
 }
 
 fn confirm_all(counted: &mut TargetTally, target: &mut Target) {

@@ -1,17 +1,17 @@
-//! How long one job keeps trying a target that dies or hangs. Each lost process costs one case and some
-//! time. When the time adds up, the rest of that [`Class`] of cases is put off until the end of the run.
+//! The budget of restarts for a target that dies or hangs. When a [`Class`] of cases has spent it, the rest of
+//! them are left unjudged.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
-use super::AuditedCase;
+use super::examine::AuditedCase;
 use crate::model::Reply;
 
-/// Losses in a row, from the very first request, after which nothing else is expected. Cases come in a
-/// mixed order, so that this does not happen to a target that fails on one kind of input.
-const HOPELESS: u32 = 16;
-/// What the losses of one class may cost.
-const LOST_TIME_LIMIT: Duration = Duration::from_secs(20);
+/// For each class. A restart counts as one, and as one more for each whole second that it costs.
+pub const RESTARTS: u64 = 32;
+/// Restarts before the very first answer, after which none is expected. Cases come in a mixed order, so that
+/// this does not happen to a target that fails on one kind of input.
+const HOPELESS: u64 = 16;
 
 /// The cases of one operation. Those where a loss only warns are apart, or else a warning could keep the
 /// cases that decide the verdict from running.
@@ -32,44 +32,28 @@ impl Class {
 }
 
 #[derive(Default)]
-struct Losses {
-    answered: bool,
-    losses: u32,
-    hangs: u32,
-    lost_time: Duration,
-}
-
-impl Losses {
-    fn is_hopeless(&self) -> bool {
-        !self.answered && self.losses + self.hangs >= HOPELESS
-    }
-}
-
-#[derive(Default)]
 pub struct CircuitBreaker {
-    overall: Losses,
-    by_class: HashMap<Class, Losses>,
+    has_answered: bool,
+    before_an_answer: u64,
+    spent: HashMap<Class, u64>,
 }
 
 impl CircuitBreaker {
     pub fn has_given_up(&self, class: Class) -> bool {
-        let is_lost = |losses: &Losses| losses.is_hopeless() || losses.lost_time > LOST_TIME_LIMIT;
-        self.overall.is_hopeless() || self.by_class.get(&class).is_some_and(is_lost)
+        self.has_spent(class, RESTARTS)
     }
 
-    /// Whether the target has hung, and has never answered anything.
-    pub fn is_mute(&self) -> bool {
-        self.overall.hangs > 0 && !self.overall.answered
+    pub fn has_spent(&self, class: Class, budget: u64) -> bool {
+        (!self.has_answered && self.before_an_answer >= HOPELESS)
+            || self.spent.get(&class).is_some_and(|&spent| spent >= budget)
     }
 
     /// `lost_time` is given if the reply cost the process.
     pub fn note(&mut self, class: Class, reply: &Reply, lost_time: Option<Duration>) {
-        let overall = (!class.only_warns).then_some(&mut self.overall);
-        for losses in overall.into_iter().chain([self.by_class.entry(class).or_default()]) {
-            losses.answered |= lost_time.is_none();
-            losses.losses += u32::from(lost_time.is_some());
-            losses.hangs += u32::from(matches!(reply, Reply::Hang(_)));
-            losses.lost_time += lost_time.unwrap_or_default();
+        let Some(time) = lost_time else { return self.has_answered = true };
+        *self.spent.entry(class).or_default() += 1 + time.as_secs();
+        if !class.only_warns {
+            self.before_an_answer += if matches!(reply, Reply::Hang(_)) { 2 } else { 1 };
         }
     }
 }

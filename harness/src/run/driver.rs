@@ -1,95 +1,67 @@
-//! One job's process of one target: it waits for replies, and files what they show.
+//! One job's process of one target: it files what the replies show, and asks again for those that were late.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use super::hangs::{self, Suspect};
-use super::supervisor::{Supervisor, Timing};
-use super::tally::TargetTally;
-use super::{AuditedCase, CaseResult, CircuitBreaker, Class};
-use crate::model::Reply;
+use super::circuit_breaker::Class;
+use super::examine::{AuditedCase, CaseResult};
+use super::hangs;
+use super::supervisor::Supervisor;
+use super::tally::{Occurrences, TargetTally};
 use crate::targets::Target;
 
-/// Far above what a request takes on a busy machine, and far below the usual limit.
-const SHORT_WAIT: Duration = Duration::from_millis(500);
-
 pub const GIVEN_UP: &str = "not run, because the target kept dying or hanging";
-pub const NOT_WAITED_FOR: &str = "slow, and not waited for";
+const KEEPS_STALLING: &str =
+    "late once, like others before it: the machine is busy, or the target hangs at random";
+/// One stall may be the machine's, and so may two. Of more we cannot tell whose they are.
+const EXCUSED_STALLS: u64 = 2;
 
 pub struct Driver {
     pub target: Target,
-    pub breaker: CircuitBreaker,
     pub supervisor: Arc<Supervisor>,
 }
 
 impl Driver {
     pub fn new(target: Target, supervisor: &Arc<Supervisor>) -> Driver {
-        Driver { target, breaker: CircuitBreaker::default(), supervisor: Arc::clone(supervisor) }
+        Driver { target, supervisor: Arc::clone(supervisor) }
     }
 
-    /// How long to wait for a reply. A request that outlasts a short wait is put off, not judged.
-    pub fn wait(&self, in_a_hurry: bool) -> Duration {
-        let limit = self.target.timeout;
-        if in_a_hurry && self.target.is_adapter() { SHORT_WAIT.min(limit / 2) } else { limit }
-    }
-
-    /// Whether a further question about this case could only cost the time limit again.
-    pub fn has_failed_by_hanging(&self, audited: &AuditedCase) -> bool {
-        self.supervisor.has_failed() && self.supervisor.timing(Class::of(audited)) > Timing::Slow
-    }
-
-    /// What the last reply cost, if it cost the process.
-    pub fn lost_time(&self, began: Instant) -> Option<Duration> {
-        self.target.was_lost().then(|| began.elapsed() + self.target.start_up_time())
-    }
-
-    /// Files the faults of a result that was waited for in full since `began`. A hang is settled first,
-    /// and the case then has the result that comes of that.
+    /// Files the faults of a result that was waited for since `began`, and gives the result that counts.
     pub fn file(
         &mut self,
         audited: &AuditedCase,
-        result: CaseResult,
+        mut result: CaseResult,
         began: Instant,
         counted: &mut TargetTally,
     ) -> CaseResult {
-        let is_in_doubt = result.hang().is_some()
-            && self.target.is_adapter()
-            && self.supervisor.timing(Class::of(audited)) != Timing::HangsAlone;
-        if let Some(waited) = self.target.take_stall().or_else(|| is_in_doubt.then(|| began..Instant::now()))
-        {
-            let suspect = Suspect { waited_in_full: Some(waited), ..self.suspect(audited, None) };
-            return hangs::settle(suspect, &mut self.target.another(), &self.supervisor, None).file(counted);
+        let (class, is_late) = (Class::of(audited), result.hang().is_some() && self.target.is_adapter());
+        let (is_lost, mut stall) = (is_late || self.target.was_lost(), self.target.take_stall());
+        if is_late && !self.supervisor.losses().hanging.contains(&class) {
+            let waited = began..Instant::now();
+            let examples;
+            (result, examples) = hangs::ask_again(audited, self.target.history(), &mut self.target.another());
+            if result.hang().is_none() {
+                stall = Some(waited);
+            } else if examples.iter().all(|example| example.case.prelude.is_empty()) {
+                self.supervisor.losses().hanging.insert(class);
+            }
+            examples.into_iter().for_each(|example| counted.add(Occurrences { cases: 1, example }));
+        } else {
+            counted.note_faults(&audited.case, &result, &self.target);
         }
-        if self.target.was_lost() {
-            for fault in &result.judgement.faults {
-                self.supervisor.note_loss(audited.case.input.op, fault);
+        let lost_time = is_lost.then(|| began.elapsed() + self.target.start_up_time());
+        self.supervisor.note_reply(class, &result.reply, lost_time);
+        for fault in
+            result.judgement.faults.iter().filter(|_| result.hang().is_some() || (is_lost && !is_late))
+        {
+            self.supervisor.note_loss(audited.case.input.op, fault);
+        }
+        if let Some(waited) = stall.filter(|_| !class.only_warns) {
+            self.supervisor.note_stall(waited);
+            if self.supervisor.losses().stalls > EXCUSED_STALLS && result.judgement.faults.is_empty() {
+                return audited.unjudged(KEEPS_STALLING);
             }
         }
-        counted.note_faults(&audited.case, &result, &self.target);
         result
-    }
-
-    /// The case that has just gone unanswered. `began` is given if it was waited for in full.
-    pub fn suspect(&self, audited: &AuditedCase, began: Option<Instant>) -> Suspect {
-        Suspect {
-            case: audited.case.clone(),
-            history: self.target.history(),
-            waited_in_full: began.map(|began| began..Instant::now()),
-        }
-    }
-}
-
-impl AuditedCase {
-    pub fn unjudged(&self, why: &str) -> CaseResult {
-        self.judge(Reply::Unjudged(why.into()))
-    }
-
-    /// For a case that was asked a second time: the second result, with only what is new about it.
-    pub fn compare_with_earlier(&self, earlier: &Reply, mut second: CaseResult) -> CaseResult {
-        if second.reply.is_decision() || !earlier.is_decision() {
-            second.judgement.faults.clear();
-        }
-        second.judgement.faults.extend(self.instability(earlier, &second.reply));
-        second
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crate::judge;
-use crate::judge::{CaseInput, Fault, Judgement, Observation};
+use crate::judge::{CaseInput, Fault, FaultKind, Judgement, Observation};
 use crate::model::{Audit, Level, Reply, Rule, general};
 use crate::subnet::trace::Trace;
 use crate::suite::Case;
@@ -28,6 +28,11 @@ pub struct CaseResult {
 impl CaseResult {
     pub fn of(reply: Reply, judgement: Judgement) -> CaseResult {
         CaseResult { reply, trace: None, judgement }
+    }
+
+    /// The fault, if the request or one related to it went unanswered.
+    pub fn hang(&self) -> Option<&Fault> {
+        self.judgement.faults.iter().find(|fault| fault.kind == FaultKind::Hang)
     }
 }
 
@@ -74,6 +79,19 @@ impl AuditedCase {
             reply = Reply::Malformed("a wrong answer, too large to keep".into());
         }
         CaseResult { reply, trace, judgement }
+    }
+
+    pub fn unjudged(&self, why: &str) -> CaseResult {
+        self.judge(Reply::Unjudged(why.into()))
+    }
+
+    /// For a case that was asked a second time: the second result, with only what is new about it.
+    pub fn compare_with_earlier(&self, earlier: &Reply, mut second: CaseResult) -> CaseResult {
+        if second.reply.is_decision() || !earlier.is_decision() {
+            second.judgement.faults.clear();
+        }
+        second.judgement.faults.extend(self.instability(earlier, &second.reply));
+        second
     }
 
     /// Whether the answer departs from the reference's with permission, so that only relations can fault it.

@@ -1,6 +1,5 @@
 //! Puts cases to targets and gathers what comes of it into a report. Start at [`check`] or [`fuzz::campaign`].
 
-mod backlog;
 mod check;
 mod circuit_breaker;
 pub mod confirm;

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::Identity;
+use super::identity::Identity;
 use crate::error::{Error, Result};
 use crate::judge::CaseInput;
 use crate::mock::world::Setup;

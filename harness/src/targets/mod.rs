@@ -2,6 +2,7 @@
 
 mod adapter;
 mod adapter_queue;
+mod identity;
 pub mod miner;
 pub mod play;
 mod prober;
@@ -16,8 +17,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Error, Result};
 use crate::judge::{CaseInput, Observation};
 use crate::model::Reply;
@@ -28,6 +27,7 @@ use crate::subnet::scenario::Scenario;
 use crate::text::secrets;
 use adapter::Adapter;
 use adapter_queue::AdapterQueue;
+pub use identity::Identity;
 use miner::{Miner, RunningMiner};
 use program::{ProgramSpec, Programs};
 use reference::Pending;
@@ -98,14 +98,6 @@ impl Spec {
             }
         }
     }
-}
-
-/// What a target says of itself when greeted.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Identity {
-    pub name: String,
-    pub version: String,
-    pub ops: Vec<String>,
 }
 
 /// One instance of an implementation. Requests may be sent ahead; replies come in order. A process that dies

@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::Identity;
 use super::adapter::{MAX_LINE_VALUES, has_too_many_values};
+use super::identity::Identity;
 use super::play::{Player, Setup, Validator, Wait};
 use crate::json::value::{Object, write_ascii};
 use crate::judge::{CaseInput, CaseKind, Observation};

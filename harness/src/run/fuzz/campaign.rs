@@ -1,4 +1,4 @@
-//! A whole fuzz run: the search, spread over jobs, and then the triage of what it found.
+//! The plan of a fuzz run, and what its jobs have in common.
 
 use std::collections::HashSet;
 use std::sync::atomic::AtomicU64;
@@ -6,15 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use super::programs;
-use super::triage::triage;
-use super::worker::Worker;
 use crate::fuzz::lane::{LANES, Lane};
 use crate::interrupt::interrupted;
 use crate::judge::Cause;
 use crate::model::Level;
 use crate::protocols::AnyOperation;
-use crate::run::backlog::Backlog;
 use crate::run::check::SCENARIOS_PER_JOB;
 use crate::run::supervisor::{Criteria, Supervisor};
 use crate::run::tally::Tally;
@@ -22,10 +18,9 @@ use crate::suite::Selection;
 use crate::targets::Target;
 
 /// How far past its time a run may go to finish its findings.
-const OVERRUN: Duration = Duration::from_secs(2);
+pub const OVERRUN: Duration = Duration::from_secs(2);
 /// What shrinking one cause usually takes, besides starting a process.
 const SHRINKING_TIME: Duration = Duration::from_millis(150);
-const SNAPSHOT_INTERVAL: Duration = Duration::from_millis(200);
 
 #[derive(Clone, Copy)]
 pub enum Budget {
@@ -81,7 +76,7 @@ impl FuzzPlan<'_> {
     }
 
     /// Deals the lanes out, a share for each process of a target. Calls and live cases never share one.
-    fn deal(&self, lanes: Vec<Lane>, targets: &[Target]) -> Vec<Vec<Lane>> {
+    pub(super) fn deal(&self, lanes: Vec<Lane>, targets: &[Target]) -> Vec<Vec<Lane>> {
         let (live, calls): (Vec<_>, Vec<_>) = lanes.into_iter().partition(Lane::is_live);
         let overlaps = calls.is_empty() && self.jobs > 1 && targets.iter().all(Target::is_adapter);
         let live_jobs = if overlaps { self.jobs * SCENARIOS_PER_JOB } else { self.jobs };
@@ -109,25 +104,38 @@ pub struct Snapshot {
 }
 
 /// What the jobs have in common.
-pub struct Shared<'p> {
+pub struct Campaign<'p> {
     pub plan: &'p FuzzPlan<'p>,
-
     /// By target.
     pub supervisors: Vec<Arc<Supervisor>>,
     pub end: Option<Instant>,
-
     began: Instant,
     /// What one cause will cost to triage.
     triage_time: Duration,
     reserved_millis: AtomicU64,
-    cases: AtomicU64,
-    seen: Mutex<Seen>,
+    pub cases: AtomicU64,
+    seen: Mutex<Reached>,
 }
 
 /// The rules reached, and the causes found for each target.
-type Seen = (HashSet<&'static str>, HashSet<(usize, Cause)>);
+type Reached = (HashSet<&'static str>, HashSet<(usize, Cause)>);
 
-impl Shared<'_> {
+impl<'p> Campaign<'p> {
+    pub fn begin(plan: &'p FuzzPlan, targets: &[Target]) -> Self {
+        let began = Instant::now();
+        let end = if let Budget::Time(total) = plan.budget { Some(began + total) } else { None };
+        Campaign {
+            plan,
+            supervisors: Supervisor::for_each(targets, plan.criteria, end.is_some()),
+            end,
+            began,
+            triage_time: SHRINKING_TIME + targets.iter().map(Target::start_up_time).max().unwrap_or_default(),
+            reserved_millis: AtomicU64::new(0),
+            cases: AtomicU64::new(0),
+            seen: Mutex::default(),
+        }
+    }
+
     /// The search stops early enough to leave time for what it has found.
     pub fn is_over(&self) -> bool {
         interrupted()
@@ -154,7 +162,7 @@ impl Shared<'_> {
         }
     }
 
-    fn snapshot(&self, shrinking: bool) -> Snapshot {
+    pub fn snapshot(&self, shrinking: bool) -> Snapshot {
         let (rules, causes) = &*self.seen.lock().expect("no holder of this lock panics");
         Snapshot {
             cases: self.cases.load(Relaxed),
@@ -164,64 +172,4 @@ impl Shared<'_> {
             shrinking,
         }
     }
-}
-
-/// Runs `lanes`, which come from [`FuzzPlan::lanes`], and leaves in them the inputs worth keeping.
-pub fn campaign(
-    plan: &FuzzPlan,
-    lanes: &mut Vec<Lane>,
-    targets: &mut [Target],
-    progress: &dyn Fn(&Snapshot),
-) -> Tally {
-    let began = Instant::now();
-    let shared = Shared {
-        plan,
-
-        supervisors: Supervisor::for_each(targets, plan.criteria),
-        end: if let Budget::Time(total) = plan.budget { Some(began + total) } else { None },
-        began,
-        triage_time: SHRINKING_TIME + targets.iter().map(Target::start_up_time).max().unwrap_or_default(),
-        reserved_millis: AtomicU64::new(0),
-        cases: AtomicU64::new(0),
-        seen: Mutex::default(),
-    };
-    let mut for_programs: Vec<Lane> = lanes.extract_if(.., |lane| lane.is_for_a_program()).collect();
-    let shares = plan.deal(std::mem::take(lanes), targets);
-    let mut tally = Tally::new(targets, plan.criteria.strictness.equivalent);
-    let mut backlog = Backlog::default();
-    let mut validators: Vec<Target> = targets.iter().map(Target::another).collect();
-    let of_validators = std::thread::scope(|scope| {
-        let (finished, all_finished) = std::sync::mpsc::channel::<()>();
-        let (own_lanes, validators, done, is_over) =
-            (&mut for_programs, &mut validators, &shared.cases, finished.clone());
-        let search = scope.spawn(move || {
-            (programs::search(plan, own_lanes, validators, shared.end, done), drop(is_over)).0
-        });
-        let spawn = |share| {
-            let (instances, shared, finished) =
-                (targets.iter_mut().map(Target::take_process).collect(), &shared, finished.clone());
-            scope.spawn(move || (Worker::new(shared, share, instances).run(), drop(finished)).0)
-        };
-        let jobs: Vec<_> = shares.into_iter().map(spawn).collect();
-        drop(finished);
-        while all_finished.recv_timeout(SNAPSHOT_INTERVAL) == Err(std::sync::mpsc::RecvTimeoutError::Timeout)
-        {
-            progress(&shared.snapshot(false));
-        }
-        for job in jobs {
-            let (found, put_off, used) = job.join().expect("a job does not panic");
-            tally.merge(found);
-            backlog.append(put_off);
-            lanes.extend(used);
-        }
-        search.join().expect("a job does not panic")
-    });
-    lanes.append(&mut for_programs);
-    progress(&shared.snapshot(true));
-    backlog.finish(targets, &shared.supervisors, &mut tally);
-    triage(&mut tally, targets, plan.jobs, shared.end.map(|end| end.max(Instant::now()) + OVERRUN));
-    for (counted, more) in tally.by_target.iter_mut().zip(of_validators) {
-        counted.merge(more);
-    }
-    tally
 }

@@ -8,7 +8,7 @@ use crate::judge::FaultKind;
 use crate::run::confirm::confirm;
 use crate::run::shrink::{PRELUDE_TIME, is_past, keeps, shrink_counterexample, shrink_with};
 use crate::run::tally::{Occurrences, Tally};
-use crate::run::{AuditedCase, Counterexample, examine};
+use crate::run::{AuditedCase, Counterexample, examine, hangs};
 use crate::targets::Target;
 
 /// Works through every cause, firmest first, sharing the time until `deadline` among them.
@@ -61,8 +61,11 @@ fn refine(
     spare: bool,
     equivalent: bool,
 ) -> Counterexample {
-    // A hang was shrunk when it was settled.
-    if example.fault.kind == FaultKind::Hang || is_past(deadline) {
+    let prelude_deadline = deadline.unwrap_or_else(|| Instant::now() + PRELUDE_TIME);
+    // A hang was confirmed when it was seen.
+    if example.fault.kind == FaultKind::Hang && instances[at].is_adapter() {
+        return hangs::shrink(example, &mut instances[at], prelude_deadline);
+    } else if example.fault.kind == FaultKind::Hang || is_past(deadline) {
         return example;
     }
     if let Some((other, answer)) = example.other.clone() {
@@ -82,7 +85,6 @@ fn refine(
         });
     }
     let target = &mut instances[at];
-    let prelude_deadline = deadline.unwrap_or_else(|| Instant::now() + PRELUDE_TIME);
     let shows_alone = example.fault.kind != FaultKind::Unstable && {
         let result = examine(&AuditedCase::new(example.case.clone()), target);
         result.judgement.faults.iter().any(|fault| keeps(&example, fault))

@@ -1,15 +1,14 @@
 //! One job of the search: it keeps its own process of each target busy with batches from its lanes.
 
 use std::collections::{HashMap, VecDeque};
+use std::time::Instant;
 
-use super::campaign::{Budget, Shared};
-use super::fuzzed::{Extra, FuzzedTarget};
+use super::campaign::{Budget, Campaign};
 use super::generator::Generator;
 use crate::fuzz::lane::{LANES, Lane};
-use crate::model::Reply;
+use crate::model::{Level, Reply};
 use crate::protocols::AnyOperation;
-use crate::run::backlog::{Backlog, is_unjudged};
-use crate::run::driver::Driver;
+use crate::run::driver::{Driver, GIVEN_UP};
 use crate::run::tally::Tally;
 use crate::run::{AuditedCase, CaseResult, Class};
 use crate::targets::Target;
@@ -24,8 +23,6 @@ const IN_FLIGHT: usize = 4;
 const AHEAD: usize = 4;
 /// Of the answers that depart from the reference's with permission, one in this many is followed up.
 const FOLLOWED_UP: usize = 8;
-/// Cases that are put off stay in memory. Any more are left unjudged.
-const MAX_BACKLOG: usize = 2048;
 
 /// One for each target; `None` where it does not offer the operation.
 type Results = Vec<Option<CaseResult>>;
@@ -35,12 +32,12 @@ struct Batch {
     cases: Vec<AuditedCase>,
     /// If set, the last case is one of the lane's previous batch, and these were its results then.
     earlier: Option<Results>,
-    /// By target and then by case, why it was not sent.
-    withheld: Vec<Vec<Option<&'static str>>>,
+    /// By target and then by case, whether it was given up and not sent.
+    withheld: Vec<Vec<bool>>,
 }
 
 pub struct Worker<'s> {
-    shared: &'s Shared<'s>,
+    campaign: &'s Campaign<'s>,
     operations: Vec<AnyOperation>,
     /// A lane goes from here to the generator, then into flight, and back.
     idle: VecDeque<Lane>,
@@ -49,63 +46,57 @@ pub struct Worker<'s> {
     ordered: [u64; LANES],
     /// By lane, a case of its last batch.
     to_ask_again: HashMap<usize, (AuditedCase, Results)>,
-    targets: Vec<FuzzedTarget>,
+    drivers: Vec<Driver>,
     in_flight: VecDeque<Batch>,
     tally: Tally,
-    backlog: Backlog,
 }
 
 impl<'s> Worker<'s> {
-    pub fn new(shared: &'s Shared<'s>, lanes: Vec<Lane>, targets: Vec<Target>) -> Self {
-        let fuzzed = |(target, supervisor)| FuzzedTarget::new(Driver::new(target, supervisor), shared.end);
+    pub fn new(campaign: &'s Campaign<'s>, lanes: Vec<Lane>, targets: Vec<Target>) -> Self {
         Worker {
-            shared,
+            campaign,
             operations: lanes.iter().take(1).flat_map(Lane::operations).collect(),
             idle: lanes.into(),
             generator: Generator::start(),
             ordered: [0; LANES],
             to_ask_again: HashMap::new(),
-            tally: Tally::new(&targets, shared.plan.criteria.strictness.equivalent),
-            targets: targets.into_iter().zip(&shared.supervisors).map(fuzzed).collect(),
+            tally: Tally::new(&targets, campaign.plan.criteria.strictness.equivalent),
+            drivers: targets
+                .into_iter()
+                .zip(&campaign.supervisors)
+                .map(|(target, it)| Driver::new(target, it))
+                .collect(),
             in_flight: VecDeque::new(),
-            backlog: Backlog::default(),
         }
     }
 
-    pub fn run(mut self) -> (Tally, Backlog, Vec<Lane>) {
+    pub fn run(mut self) -> (Tally, Vec<Lane>) {
         // A run of fixed length goes on even so, to account for the rest of its cases.
-        while !(self.shared.is_over() || (self.shared.end.is_some() && self.has_given_up())) {
+        while !(self.campaign.is_over() || (self.campaign.end.is_some() && self.has_given_up())) {
             while self.in_flight.len() + self.generator.pending() < IN_FLIGHT + AHEAD && self.order_batch() {}
             while self.in_flight.len() < IN_FLIGHT && self.send_batch() {}
             let Some(mut batch) = self.in_flight.pop_front() else { break };
             let results = self.receive_batch(&mut batch);
             self.count_batch(batch, results);
         }
-        for (position, FuzzedTarget { driver, settling, .. }) in self.targets.into_iter().enumerate() {
-            drop(driver);
-            for (input, thread) in settling {
-                let settled = thread.join().expect("settling a hang does not panic");
-                self.backlog.resolve(&input, position, settled.file(&mut self.tally.by_target[position]));
-            }
-        }
         let mut lanes = Vec::from(self.idle);
         lanes.extend(self.in_flight.into_iter().map(|batch| batch.lane));
         lanes.extend(self.generator.map(|(lane, _)| lane));
         lanes.sort_by_key(|lane| lane.number);
-        (self.tally, self.backlog, lanes)
+        (self.tally, lanes)
     }
 
     fn has_given_up(&self) -> bool {
         let is_idle =
-            |it: &FuzzedTarget, op| !it.driver.target.offers(op) || it.has_given_up(Class::deciding(op));
-        self.targets.iter().all(|it| self.operations.iter().all(|operation| is_idle(it, operation.name())))
+            |it: &Driver, op| !it.target.offers(op) || it.supervisor.has_given_up(Class::deciding(op));
+        self.drivers.iter().all(|it| self.operations.iter().all(|operation| is_idle(it, operation.name())))
     }
 
     /// Orders the batch of the lane whose turn it is. False if none is idle, or the run has no more cases for it.
     fn order_batch(&mut self) -> bool {
         let Some(lane) = self.idle.front() else { return false };
         let size = if lane.is_live() { LIVE_BATCH } else { BATCH };
-        let count = match self.shared.plan.budget {
+        let count = match self.campaign.plan.budget {
             Budget::Cases(total) => {
                 // Each lane has an equal share, so that shards are of equal size.
                 let share = total / LANES as u64 + u64::from((lane.number as u64) < total % LANES as u64);
@@ -122,44 +113,49 @@ impl<'s> Worker<'s> {
         let Some((lane, mut cases)) = self.generator.next() else { return false };
         let (again, earlier) = self.to_ask_again.remove(&lane.number).unzip();
         cases.extend(again);
-        let mut withheld = vec![vec![None; cases.len()]; self.targets.len()];
-        self.targets
-            .iter_mut()
-            .zip(&mut withheld)
-            .for_each(|(target, withheld)| target.send(&cases, withheld));
+        let withheld = self.drivers.iter_mut().map(|driver| send(driver, &cases)).collect();
         self.in_flight.push_back(Batch { lane, cases, earlier, withheld });
         true
     }
 
     /// The results of each case, until the search is over.
     fn receive_batch(&mut self, batch: &mut Batch) -> Vec<Results> {
-        let shared = self.shared;
-        let in_time = (0..batch.cases.len()).take_while(|_| !shared.is_over());
+        let campaign = self.campaign;
+        let in_time = (0..batch.cases.len()).take_while(|_| !campaign.is_over());
         in_time
-            .map(|at| (0..self.targets.len()).map(|target| self.receive(batch, target, at)).collect())
+            .map(|at| (0..self.drivers.len()).map(|target| self.receive(batch, target, at)).collect())
             .collect()
     }
 
     fn receive(&mut self, batch: &mut Batch, position: usize, at: usize) -> Option<CaseResult> {
-        let (audited, target) = (&batch.cases[at], &mut self.targets[position]);
-        if !target.driver.target.offers(audited.case.input.op) {
+        let (audited, driver) = (&batch.cases[at], &mut self.drivers[position]);
+        let (input, counted) = (&audited.case.input, &mut self.tally.by_target[position]);
+        if !driver.target.offers(input.op) {
             return None;
-        } else if let Some(why) = batch.withheld[position][at] {
-            return Some(audited.unjudged(why));
+        } else if batch.withheld[position][at] {
+            return Some(audited.unjudged(GIVEN_UP));
         }
         let earlier = batch.earlier.as_ref().filter(|_| at + 1 == batch.cases.len());
-        let extra = match earlier.and_then(|results| results[position].as_ref()) {
-            Some(earlier) => Extra::Compare(earlier),
-            None if at.is_multiple_of(FOLLOWED_UP) => Extra::FollowUp,
-            None => Extra::Nothing,
-        };
-        let (result, lost_time) = target.receive(audited, extra, &mut self.tally.by_target[position]);
-        if let Some(cost) = lost_time {
-            target.recover(audited, cost, self.in_flight.iter().flat_map(|batch| &batch.cases));
-            target.send(&batch.cases[at + 1..], &mut batch.withheld[position][at + 1..]);
-            for later in &mut self.in_flight {
-                target.send(&later.cases, &mut later.withheld[position]);
-            }
+        let earlier = earlier.and_then(|results| results[position].as_ref());
+        let (began, mut result) =
+            (Instant::now(), audited.judge(driver.target.receive(driver.target.timeout)));
+        if let Some(earlier) = earlier {
+            result = audited.compare_with_earlier(&earlier.reply, result);
+        } else if at.is_multiple_of(FOLLOWED_UP) && audited.needs_relations(&result) {
+            // One reply cannot show that related inputs get related answers, or that it holds still.
+            let aside = driver.target.aside();
+            audited.test_relations(&mut result, aside);
+            let again = audited.compare_with_earlier(&result.reply, audited.judge(aside.ask(input)));
+            result.judgement.faults.extend(again.judgement.faults);
+        }
+        let result = driver.file(audited, result, began, counted);
+        if let (Some(earlier), Some(Level::Must)) = (earlier, result.judgement.worst()) {
+            counted.escalate(input.op, earlier.judgement.worst(), result.judgement.faults[0].rule);
+        }
+        if driver.target.was_lost() {
+            driver.target.restart();
+            batch.withheld[position].splice(at + 1.., send(driver, &batch.cases[at + 1..]));
+            self.in_flight.iter_mut().for_each(|later| later.withheld[position] = send(driver, &later.cases));
         }
         Some(result)
     }
@@ -168,10 +164,6 @@ impl<'s> Worker<'s> {
         let fresh = results.len().min(batch.cases.len() - usize::from(batch.earlier.is_some()));
         let mut lane = batch.lane;
         for (audited, results) in batch.cases.into_iter().zip(results).take(fresh) {
-            if results.iter().any(is_unjudged) && self.backlog.len() < MAX_BACKLOG {
-                self.backlog.push(audited, results);
-                continue;
-            }
             self.tally.count(&audited, &results);
             let replies = results.iter().flatten().map(|result| &result.reply);
             if !replies
@@ -185,6 +177,18 @@ impl<'s> Worker<'s> {
             }
         }
         self.idle.push_back(lane);
-        self.shared.publish(fresh as u64, &self.tally);
+        self.campaign.publish(fresh as u64, &self.tally);
     }
+}
+
+/// Sends the cases that the target offers, and says of each whether it was given up instead.
+fn send(driver: &mut Driver, cases: &[AuditedCase]) -> Vec<bool> {
+    let send = |audited: &AuditedCase| {
+        let is_given_up = driver.supervisor.has_given_up(Class::of(audited));
+        if !is_given_up && driver.target.offers(audited.case.input.op) {
+            driver.target.send(&audited.case.input);
+        }
+        is_given_up
+    };
+    cases.iter().map(send).collect()
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use super::BadEntry;
+use super::bad_entry::BadEntry;
 use crate::json::Node;
 use crate::text::excerpt;
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Miner, Scored};
+use super::scoring::{Scored, Sender};
 use crate::subnet::Subnet;
 use crate::subnet::history::History;
 
@@ -11,7 +11,7 @@ const MAX_MINERS: usize = 4096;
 
 #[derive(Default)]
 pub struct Standings {
-    pub miners: BTreeMap<Miner, Standing>,
+    pub miners: BTreeMap<Sender, Standing>,
     /// Whose formula makes the weights, once a reply has been scored by one.
     subnet: Option<&'static Subnet>,
 }
@@ -37,7 +37,7 @@ impl Standings {
     pub fn add(&mut self, reply: &Scored) {
         let has_room = self.miners.len() < MAX_MINERS || self.miners.contains_key(&reply.miner);
         let standing =
-            self.miners.entry(if has_room { reply.miner.clone() } else { Miner::Unnamed }).or_default();
+            self.miners.entry(if has_room { reply.miner.clone() } else { Sender::Unnamed }).or_default();
         standing.replies += 1;
         standing.discarded += u64::from(!reply.is_admitted());
         let Some(score) = reply.score() else { return };
@@ -52,13 +52,13 @@ impl Standings {
     }
 
     /// The weights that a validator would set after the log. Only a miner with a UID can have one.
-    pub fn weights(&self) -> BTreeMap<Miner, f64> {
+    pub fn weights(&self) -> BTreeMap<Sender, f64> {
         let Some(subnet) = self.subnet else { return BTreeMap::new() };
-        let history = |(miner, standing): (&Miner, &Standing)| match *miner {
-            Miner::Uid(uid) => Some(History { uid, ..standing.recent.clone() }),
+        let history = |(miner, standing): (&Sender, &Standing)| match *miner {
+            Sender::Uid(uid) => Some(History { uid, ..standing.recent.clone() }),
             _ => None,
         };
         let histories: Vec<History> = self.miners.iter().filter_map(history).collect();
-        histories.iter().map(|history| Miner::Uid(history.uid)).zip((subnet.weights)(&histories)).collect()
+        histories.iter().map(|history| Sender::Uid(history.uid)).zip((subnet.weights)(&histories)).collect()
     }
 }

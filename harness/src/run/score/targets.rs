@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Scored;
+use super::scoring::Scored;
 use crate::json::Path;
 use crate::judge::{CaseInput, Fault};
 use crate::model::compare::difference;

@@ -45,22 +45,22 @@ fn a_stall_does_not_hide_the_wrong_answer_that_follows_it() {
 }
 
 #[test]
-fn hangs_that_keep_coming_fail_although_each_input_works_afresh() {
+fn stalls_that_keep_coming_leave_no_verdict_and_break_no_rule() {
     let script = || {
-        let next = counter();
-        move |_: &[i64], before: &[_]| FOR_EVER.filter(|_| next().is_multiple_of(47) && !before.is_empty())
+        let late = std::sync::Mutex::new(Vec::new());
+        move |netuids: &[i64], _: &[_]| {
+            let mut late = late.lock().unwrap();
+            let is_new = late.len() < 5 && !late.contains(&netuids.to_vec());
+            late.extend(is_new.then(|| netuids.to_vec()));
+            FOR_EVER.filter(|_| is_new)
+        }
     };
+    let report = Run::new().check(script());
+    assert_eq!((report.verdict(), rules_broken(&report)), (Verdict::Undecided, vec![]));
+    assert_eq!((report.implementations[0].stalls, report.implementations[0].counts.unjudged), (5, 3));
     for report in every_way(&Run::new(), script) {
-        assert_eq!((report.verdict(), rules_broken(&report)), (Verdict::Failed, vec!["general.no-hang"]));
+        assert_eq!(rules_broken(&report), [""; 0]);
     }
-}
-
-#[test]
-fn a_hang_too_rare_to_come_twice_in_the_run_is_drawn_out() {
-    let next = counter();
-    let report = Run::new().check(move |_, _| FOR_EVER.filter(|_| next() % 1000 == 100));
-    assert_eq!(report.verdict(), Verdict::Failed);
-    assert!(report.findings[0].intermittent);
 }
 
 #[test]
