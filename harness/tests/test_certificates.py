@@ -82,11 +82,9 @@ def test_an_edit_is_caught_and_a_new_layout_is_not(user, conformant):
     verify(user, dict(reversed(conformant.items())), code=0)
     for edit in [{"grade": "interoperable"}, {"note": ""}, {"implementation": {"name": "x", "version": "1"}}]:
         assert "edited" in verify(user, conformant | edit, code=1)
-    assert "do not follow" in verify(user, resealed(conformant | {"grade": "interoperable"}), code=1)
+    assert "not the lowest" in verify(user, resealed(conformant | {"grade": "interoperable"}), code=1)
     assert "edited" in verify(user, resealed(conformant | {"endorsed_by": "Pelion"}), code=1)
-    (profile,) = conformant["profiles"]
-    for edit in [{"assumptions": []}, {"name": "cswon/offline"}, {"fuzz": {"seed": 1, "cases": 10**9}}]:
-        assert "edited" in verify(user, resealed(conformant | {"profiles": [profile | edit]}), code=1)
+    assert "twice" in verify(user, resealed(conformant | {"profiles": conformant["profiles"] * 2}), code=1)
     other_suite = {"suite": conformant["suite"] | {"digest": "sha256:0"}}
     assert "another suite" in verify(user, resealed(conformant | other_suite), code=1)
     assert "not about this target" in verify(user, conformant, "--adapter", "synaptest adapter", code=1)

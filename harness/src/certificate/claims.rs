@@ -1,18 +1,17 @@
 //! Holds what a certificate claims to this suite, and to a new run.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Certificate, Grade, Profile, ProfileResult, RuleVerdict, Suite, seal};
-use crate::bittensor::rules::SIZE_CAP;
+use super::{Certificate, Grade, ProfileResult, RuleVerdict, Suite, seal};
 use crate::config::Seconds;
 use crate::error::Result;
 use crate::files;
 use crate::json::Document;
 use crate::protocols::Catalog;
 use crate::protocols::cswon::Constants;
-use crate::subnet::chain_rules;
 
 /// Why a certificate does not hold, whatever its target does.
 #[derive(Debug, PartialEq, thiserror::Error)]
@@ -28,7 +27,7 @@ impl Certificate {
         Ok(stated.filter(|constants| constants.validate().is_ok()).unwrap_or_default())
     }
 
-    /// The certificate, if `certify` could have written it. One of another suite than `ours` is held only to itself.
+    /// The certificate, if its digest matches. It is not signed, so only a new run shows a careful forgery.
     pub fn read(
         catalog: &'static Catalog,
         path: &Path,
@@ -42,10 +41,15 @@ impl Certificate {
             return Ok(Err(Edited("its digest does not match its content")));
         }
         let certificate: Certificate = files::parse_json(path, &text)?;
+        let names: BTreeSet<_> = certificate.profiles.iter().map(|it| it.name.clone()).collect();
         Ok(if digest.is_none() {
             Err(Edited("its digest is gone"))
-        } else if let Some(what) = certificate.contradiction() {
-            Err(Edited(what))
+        } else if Seconds::try_from(certificate.timeout).is_err() {
+            Err(Edited("its time limit is none that `certify` takes"))
+        } else if certificate.grade != Grade::lowest(&certificate.profiles) {
+            Err(Edited("its grade is not the lowest of its profiles'"))
+        } else if names.len() < certificate.profiles.len() {
+            Err(Edited("it lists a profile twice"))
         } else if certificate.suite != *ours {
             Ok(certificate)
         } else if certificate.constants != catalog.settings.own_constants() {
@@ -53,40 +57,8 @@ impl Certificate {
         } else if json!(certificate) != content {
             Err(Edited("its keys are not those that `certify` writes"))
         } else {
-            certificate.inconsistency(catalog).map_or(Ok(certificate), |what| Err(Edited(what)))
+            Ok(certificate)
         })
-    }
-
-    fn contradiction(&self) -> Option<&'static str> {
-        let is_earned = |it: &ProfileResult| {
-            it.grade == Grade::earned(&it.rules, &it.gaps)
-                && it.transports.values().all(|over| *over >= it.grade)
-        };
-        if self.grade != Grade::lowest(&self.profiles) || !self.profiles.iter().all(is_earned) {
-            Some("its grades do not follow from its verdicts")
-        } else {
-            Seconds::try_from(self.timeout).err().map(|_| "its time limit is none that `certify` takes")
-        }
-    }
-
-    fn inconsistency(&self, catalog: &'static Catalog) -> Option<&'static str> {
-        let is_real = |it: &ProfileResult| {
-            let is_quoted = |(id, words): (&String, &String)| {
-                catalog.rule(id).is_some_and(|rule| rule.statement == words)
-            };
-            it.rules.keys().all(|id| catalog.rule(id).is_some()) && it.open_points.iter().all(is_quoted)
-        };
-        let mut profiles = Profile::all(catalog);
-        profiles.retain(|profile| self.profiles.iter().any(|it| it.name == profile.name));
-        let described =
-            |it: &ProfileResult| json!([it.name, it.operations, it.fuzz, it.assumptions, it.not_covered]);
-        let are_ours =
-            self.profiles.iter().map(described).eq(profiles.iter().map(|it| described(&it.blank_result())));
-        if !are_ours {
-            Some("its profiles are not described as this suite describes them")
-        } else {
-            (!self.profiles.iter().all(is_real)).then_some("its rules are not those of this suite")
-        }
     }
 
     /// Whether its command would certify these profiles with this time limit. The words that name the
@@ -103,15 +75,14 @@ impl ProfileResult {
     /// Each way in which this claim is more than a new run of the same cases bears out.
     pub fn overstatements(&self, now: &ProfileResult) -> Vec<String> {
         let mut found = self.missed_by(now);
+        let described = |it: &Self| json!([it.name, it.operations, it.fuzz, it.assumptions, it.not_covered]);
+        if described(self) != described(now) {
+            found.push("the certificate describes the profile otherwise".into());
+        }
         if self.transports.is_empty() != now.transports.is_empty() && found.is_empty() {
             found.push("the certificate names no transport".into());
         }
-        // On a busy machine a program may run out of time before it has read a flood, or asked a hundred miners.
-        // So one of the two runs may not have tested these rules.
-        let is_program = self.operations.iter().any(|op| op == chain_rules::OP);
-        let is_steady = |rule: &str| !is_program || ![SIZE_CAP.id, chain_rules::POOL.id].contains(&rule);
-        let is_comparable = |rule: &str| is_steady(rule) || self.rules.contains_key(rule);
-        for (rule, &verdict) in now.rules.iter().filter(|(rule, _)| is_comparable(rule)) {
+        for (rule, &verdict) in &now.rules {
             match self.rules.get(rule) {
                 claimed if verdict < claimed.copied().unwrap_or(RuleVerdict::Passed) => {
                     found.insert(0, format!("it breaks {rule}"));
@@ -124,7 +95,7 @@ impl ProfileResult {
             }
         }
         let kept = self.rules.iter().filter(|(_, verdict)| **verdict == RuleVerdict::Passed);
-        let untested = kept.filter(|(rule, _)| is_steady(rule) && !now.rules.contains_key(*rule));
+        let untested = kept.filter(|(rule, _)| !now.rules.contains_key(*rule));
         found.extend(
             untested.map(|(rule, _)| format!("no case tests {rule}, which the certificate says was kept")),
         );
@@ -132,13 +103,8 @@ impl ProfileResult {
             found.push("the certificate lists other OPEN points".into());
         }
         let (claimed, counted) = (self.cases, now.cases);
-        let are_possible = claimed.failed == 0
-            && claimed.unjudged == 0
-            && (claimed.warned > 0) == (self.grade == Some(Grade::Conformant))
-            && (claimed.skipped > 0) == (self.transports.len() == 1 && self.has_scenarios());
-        let is_understated = claimed.warned >= counted.warned && are_possible;
-        let may_differ = is_understated || (is_program && claimed.failed + claimed.unjudged == 0);
-        if claimed != counted && !(may_differ && claimed.all() == counted.all()) {
+        let is_better = counted.warned <= claimed.warned && counted.passed > claimed.passed;
+        if claimed != counted && !(is_better && claimed.all() == counted.all()) {
             found.push(format!("its cases come to {counted}, and the certificate says {claimed}"));
         }
         found
@@ -160,9 +126,5 @@ impl ProfileResult {
             }
         }
         found
-    }
-
-    fn has_scenarios(&self) -> bool {
-        self.name.ends_with(super::profile::VALIDATOR)
     }
 }

@@ -8,7 +8,7 @@ use crate::suite::Case;
 use crate::targets::Target;
 use crate::text::suggestion;
 
-pub const VALIDATOR: &str = "validator";
+const VALIDATOR: &str = "validator";
 const OFFLINE_FUZZ: FuzzRun = FuzzRun { seed: 1, cases: 10_000 };
 /// A live case takes whole exchanges over HTTP.
 const LIVE_FUZZ: FuzzRun = FuzzRun { seed: 1, cases: 200 };

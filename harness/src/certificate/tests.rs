@@ -32,13 +32,14 @@ fn a_target_that_does_as_well_or_better_bears_its_certificate_out() {
 #[test]
 fn every_claim_is_compared() {
     type Edit = fn(&mut ProfileResult);
-    let edits: [(Edit, &str); 9] = [
+    let edits: [(Edit, &str); 10] = [
         (|it| it.grade = Some(Grade::Interoperable), "says interoperable"),
         (|it| _ = it.rules.insert("bent".into(), RuleVerdict::Passed), "it breaks bent"),
         (|it| _ = it.rules.remove("bent"), "it breaks bent"),
         (|it| _ = it.rules.insert("other".into(), RuleVerdict::Passed), "no case tests other"),
         (|it| _ = it.transports.insert("btauth".into(), it.grade), "does not speak btauth"),
         (|it| it.transports.clear(), "names no transport"),
+        (|it| it.assumptions.push("Another.".into()), "describes the profile otherwise"),
         (|it| it.open_points.clear(), "other OPEN points"),
         (|it| it.cases.passed += 1, "its cases come to"),
         (|it| (it.cases.passed, it.cases.warned) = (99, 1), "its cases come to"),
@@ -52,15 +53,12 @@ fn every_claim_is_compared() {
 }
 
 #[test]
-fn what_a_busy_machine_hides_of_a_program_is_not_held_against_its_certificate() {
+fn a_program_is_held_to_every_rule_and_count() {
     let program = || ProfileResult { operations: vec!["validator.chain".into()], ..validator() };
-    let (mut busy, mut idle) = (program(), program());
-    for rule in ["wire.validator.size-cap", "chain.validator.connection-pool"] {
-        idle.rules.insert(rule.into(), RuleVerdict::Warned);
-    }
-    (idle.cases.passed, idle.cases.warned, idle.cases.skipped) = (89, 12, 19);
-    assert_eq!(busy.overstatements(&idle), [""; 0]);
-    assert_eq!(idle.overstatements(&busy), [""; 0]);
-    busy.rules.insert("wire.validator.size-cap".into(), RuleVerdict::Passed);
-    assert_eq!(busy.overstatements(&idle), ["it breaks wire.validator.size-cap"]);
+    let mut now = program();
+    now.rules.insert("wire.validator.size-cap".into(), RuleVerdict::Warned);
+    (now.cases.passed, now.cases.warned) = (89, 11);
+    let found = program().overstatements(&now);
+    assert_eq!(found[0], "it breaks wire.validator.size-cap");
+    assert!(found[1].starts_with("its cases come to"));
 }
