@@ -12,7 +12,7 @@ use crate::text::secrets::mask;
 
 /// For a stack overflow, Java and Python print a thousand frames below the line that begins it.
 const KEPT_BYTES: usize = 512 * 1024;
-const SHOWN_BYTES: usize = 8 * 1024;
+pub(super) const SHOWN_BYTES: usize = 8 * 1024;
 const SHOWN_LINES: usize = 40;
 const MAX_FILE_MIB: usize = 256;
 
@@ -60,7 +60,8 @@ impl LogFile {
 
 /// Without colours, which the SDK's logger writes even to a pipe, and without keys.
 pub(super) fn readable(bytes: &[u8]) -> String {
-    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
+    static COLOUR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\x1b\[[0-9;]*m").expect("the pattern is valid"));
     mask(&COLOUR.replace_all(&String::from_utf8_lossy(bytes), ""))
 }
 
@@ -90,7 +91,7 @@ impl Log {
         }
     }
 
-    fn last(&self, bytes: usize) -> String {
+    pub(super) fn last(&self, bytes: usize) -> String {
         // The first line is masked whole, so that the cut leaves no half of a key.
         let cut = self.tail.len().saturating_sub(bytes);
         let start = memchr::memrchr(b'\n', &self.tail[..cut]).map_or(0, |at| at + 1);
@@ -110,54 +111,10 @@ impl Log {
     }
 
     /// The line above a last run of indented ones, if that run is too long to show.
-    fn hidden_heading(&self) -> Option<String> {
+    pub(super) fn hidden_heading(&self) -> Option<String> {
         let mut lines = self.tail.trim_ascii_end().rsplit(|&byte| byte == b'\n').enumerate();
         let (below, line) =
             lines.find(|(_, line)| line.first().is_some_and(|byte| !byte.is_ascii_whitespace()))?;
         (below >= SHOWN_LINES).then(|| excerpt(&mask(&String::from_utf8_lossy(line)), 200))
-    }
-
-    /// Where the process died, if it printed a trace: the last frame of Python's, the first of any other.
-    pub fn crash_site(&self) -> Option<String> {
-        static PYTHON: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r#"File "(?:[^"]*/)?([^"/]+)", line ([0-9]+)"#));
-        static OTHER: LazyLock<Regex> = LazyLock::new(|| {
-            pattern(r"([A-Za-z0-9_.-]+\.(?:rs|go|[cm]?js|ts|java|kt|rb|pl|c|cc|cpp))(?::| line )([0-9]+)")
-        });
-        // A stack overflows in any frame of its cycle.
-        if self.hidden_heading().is_some_and(|heading| heading.contains("StackOverflow")) {
-            return Some("a stack overflow".into());
-        }
-        let text = self.last(SHOWN_BYTES);
-        let frame = PYTHON.captures_iter(&text).last().or_else(|| {
-            let trace = text.rfind("panic").map_or(text.as_str(), |at| &text[at..]);
-            OTHER.captures(trace).or_else(|| OTHER.captures(&text))
-        })?;
-        Some(format!("{}:{}", &frame[1], &frame[2]))
-    }
-}
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::Log;
-    use crate::process::traceback::{HEADING, Traceback};
-
-    #[test]
-    fn a_thousand_long_frames_keep_their_heading_and_colours_are_dropped() {
-        let frame = format!(
-            "  File \"/{}/synapse.py\", line 33, in get_size\n    {}\n",
-            "a".repeat(150),
-            "b".repeat(150)
-        );
-        let mut log = Log::default();
-        log.push(format!("{HEADING}:\n").as_bytes());
-        (0..1000).for_each(|_| log.push(frame.as_bytes()));
-        log.push(b"RecursionError: too deep\n\x1b[1m\x1b[31mERROR\x1b[0m exited\n");
-        assert_eq!(Traceback::last_in(&log.kept()).unwrap().error, "RecursionError: too deep");
-        assert!(log.text().ends_with("\nERROR exited"));
     }
 }

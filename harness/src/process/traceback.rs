@@ -1,16 +1,24 @@
-//! Finds a Python traceback in a log, and the place in it that tells one cause from another.
+//! Finds a traceback in a log, and the place in it that tells one cause from another.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::log::readable;
+use super::log::{Log, SHOWN_BYTES, readable};
 use crate::text::excerpt;
 
 pub const HEADING: &str = "Traceback (most recent call last)";
 /// Of a longer traceback we keep this many lines from each end.
 const LINES_AT_EACH_END: usize = 20;
 const MAX_BYTES: usize = 1 << 20;
+/// A stack overflows in any frame of its cycle.
+const STACK_OVERFLOW: &str = "a stack overflow";
+
+static FRAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"File "([^"]*/)?([^"/]+)", line ([0-9]+)"#));
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Traceback {
@@ -35,9 +43,8 @@ impl Traceback {
         if shown.len() > 2 * LINES_AT_EACH_END {
             shown.splice(LINES_AT_EACH_END..frames.len() - LINES_AT_EACH_END, ["  …"]);
         }
-        // A stack overflows in any frame of its cycle.
         let site =
-            if error.starts_with("RecursionError") { Some("a stack overflow".into()) } else { site(frames) };
+            if error.starts_with("RecursionError") { Some(STACK_OVERFLOW.into()) } else { site(frames) };
         let shown: Vec<String> = shown.iter().map(|line| excerpt(line, 300)).collect();
         Some(Traceback { text: format!("{HEADING}:\n{}\n{error}", shown.join("\n")), error, site })
     }
@@ -70,16 +77,37 @@ impl TracebackReader {
 /// The innermost frame of the program's own code or the SDK's. Many different mistakes end in one line of
 /// a library such as `json`, and one mistake in many.
 fn site(frames: &[&str]) -> Option<String> {
-    static FRAME: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r#"File "([^"]*/)?([^"/<]+)", line ([0-9]+)"#).expect("the pattern is valid")
-    });
-    let frames: Vec<_> = frames.iter().filter_map(|line| FRAME.captures(line)).collect();
+    let frames: Vec<_> = frames
+        .iter()
+        .filter_map(|line| FRAME.captures(line))
+        .filter(|frame| !frame[2].contains('<'))
+        .collect();
     let is_telling = |frame: &&regex::Captures| {
         let folder = frame.get(1).map_or("", |folder| folder.as_str());
         !folder.contains("/lib/python") || folder.contains("/bittensor/")
     };
     let frame = frames.iter().rev().find(is_telling).or(frames.last())?;
     Some(format!("{}:{}", &frame[2], &frame[3]))
+}
+
+impl Log {
+    /// Where a process in any language died: the last frame of Python's trace, the first of any other.
+    pub fn crash_site(&self) -> Option<String> {
+        static OTHER: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(r"([A-Za-z0-9_.-]+\.(?:rs|go|[cm]?js|ts|java|kt|rb|pl|c|cc|cpp))(?::| line )([0-9]+)")
+        });
+        let text = self.last(SHOWN_BYTES);
+        if self.hidden_heading().is_some_and(|heading| heading.contains("StackOverflow")) {
+            return Some(STACK_OVERFLOW.into());
+        } else if let Some(frame) = FRAME.captures_iter(&text).last() {
+            return Some(format!("{}:{}", &frame[2], &frame[3]));
+        }
+        let trace = text.rfind("panic").map_or(text.as_str(), |at| &text[at..]);
+        OTHER
+            .captures(trace)
+            .or_else(|| OTHER.captures(&text))
+            .map(|frame| format!("{}:{}", &frame[1], &frame[2]))
+    }
 }
 
 #[cfg(test)]
@@ -128,5 +156,20 @@ ImportError: Python is shutting down
     #[test]
     fn a_log_may_have_none() {
         assert_eq!(Traceback::last_in("step 1\nstep 2\n"), None);
+    }
+
+    #[test]
+    fn a_thousand_long_frames_keep_their_heading_and_colours_are_dropped() {
+        let frame = format!(
+            "  File \"/{}/synapse.py\", line 33, in get_size\n    {}\n",
+            "a".repeat(150),
+            "b".repeat(150)
+        );
+        let mut log = Log::default();
+        log.push(format!("{HEADING}:\n").as_bytes());
+        (0..1000).for_each(|_| log.push(frame.as_bytes()));
+        log.push(b"RecursionError: too deep\n\x1b[1m\x1b[31mERROR\x1b[0m exited\n");
+        assert_eq!(Traceback::last_in(&log.kept()).unwrap().error, "RecursionError: too deep");
+        assert!(log.text().ends_with("\nERROR exited"));
     }
 }
