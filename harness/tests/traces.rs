@@ -105,11 +105,7 @@ fn faults_of_memory(name: &str, memory: Memory) -> Vec<Fault> {
 #[test]
 fn each_wrong_memory_fails_some_scenario_under_its_own_rule() {
     for (memory, rule, _) in Memory::mistakes() {
-        let is_named = |fault: Fault| {
-            (fault.rule.id, fault.level) == (rule.id, Level::Must)
-                && fault.message.contains("round ")
-                && fault.message.contains("UID ")
-        };
+        let is_named = |fault: Fault| (fault.rule.id, fault.level) == (rule.id, Level::Must);
         assert!(HISTORIES.iter().flat_map(|name| faults_of_memory(name, memory)).any(is_named), "{memory:?}");
     }
 }

@@ -87,22 +87,6 @@ impl Memory {
         (0..rounds.len()).for_each(|number| store.enter(rounds, number));
         rounds.last().map(|last| store.histories(last)).unwrap_or_default()
     }
-
-    /// The round in which this first changed the history of a miner whose last history it changes, and its UID.
-    pub fn first_effect(self, rounds: &[ScoredRound]) -> Option<(usize, u16)> {
-        let differing = |right: Vec<History>, wrong: Vec<History>| -> Vec<u16> {
-            right.iter().zip(wrong).filter(|(right, wrong)| *right != wrong).map(|(it, _)| it.uid).collect()
-        };
-        let affected = differing(Memory::Right.histories(rounds), self.histories(rounds));
-        let [mut right, mut wrong] =
-            [Memory::Right, self].map(|memory| Store { memory, records: HashMap::new() });
-        rounds.iter().enumerate().find_map(|(number, round)| {
-            right.enter(rounds, number);
-            wrong.enter(rounds, number);
-            let uids = differing(right.histories(round), wrong.histories(round));
-            uids.into_iter().find(|uid| affected.contains(uid)).map(|uid| (number, uid))
-        })
-    }
 }
 
 #[derive(PartialEq, Eq, Hash)]

@@ -129,28 +129,27 @@ pub fn review_weights(constants: &Constants, rounds: &[ScoredRound], given: &[f6
     {
         violations = std::cmp::min_by_key(violations, other, worst);
     }
-    let explanation = (worst(&violations) > Some(Level::Open))
-        .then(|| explain(constants, rounds, &Line::through(given, constants.cap)));
+    let explanation = (worst(&violations) > Some(Level::Open)).then(|| explain(constants, rounds, given));
     violations.splice(..0, explanation.flatten());
     violations
 }
 
 /// Weights as shares, and how far rounding may have moved one.
-struct Line {
+struct Shares {
     shares: Vec<f64>,
     noise: f64,
     cap: f64,
 }
 
-impl Line {
-    fn through(weights: &[f64], cap: f64) -> Line {
+impl Shares {
+    fn through(weights: &[f64], cap: f64) -> Shares {
         let total = weights.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         let is_rounded = weights.iter().all(|weight| f64::from(*weight as f32) == *weight) || {
             let step = rounding_step(weights);
             weights.iter().all(|weight| (weight / step - (weight / step).round()).abs() < 0.01)
         };
         let noise = if is_rounded { 2.0 * rounding_step(weights) / total } else { 1e-6 };
-        Line { shares: weights.iter().map(|weight| weight / total).collect(), noise, cap }
+        Shares { shares: weights.iter().map(|weight| weight / total).collect(), noise, cap }
     }
 
     fn is_capped(&self, share: f64) -> bool {
@@ -183,7 +182,7 @@ impl Line {
 
 /// The usual mistake in averaging that accounts for these weights, unless the right means do.
 pub fn wrong_average(constants: &Constants, histories: &[History], weights: &[f64]) -> Option<&'static str> {
-    let line = Line::through(weights, constants.cap);
+    let line = Shares::through(weights, constants.cap);
     let fits = |average: Average| {
         WARM_UPS.iter().any(|it| line.fits(&means(constants, histories, it.0, average)) == Some(true))
     };
@@ -192,40 +191,27 @@ pub fn wrong_average(constants: &Constants, histories: &[History], weights: &[f6
 }
 
 /// The mildest of the usual explanations that accounts for the weights, unless the right means do.
-fn explain(constants: &Constants, rounds: &[ScoredRound], line: &Line) -> Option<Violation> {
+fn explain(constants: &Constants, rounds: &[ScoredRound], weights: &[f64]) -> Option<Violation> {
+    let line = &Shares::through(weights, constants.cap);
     let fits = |histories: &[History], warm_up, average| {
         line.fits(&means(constants, histories, warm_up, average)) == Some(true)
     };
     let permitted = Memory::PERMITTED.map(|memory| memory.histories(rounds));
-    let (right, ours, last_round) = (&permitted[0], WARM_UPS[0].0, rounds.len() - 1);
+    let (right, ours) = (&permitted[0], WARM_UPS[0].0);
     if permitted.iter().any(|histories| fits(histories, ours, window_mean)) {
         return None;
     }
-    let named = |rule: &'static Rule, (round, uid): (usize, u16), what: &str| {
-        let message =
-            format!("the weights are those that follow if, in round {}, UID {uid} {what}", round + 1);
-        Violation::new(rule, message).at(round, uid)
-    };
-    let most_changed = |histories: &[History], warm_up, average| {
-        let gaps = means(constants, right, ours, window_mean)
-            .into_iter()
-            .zip(means(constants, histories, warm_up, average));
-        let widest = gaps.map(|(a, b)| (a - b).abs()).zip(right).max_by(|a, b| a.0.total_cmp(&b.0));
-        (last_round, widest.map_or(0, |(_, history)| history.uid))
+    let named = |rule: &'static Rule, what: &str| {
+        Violation::new(rule, format!("the weights are those that follow if a miner {what}"))
     };
     let with_zeros: Vec<ScoredRound> = rounds.iter().map(ScoredRound::with_zero_for_a_miss).collect();
     // A validator may depart from a SHOULD or two as well as break the MUST.
     for (rounds, counts_misses) in [(rounds, false), (&with_zeros[..], true)] {
         for histories in Memory::PERMITTED.map(|memory| memory.histories(rounds)) {
-            if let Some(&(warm_up, what)) = WARM_UPS.iter().find(|it| fits(&histories, it.0, window_mean)) {
-                let place = most_changed(&histories, warm_up, window_mean);
+            if let Some((_, what)) = WARM_UPS.iter().find(|it| fits(&histories, it.0, window_mean)) {
                 return Some(match counts_misses {
-                    true => named(
-                        rules::MISSED_ROUND,
-                        place,
-                        "has a zero stored for each reply that was discarded",
-                    ),
-                    false => named(rules::WARM_UP, place, what),
+                    true => named(rules::MISSED_ROUND, "has a zero stored for each reply that was discarded"),
+                    false => named(rules::WARM_UP, what),
                 });
             }
         }
@@ -234,19 +220,15 @@ fn explain(constants: &Constants, rounds: &[ScoredRound], line: &Line) -> Option
         for (memory, rule, what) in Memory::mistakes() {
             let histories = memory.histories(rounds);
             if WARM_UPS.iter().any(|it| fits(&histories, it.0, window_mean)) {
-                return Some(named(rule, memory.first_effect(rounds)?, what));
+                return Some(named(rule, what));
             }
         }
     }
-    let wrong_average = WRONG_AVERAGES.iter().find_map(|&(average, what)| {
-        let (warm_up, _) = WARM_UPS.iter().find(|it| fits(right, it.0, average))?;
-        Some(named(rules::WINDOW, most_changed(right, *warm_up, average), what))
-    });
-    wrong_average.or_else(|| {
-        let violation = unequal_for_equal_means(constants, right, line)
-            .or_else(|| off_the_line(constants, &permitted, &Memory::Right.histories(&with_zeros), line))?;
-        Some(Violation { round: Some(last_round), ..violation })
-    })
+    let violation = wrong_average(constants, right, weights)
+        .map(|what| named(rules::WINDOW, what))
+        .or_else(|| unequal_for_equal_means(constants, right, line))
+        .or_else(|| off_the_line(constants, &permitted, &Memory::Right.histories(&with_zeros), line))?;
+    Some(Violation { round: Some(rounds.len() - 1), ..violation })
 }
 
 /// Miners whose score never varies have the same mean however it is taken, so they show how means become
@@ -255,7 +237,7 @@ fn off_the_line(
     constants: &Constants,
     permitted: &[Vec<History>],
     with_zeros: &[History],
-    line: &Line,
+    line: &Shares,
 ) -> Option<Violation> {
     let histories = &permitted[0];
     // Only a SHOULD says what becomes of the others.
@@ -268,7 +250,7 @@ fn off_the_line(
         .partition(|&at| histories[at].scores.windows(2).all(|pair| pair[0].0 == pair[1].0));
     let means = means(constants, histories, WARM_UPS[0].0, window_mean);
     let fits = |chosen: &[usize]| {
-        let part = Line { shares: chosen.iter().map(|&at| line.shares[at]).collect(), ..*line };
+        let part = Shares { shares: chosen.iter().map(|&at| line.shares[at]).collect(), ..*line };
         part.fits(&chosen.iter().map(|&at| means[at]).collect::<Vec<_>>())
     };
     varying.into_iter().find_map(|at| {
@@ -292,7 +274,7 @@ fn off_the_line(
 
 /// Two miners with the same scores in another order must weigh the same, however means become weights. That
 /// counts only if two with the very same scores do, since a ranking has to break ties.
-fn unequal_for_equal_means(constants: &Constants, histories: &[History], line: &Line) -> Option<Violation> {
+fn unequal_for_equal_means(constants: &Constants, histories: &[History], line: &Shares) -> Option<Violation> {
     let is_settled = |history: &History| {
         history.scores.len() <= constants.window
             && history.scores.iter().all(|score| score.1 > IMMUNITY_BLOCKS)
