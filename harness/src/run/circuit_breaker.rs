@@ -7,8 +7,10 @@ use std::time::Duration;
 use super::examine::AuditedCase;
 use crate::model::Reply;
 
-/// For each class. A restart counts as one, and as one more for each whole second that it costs.
-pub const RESTARTS: u64 = 32;
+/// What the restarts of one class may cost.
+const BUDGET: Duration = Duration::from_secs(20);
+/// So that the budget bounds their number too.
+const LEAST_COST: Duration = Duration::from_millis(100);
 /// Restarts before the very first answer, after which none is expected. Cases come in a mixed order, so that
 /// this does not happen to a target that fails on one kind of input.
 const HOPELESS: u64 = 16;
@@ -35,15 +37,15 @@ impl Class {
 pub struct CircuitBreaker {
     has_answered: bool,
     before_an_answer: u64,
-    spent: HashMap<Class, u64>,
+    spent: HashMap<Class, Duration>,
 }
 
 impl CircuitBreaker {
     pub fn has_given_up(&self, class: Class) -> bool {
-        self.has_spent(class, RESTARTS)
+        self.has_spent(class, BUDGET)
     }
 
-    pub fn has_spent(&self, class: Class, budget: u64) -> bool {
+    pub fn has_spent(&self, class: Class, budget: Duration) -> bool {
         (!self.has_answered && self.before_an_answer >= HOPELESS)
             || self.spent.get(&class).is_some_and(|&spent| spent >= budget)
     }
@@ -51,7 +53,7 @@ impl CircuitBreaker {
     /// `lost_time` is given if the reply cost the process.
     pub fn note(&mut self, class: Class, reply: &Reply, lost_time: Option<Duration>) {
         let Some(time) = lost_time else { return self.has_answered = true };
-        *self.spent.entry(class).or_default() += 1 + time.as_secs();
+        *self.spent.entry(class).or_default() += time.max(LEAST_COST);
         if !class.only_warns {
             self.before_an_answer += if matches!(reply, Reply::Hang(_)) { 2 } else { 1 };
         }

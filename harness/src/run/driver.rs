@@ -1,13 +1,15 @@
-//! One job's process of one target: it files what the replies show, and asks again for those that were late.
+//! One job's process of one target: it files what the replies show, and asks again after a late one or a failed start.
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use super::circuit_breaker::Class;
-use super::examine::{AuditedCase, CaseResult};
+use super::examine::{AuditedCase, CaseResult, examine};
 use super::hangs;
 use super::supervisor::Supervisor;
 use super::tally::{Occurrences, TargetTally};
+use crate::interrupt::interrupted;
+use crate::model::Reply;
 use crate::targets::Target;
 
 pub const GIVEN_UP: &str = "not run, because the target kept dying or hanging";
@@ -28,6 +30,22 @@ impl Driver {
 
     /// Files the faults of a result that was waited for since `began`, and gives the result that counts.
     pub fn file(
+        &mut self,
+        audited: &AuditedCase,
+        result: CaseResult,
+        began: Instant,
+        counted: &mut TargetTally,
+    ) -> CaseResult {
+        if !matches!(result.reply, Reply::Unjudged(_)) || !self.target.is_adapter() || interrupted() {
+            return self.settle(audited, result, began, counted);
+        }
+        // A failed start may be the machine's fault.
+        let mut second = Driver::new(self.target.another(), &self.supervisor);
+        let result = examine(audited, &mut second.target);
+        second.settle(audited, result, began, counted)
+    }
+
+    fn settle(
         &mut self,
         audited: &AuditedCase,
         mut result: CaseResult,
@@ -51,10 +69,12 @@ impl Driver {
         }
         let lost_time = is_lost.then(|| began.elapsed() + self.target.start_up_time());
         self.supervisor.note_reply(class, &result.reply, lost_time);
-        for fault in
-            result.judgement.faults.iter().filter(|_| result.hang().is_some() || (is_lost && !is_late))
-        {
-            self.supervisor.note_loss(audited.case.input.op, fault);
+        if result.hang().is_some() || (is_lost && !is_late) {
+            result
+                .judgement
+                .faults
+                .iter()
+                .for_each(|it| self.supervisor.note_loss(audited.case.input.op, it));
         }
         if let Some(waited) = stall.filter(|_| !class.only_warns) {
             self.supervisor.note_stall(waited);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use super::circuit_breaker::{CircuitBreaker, Class, RESTARTS};
+use super::circuit_breaker::{CircuitBreaker, Class};
 use crate::judge::Fault;
 use crate::model::Reply;
 use crate::record::Strictness;
@@ -13,7 +13,7 @@ use crate::record::known::KnownFailure;
 use crate::targets::Target;
 
 /// Behind a known failure or a warning, each further case could still decide the verdict.
-const RESTARTS_BEFORE_FAILING: u64 = 16 * RESTARTS;
+const LONG_BUDGET: Duration = Duration::from_secs(300);
 
 /// What fails a run.
 #[derive(Clone, Default)]
@@ -62,7 +62,7 @@ impl Supervisor {
         match (losses.has_failed, self.is_timed) {
             (true, false) => losses.breaker.has_given_up(class),
             (false, true) => false,
-            _ => losses.breaker.has_spent(class, RESTARTS_BEFORE_FAILING),
+            _ => losses.breaker.has_spent(class, LONG_BUDGET),
         }
     }
 

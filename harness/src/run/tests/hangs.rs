@@ -64,6 +64,16 @@ fn stalls_that_keep_coming_leave_no_verdict_and_break_no_rule() {
 }
 
 #[test]
+fn one_stall_after_a_failed_start_is_no_hang() {
+    let next = counter();
+    let report = Run::new().check(move |_, _| match next() {
+        1 => Some(Reply::Unjudged("cannot start".into())),
+        count => FOR_EVER.filter(|_| count == 2),
+    });
+    assert_eq!((report.verdict(), report.implementations[0].stalls), (Verdict::Passed, 1));
+}
+
+#[test]
 fn a_hang_keeps_only_the_earlier_request_that_it_needs() {
     let is_primed = |before: &[Arc<CaseInput>]| before.iter().any(|input| netuids(input) == [200]);
     let report =
