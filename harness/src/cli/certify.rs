@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::options::{DEFAULT_TIMEOUT, TargetOptions};
 use super::progress::Progress;
+use super::targets::{DEFAULT_TIMEOUT, TargetOptions};
 use super::{Exit, outcome, screen};
 use crate::certificate::{Certificate, Grade, Grading, Profile, ProfileResult, Subject, Suite, badge};
 use crate::error::Result;

@@ -3,9 +3,10 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use super::options::{OutputOptions, TargetOptions, VerdictOptions};
+use super::options::{OutputOptions, VerdictOptions};
 use super::progress::Progress;
-use super::{Exit, options, outcome};
+use super::targets::{TargetOptions, settle};
+use super::{Exit, outcome};
 use crate::error::Result;
 use crate::record::{Report, Scope, Shard};
 use crate::suite::{Selection, Sources};
@@ -59,7 +60,7 @@ fn check(mut arguments: Arguments) -> Result<Exit> {
     all.retain(|case| arguments.slow || !sources.are_built_in() || !crate::suite::scenarios::is_slow(case));
     let names = |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy().into()).collect();
     let mut cases = selection.apply(all)?;
-    let criteria = options::settle(&mut arguments.targets, &mut arguments.verdict, &mut arguments.output)?;
+    let criteria = settle(&mut arguments.targets, &mut arguments.verdict, &mut arguments.output)?;
     let mut scope = Scope {
         vectors: names(&arguments.vectors),
         scenarios: names(&arguments.scenario),

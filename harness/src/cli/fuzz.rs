@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use super::options::{OutputOptions, TargetOptions, VerdictOptions, seconds};
+use super::options::{OutputOptions, VerdictOptions, seconds};
 use super::progress::Progress;
-use super::{Exit, options, outcome, screen};
+use super::targets::{TargetOptions, settle};
+use super::{Exit, outcome, screen};
 use crate::error::{Error, Result};
 use crate::fuzz::LANES;
 use crate::record::{Report, Scope, Shard};
@@ -55,7 +56,7 @@ fn fuzz(mut arguments: Arguments) -> Result<Exit> {
     let catalog = arguments.targets.catalog()?;
     let selection = Selection::new(catalog, &arguments.op, &[])?;
     selection.check_ops(catalog.operation_names())?;
-    let criteria = &options::settle(&mut arguments.targets, &mut arguments.verdict, &mut arguments.output)?;
+    let criteria = &settle(&mut arguments.targets, &mut arguments.verdict, &mut arguments.output)?;
     if arguments.shard.is_some_and(|shard| shard.count > LANES) {
         return Err(Error::Usage(format!(
             "a fuzz run has {LANES} lanes, so it splits into at most {LANES} shards"

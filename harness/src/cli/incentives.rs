@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use clap::builder::Resettable;
 
-use super::options::TargetOptions;
 use super::progress::Progress;
+use super::targets::TargetOptions;
 use super::{Exit, screen};
 use crate::config::ROUNDS;
 use crate::error::{Error, Result};

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::options::{TargetOptions, VerdictOptions};
+use super::options::VerdictOptions;
+use super::targets::TargetOptions;
 use super::{Exit, outcome, repro, screen};
 use crate::bittensor::capture;
 use crate::bittensor::capture::Message;

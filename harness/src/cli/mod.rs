@@ -3,6 +3,7 @@
 mod adapter;
 mod certify;
 mod check;
+mod exit;
 mod explain;
 mod fuzz;
 mod incentives;
@@ -23,6 +24,7 @@ mod repro;
 mod rules;
 mod score;
 mod screen;
+mod targets;
 mod verify;
 
 use std::process::ExitCode;
@@ -30,11 +32,11 @@ use std::process::ExitCode;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
+use self::exit::{Exit, NO_VERDICT};
 use crate::error::Result;
 use crate::manual::pages;
 use crate::process::program::SUPERVISE;
 use crate::protocols::Catalog;
-use crate::record::Verdict;
 use crate::text::output::{block, plain};
 
 #[derive(Parser)]
@@ -93,32 +95,6 @@ enum Command {
     #[command(name = SUPERVISE, hide = true)]
     Supervise(programs::Supervision),
 }
-
-/// The exit code of a command that ran to its end.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Exit {
-    Passed = 0,
-    Failed = 1,
-    NoVerdict = 2,
-}
-
-impl From<Verdict> for Exit {
-    fn from(verdict: Verdict) -> Exit {
-        match verdict {
-            Verdict::Passed => Exit::Passed,
-            Verdict::Failed => Exit::Failed,
-            Verdict::Undecided => Exit::NoVerdict,
-        }
-    }
-}
-
-impl Exit {
-    fn failed_if(failed: bool) -> Exit {
-        if failed { Exit::Failed } else { Exit::Passed }
-    }
-}
-
-const NO_VERDICT: u8 = Exit::NoVerdict as u8;
 
 pub fn main() -> ExitCode {
     let result = match parse().command {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use super::options::TargetOptions;
 use super::progress::Progress;
+use super::targets::TargetOptions;
 use super::{Exit, outcome, screen};
 use crate::error::{Error, Result};
 use crate::interrupt::interrupted;

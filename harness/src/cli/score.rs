@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::options::TargetOptions;
+use super::targets::TargetOptions;
 use super::{Exit, outcome, screen};
 use crate::config::Team;
 use crate::error::{Error, Result};

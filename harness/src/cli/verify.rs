@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::options::TargetOptions;
+use super::targets::TargetOptions;
 use super::{Exit, certify, outcome, screen};
 use crate::certificate::{Certificate, Grade, Profile, ProfileResult, Suite};
 use crate::error::Result;
