@@ -4,6 +4,7 @@ mod chain;
 mod constants;
 mod edges;
 mod fuzzer;
+mod help;
 mod incentives;
 mod json;
 mod judge;

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::progress::Progress;
 use super::targets::{DEFAULT_TIMEOUT, TargetOptions};
-use super::{Exit, outcome, screen};
+use super::{Exit, help, outcome, screen};
 use crate::certificate::{Certificate, Grade, Grading, Profile, ProfileResult, Subject, Suite, badge};
 use crate::error::Result;
 use crate::files::FORMAT;
@@ -19,6 +19,7 @@ use crate::text::output;
 use crate::text::output::{count, plain, shell_line};
 
 #[derive(clap::Args)]
+#[command(mut_args(help::hide(&["tasks"])))]
 pub struct Arguments {
     /// Write certificate.json, badge.svg and the report here
     #[arg(long, value_name = "DIR")]

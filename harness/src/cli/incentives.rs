@@ -7,7 +7,7 @@ use clap::builder::Resettable;
 
 use super::progress::Progress;
 use super::targets::TargetOptions;
-use super::{Exit, screen};
+use super::{Exit, help, screen};
 use crate::config::ROUNDS;
 use crate::error::{Error, Result};
 use crate::files;
@@ -23,6 +23,7 @@ use crate::text::output::{self, plain, shell_line};
 use crate::text::secrets::mask;
 
 #[derive(clap::Args)]
+#[command(mut_args(help::hide_miners))]
 #[command(mut_arg("protocol", |flag| flag.requires(Resettable::Reset).help("Only this protocol: pelion or cswon; for a program, also any")))]
 pub struct Arguments {
     /// Only this strategy; repeat it for several

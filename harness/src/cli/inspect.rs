@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::options::VerdictOptions;
 use super::targets::TargetOptions;
-use super::{Exit, outcome, repro, screen};
+use super::{Exit, help, outcome, repro, screen};
 use crate::bittensor::capture;
 use crate::bittensor::capture::Message;
 use crate::error::{Error, Result};
@@ -26,6 +26,7 @@ const MAX_BYTES: usize = 8 << 20;
 const NOTES_SHOWN: usize = 40;
 
 #[derive(clap::Args)]
+#[command(mut_args(help::hide_programs_and_miners), mut_args(help::hide(&["equivalent"])))]
 pub struct Arguments {
     /// A JSON document of either protocol, JSON Lines, HAR or a captured HTTP exchange; - for standard input
     file: PathBuf,

@@ -6,6 +6,7 @@ mod check;
 mod exit;
 mod explain;
 mod fuzz;
+mod help;
 mod incentives;
 mod init;
 mod inspect;
@@ -30,7 +31,7 @@ mod verify;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::exit::{Exit, NO_VERDICT};
 use crate::error::Result;
@@ -40,43 +41,34 @@ use crate::protocols::Catalog;
 use crate::text::output::{block, plain};
 
 #[derive(Parser)]
-#[command(
-    version,
-    about,
-    after_help = "Start with `synaptest init --language python`, then `synaptest check`.\n\
-    Exit codes: 0 passed, 1 a rule was broken or targets differ, 2 no verdict."
-)]
+#[command(version, about = help::ABOUT, after_help = help::EXIT_CODES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
 }
 
+// `--help` lists them in this order, under the headings in `help.rs`.
 #[derive(Subcommand)]
 enum Command {
-    /// Replay vectors and play scenarios against each target
+    /// Test programs, adapters or running miners with vectors and scenarios
     Check(check::Arguments),
     /// Put generated and mutated inputs to each target, and shrink what fails
     Fuzz(fuzz::Arguments),
     /// Run one case or finding again, and show both answers
     Repro(repro::Arguments),
-    /// Say what a document or a captured HTTP exchange is, and which rules it breaks
-    Inspect(inspect::Arguments),
-    /// Explain the scores of logged replies to your own tasks
-    Score(score::Arguments),
     /// Play honest miners beside strategies that game a validator, and show what each earns
     Incentives(incentives::Arguments),
     /// Write a small working adapter and a synaptest.toml
     Init(init::Arguments),
-    /// Run whole profiles, and write a certificate and a badge
-    Certify(certify::Arguments),
-    /// Check that a certificate holds
-    Verify(verify::Arguments),
-    /// List the rules
-    Rules(rules::Arguments),
-    /// Print each operation with its JSON Schemas, as Markdown
-    Operations,
-    /// Show one rule, with a passing and a failing example
-    Explain(explain::Arguments),
+    /// Run a mock miner, validator or subnet on its own
+    #[command(subcommand)]
+    Mock(mock::Command),
+    /// Serve the reference implementation as an adapter
+    Adapter(adapter::Arguments),
+    /// Say what a document or a captured HTTP exchange is, and which rules it breaks
+    Inspect(inspect::Arguments),
+    /// Explain the scores of logged replies to your own tasks
+    Score(score::Arguments),
     /// Merge, compare or print the reports of earlier runs
     #[command(subcommand)]
     Report(report::Command),
@@ -84,11 +76,16 @@ enum Command {
     Record(record::Arguments),
     /// Turn findings into vectors
     Promote(promote::Arguments),
-    /// Run a mock miner or a mock validator on its own
-    #[command(subcommand)]
-    Mock(mock::Command),
-    /// Serve the reference implementation as an adapter
-    Adapter(adapter::Arguments),
+    /// Run whole profiles, and write a certificate and a badge
+    Certify(certify::Arguments),
+    /// Check that a certificate holds
+    Verify(verify::Arguments),
+    /// List the rules
+    Rules(rules::Arguments),
+    /// Show one rule, with a passing and a failing example
+    Explain(explain::Arguments),
+    /// Print each operation with its JSON Schemas, as Markdown
+    Operations,
     /// Print a completion script for your shell
     Completions { shell: clap_complete::Shell },
     /// Run one program for another synaptest, and end it when standard input ends
@@ -129,7 +126,8 @@ pub fn main() -> ExitCode {
 
 /// clap quotes a bad argument as it is, so a message about an unsafe one is made plain first.
 fn parse() -> Cli {
-    Cli::try_parse().unwrap_or_else(|mut error| {
+    let matches = help::with_groups(Cli::command()).try_get_matches();
+    matches.and_then(|matches| Cli::from_arg_matches(&matches)).unwrap_or_else(|mut error| {
         if let Some(tip) = tip(&error) {
             error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
         }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use super::progress::Progress;
 use super::targets::TargetOptions;
-use super::{Exit, outcome, screen};
+use super::{Exit, help, outcome, screen};
 use crate::error::{Error, Result};
 use crate::interrupt::interrupted;
 use crate::model::Reply;
@@ -19,6 +19,7 @@ use crate::text::output::{count, plain, shell_line};
 use crate::{files, suite};
 
 #[derive(clap::Args)]
+#[command(mut_args(help::hide_programs_and_miners))]
 pub struct Arguments {
     /// The vector file to write
     #[arg(long, value_name = "FILE")]

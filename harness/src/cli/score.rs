@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::targets::TargetOptions;
-use super::{Exit, outcome, screen};
+use super::{Exit, help, outcome, screen};
 use crate::config::Team;
 use crate::error::{Error, Result};
 use crate::interrupt::interrupted;
@@ -21,6 +21,7 @@ const PUBLISHED: &str = "published";
 const OTHER_KEYS_NAMED: usize = 20;
 
 #[derive(clap::Args)]
+#[command(mut_args(help::hide_programs_and_miners))]
 pub struct Arguments {
     /// One reply, or JSON Lines of them; - for standard input. Each is a reply's body, or
     /// {"reply": …, "node_results": …}

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::targets::TargetOptions;
-use super::{Exit, certify, outcome, screen};
+use super::{Exit, certify, help, outcome, screen};
 use crate::certificate::{Certificate, Grade, Profile, ProfileResult, Suite};
 use crate::error::Result;
 use crate::record::{OF_THE_REFERENCE, Report, RunSummary, Strictness, Verdict, merge};
@@ -16,6 +16,7 @@ use crate::text::output::plain;
 const DIFFERENCES_SHOWN: usize = 3;
 
 #[derive(clap::Args)]
+#[command(mut_args(help::hide(&["tasks"])))]
 pub struct Arguments {
     /// The certificate.json that `certify` wrote. Name a target too, and everything is run again
     certificate: PathBuf,
