@@ -3,25 +3,20 @@
 `test_adapters.py` shows that the adapters pass with nothing planted.
 """
 
-from collections import Counter
-
 import pytest
 from binary import check
 from planting import all_faults, plant
+from rotation import rotate
+
+FAULTS = {fault.name: fault for fault in all_faults()}
+# Rounds take far longer than calls, so a commit runs a fixed number of each.
+ROUNDS = [name for name, fault in FAULTS.items() if fault.op.endswith(".round")]
+CALLS = [name for name in FAULTS if name not in ROUNDS]
 
 
-def cases():
-    """Every commit runs the first faults of each file, and the nightly run has the rest."""
-    seen = Counter()
-    for fault in all_faults():
-        file = fault.name.partition("/")[0]
-        seen[file] += 1
-        is_slow = seen[file] > (1 if fault.op.endswith(".round") else 2)
-        yield pytest.param(fault, id=fault.name, marks=[pytest.mark.slow] if is_slow else [])
-
-
-@pytest.mark.parametrize("fault", list(cases()))
-def test_fault_is_caught(fault, levels, tmp_path):
+@pytest.mark.parametrize("name", rotate(CALLS, 30) + rotate(ROUNDS, 3))
+def test_fault_is_caught(name, levels, tmp_path):
+    fault = FAULTS[name]
     level = fault.level or levels[fault.rule]
     strict = ["--strict"] if level == "should" else []
     adapter = plant(fault.adapter, fault.edits, tmp_path)
