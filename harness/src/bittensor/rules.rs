@@ -143,7 +143,8 @@ rules! {
         "Our reading; it is the limit of the SDK's HTTP client and of common proxies", "A large task reaches no miner behind a proxy.";
     KEEPS_ANSWERS: Must "wire.validator.keeps-answers",
         "A validator finishes every round and scores each valid, timely reply, whatever the other miners do.",
-        "C-SWON's documents 5.2 § Stage 2: Miner Workflow Collection", "One miner costs the others their rewards.";
+        "C-SWON's documents 5.2 § Stage 2: Miner Workflow Collection; for any program, harm that the trace shows: one miner takes another's pay",
+        "One miner costs the others their rewards.";
     ON_TIME: Must "wire.validator.on-time",
         "A round ends at its deadline, however many miners stall.", "C-SWON's documents 5.3 § Async Query Loop",
         "One miner holds up the validator, which then sets no weights.";
