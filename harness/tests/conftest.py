@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from binary import SYNAPTEST, synaptest
+from rotation import SEED
 from workspace import Workspace
 
 
@@ -13,6 +14,10 @@ def pytest_sessionstart():
     signal.signal(signal.SIGINT, signal.default_int_handler)
     if not SYNAPTEST.is_file():
         raise pytest.UsageError(f"{SYNAPTEST} is missing: run `cargo build`, or set SYNAPTEST to the binary")
+
+
+def pytest_report_header():
+    return f"SYNAPTEST_ROTATION={SEED}"
 
 
 @pytest.fixture

@@ -6,10 +6,11 @@ use std::path::PathBuf;
 use super::options::{OutputOptions, VerdictOptions};
 use super::progress::Progress;
 use super::targets::{TargetOptions, settle};
-use super::{Exit, outcome};
+use super::{Exit, outcome, screen};
 use crate::error::Result;
 use crate::record::{Report, Scope, Shard};
 use crate::suite::{Selection, Sources};
+use crate::text::output::plain;
 use crate::{run, suite};
 
 const MAX_JOBS: u32 = 32;
@@ -38,6 +39,9 @@ pub struct Arguments {
     /// Run the Kth of N parts; `report merge` joins their reports
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// Print the ids of the selected cases, and run nothing
+    #[arg(long)]
+    list: bool,
     #[command(flatten)]
     targets: TargetOptions,
     #[command(flatten)]
@@ -47,6 +51,9 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Exit> {
+    if arguments.list {
+        return check(arguments);
+    }
     outcome::record("check", arguments.output.out.clone().as_deref(), &[], || check(arguments))
 }
 
@@ -60,7 +67,6 @@ fn check(mut arguments: Arguments) -> Result<Exit> {
     all.retain(|case| arguments.slow || !sources.are_built_in() || !crate::suite::scenarios::is_slow(case));
     let names = |paths: &[PathBuf]| paths.iter().map(|path| path.to_string_lossy().into()).collect();
     let mut cases = selection.apply(all)?;
-    let criteria = settle(&mut arguments.targets, &mut arguments.verdict, &mut arguments.output)?;
     let mut scope = Scope {
         vectors: names(&arguments.vectors),
         scenarios: names(&arguments.scenario),
@@ -74,6 +80,13 @@ fn check(mut arguments: Arguments) -> Result<Exit> {
         cases =
             cases.into_iter().enumerate().filter(|(at, _)| shard.takes(*at)).map(|(_, case)| case).collect();
     }
+    if arguments.list {
+        let mut ids: Vec<String> = cases.iter().map(|case| format!("{}\n", plain(&case.id))).collect();
+        // A file may be a case for an adapter and for a program.
+        ids.dedup();
+        return screen::print(&ids.concat()).map(|()| Exit::Passed);
+    }
+    let criteria = settle(&mut arguments.targets, &mut arguments.verdict, &mut arguments.output)?;
     let jobs =
         arguments.jobs.or(arguments.targets.configured().jobs).map(|jobs| jobs.get().min(MAX_JOBS) as usize);
     let progress = Progress::start("checking");

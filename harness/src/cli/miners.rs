@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use crate::error::{Error, Result};
 use crate::protocols::Catalog;
 use crate::subnet::request::Transport;
-use crate::targets::miner::{Naming, RunningMiner};
+use crate::targets::running_miner::{Naming, RunningMiner};
 
 #[derive(clap::Args)]
 #[command(group(clap::ArgGroup::new("has_protocol").multiple(true)))]

@@ -22,7 +22,7 @@ use crate::subnet::behaviour::HONEST;
 use crate::subnet::reply;
 use crate::subnet::request::HttpResponse;
 use crate::subnet::scenario::{MinerSpec, Recording};
-use crate::targets::miner::RunningMiner;
+use crate::targets::running_miner::RunningMiner;
 use crate::text::output::plain;
 use crate::text::{excerpt, suggestion};
 use crate::{interrupt, mock};

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use crate::protocols::Catalog;
 use crate::subnet::request::Transport;
 use crate::targets::Spec;
-use crate::targets::miner::{Naming, RunningMiner};
 use crate::targets::program::{ProgramSpec, Settings};
+use crate::targets::running_miner::{Naming, RunningMiner};
 
 #[derive(Debug, thiserror::Error)]
 pub enum TargetError {

@@ -8,6 +8,7 @@ pub mod play;
 mod prober;
 pub mod program;
 pub mod reference;
+pub mod running_miner;
 #[cfg(test)]
 mod scripted;
 
@@ -28,9 +29,10 @@ use crate::text::secrets;
 use adapter::Adapter;
 use adapter_queue::AdapterQueue;
 pub use identity::Identity;
-use miner::{Miner, RunningMiner};
+use miner::Miner;
 use program::{ProgramSpec, Programs};
 use reference::Pending;
+use running_miner::RunningMiner;
 
 /// Each is compared with every other.
 const MAX_TARGETS: usize = 64;
@@ -335,5 +337,21 @@ impl Target {
 
     fn adapter(&self) -> Option<&Adapter> {
         if let Link::Adapter(queue) = &self.link { Some(&queue.adapter) } else { None }
+    }
+}
+
+#[cfg(test)]
+impl Target {
+    pub fn scripted(ops: &[&str], start_up_time: Duration, script: scripted::Script) -> Target {
+        let ops = ops.iter().map(|&op| op.into()).collect();
+        Target {
+            catalog: Catalog::published(),
+            spec: Spec::Adapter { command: "scripted".into(), folder: None },
+            identity: Identity { name: "acme".into(), version: "1".into(), ops },
+            timeout: Duration::from_secs(5),
+            start_up_time,
+            link: Link::Scripted(scripted::Scripted::new(script)),
+            aside: None,
+        }
     }
 }

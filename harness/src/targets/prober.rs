@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::miner::RunningMiner;
+use super::running_miner::RunningMiner;
 use crate::bittensor::auth::SECOND;
 use crate::bittensor::rules;
 use crate::judge::probe::{Exchange, Fate, Outcome, fate, refusal};

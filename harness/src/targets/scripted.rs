@@ -4,10 +4,8 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Identity, Link, Spec, Target};
 use crate::judge::CaseInput;
 use crate::model::Reply;
-use crate::protocols::Catalog;
 
 /// Given an input and the requests that its process had before it, a reply in place of the reference's.
 /// `Hang` stands for the right reply after that many seconds, and `Crash` ends the process.
@@ -20,23 +18,8 @@ pub struct Scripted {
     pub is_lost: bool,
 }
 
-impl Target {
-    pub fn scripted(ops: &[&str], start_up_time: Duration, script: Script) -> Target {
-        let ops = ops.iter().map(|&op| op.into()).collect();
-        Target {
-            catalog: Catalog::published(),
-            spec: Spec::Adapter { command: "scripted".into(), folder: None },
-            identity: Identity { name: "acme".into(), version: "1".into(), ops },
-            timeout: Duration::from_secs(5),
-            start_up_time,
-            link: Link::Scripted(Scripted::new(script)),
-            aside: None,
-        }
-    }
-}
-
 impl Scripted {
-    fn new(script: Script) -> Scripted {
+    pub fn new(script: Script) -> Scripted {
         Scripted { script, unanswered: VecDeque::new(), answered: Vec::new(), is_lost: true }
     }
 

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-pub const HOUR: Duration = Duration::from_secs(3600);
-
 // "It never did" is evidence once the program's own clock has run for all of these.
 
 /// Ten epochs of 360 blocks are twelve hours too.

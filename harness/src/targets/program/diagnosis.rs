@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::neuron::FLAGS;
+use super::settings::FLAGS;
 use crate::record::HostAccess;
 
 /// What a log may say, and what to do about it. `$1` is the pattern's group. The most telling come first.

@@ -24,8 +24,8 @@ use crate::subnet::probe::ProbeCase;
 use crate::subnet::request::{HttpResponse, Transport};
 use crate::subnet::scenario::Recording;
 use crate::subnet::{Subnet, chain_probe};
-use crate::targets::miner::RunningMiner;
 use crate::targets::prober::{Prober, Unjudged};
+use crate::targets::running_miner::RunningMiner;
 
 /// A miner may listen before it has read the metagraph, and refuse everyone until then.
 const WARM_UP: Duration = Duration::from_secs(10);

@@ -13,6 +13,7 @@ use tempfile::TempDir;
 
 use super::diagnosis::{likely_cause, obstacle};
 use super::sandbox::{Sandbox, refusal};
+use super::settings::FLAGS;
 use crate::bittensor::keys::{DEVELOPMENT_SEEDS, Key};
 use crate::bittensor::ss58;
 use crate::error::{Error, Result};
@@ -23,7 +24,6 @@ use crate::process::program::{Invocation, Program};
 use crate::process::traceback::Traceback;
 use crate::text::output::shell_word;
 
-pub const FLAGS: &str = "{flags}";
 /// The SDK's defaults, so that a program with no such flags finds its wallet and its port too.
 const WALLETS: &str = ".bittensor/wallets";
 const WALLET_NAME: &str = "default";

@@ -12,6 +12,7 @@ use crate::text::output::shell_word;
 
 /// The protocol of a subnet that we know nothing about.
 pub const ANY_PROTOCOL: &str = "any";
+pub const FLAGS: &str = "{flags}";
 pub const DEFAULT_NETUID: u16 = 1;
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(90);
 

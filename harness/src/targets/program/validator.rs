@@ -153,10 +153,6 @@ impl Validator {
         self.idle.lock().expect("nothing panics while it holds the copies")
     }
 
-    pub fn has_own_miner(&self) -> bool {
-        self.miner_command.is_some()
-    }
-
     /// One on each of its routes, those with tasks first.
     pub fn first_requests(&self) -> Vec<&HttpRequest> {
         let mut requests: Vec<&HttpRequest> = self.learnt.first_requests.iter().collect();
