@@ -31,7 +31,7 @@ pub struct ProgramOptions {
     /// The number of the mock subnet [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..4096))]
     netuid: Option<u16>,
-    /// The longest that a program may take to start, to ask its miners or to set weights [default: 90]
+    /// The longest that a program may take, in real time, to start or to get anywhere [default: 90]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     program_timeout: Option<Duration>,
     /// How many copies of the validator to run at once [default: what the machine has room for]
@@ -43,6 +43,9 @@ pub struct ProgramOptions {
     /// Let programs really write to this file or folder; repeat it for several
     #[arg(long, value_name = "PATH", value_parser = |path: &str| writable_path(".".as_ref(), path.as_ref()))]
     writable: Vec<PathBuf>,
+    /// Run programs on this machine's clock, and not on a virtual one that skips their waits
+    #[arg(long)]
+    real_time: bool,
     /// Run programs with no sandbox, so that they can change your files, read your wallets and reach a real chain
     #[arg(long)]
     no_isolation: bool,
@@ -81,6 +84,7 @@ impl ProgramOptions {
         settings.netuid = self.netuid.unwrap_or(settings.netuid);
         settings.timeout = self.program_timeout.unwrap_or(settings.timeout);
         settings.copies = self.copies.or(settings.copies);
+        settings.is_real_time |= self.real_time;
         settings.is_isolated &= !self.no_isolation;
         for host in &self.allow_host {
             if !settings.allowed_hosts.contains(host) {

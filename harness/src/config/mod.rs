@@ -61,6 +61,8 @@ struct ConfigFile {
     #[serde(default)]
     no_isolation: bool,
     #[serde(default)]
+    real_time: bool,
+    #[serde(default)]
     writable: Vec<Spanned<PathBuf>>,
     program_memory: Option<Size>,
     program_disk: Option<Size>,
@@ -87,6 +89,7 @@ impl ConfigFile {
         let mut settings = Settings {
             copies: self.copies,
             is_isolated: !self.no_isolation,
+            is_real_time: self.real_time,
             config: Some(path.into()),
             ..Settings::default()
         };

@@ -17,7 +17,7 @@ use crate::subnet::behaviour::HONEST;
 use crate::subnet::corruption::CORRUPTIONS;
 use crate::subnet::outputs::with_inner_values;
 use crate::subnet::request::Transport;
-use crate::subnet::scenario::{MinerSpec, Round, Scenario, layout};
+use crate::subnet::scenario::{Edge, MinerSpec, Round, Scenario, layout};
 
 const FIRST_BLOCK: u32 = 10_000;
 /// The chain's usual immunity, after which a scoring rule is likeliest to change.
@@ -43,10 +43,17 @@ pub fn generate(choices: &mut Choices, subnet: &'static Subnet) -> Scenario {
 
 /// Mostly one hostile miner, since many of those can share a play. It may change an output that a kept one changed.
 pub fn for_a_program(choices: &mut Choices, program: &Survey, kept: &[Arc<CaseInput>]) -> Scenario {
+    const TIMES: [(f64, Option<Edge>); 4] =
+        [(0.0, Some(Edge::Epoch)), (0.0, Some(Edge::Hour)), (0.0, Some(Edge::Midnight)), (20.0, None)];
     let subnet = program.protocol.unwrap_or(&any::SUBNET);
     if choices.one_in("history", MINERS_PER_HISTORY) {
         let mut rounds = History::new(choices, subnet).rounds(choices);
-        rounds.iter_mut().skip(1).for_each(|round| round.restart = choices.one_in("restart", 8));
+        for round in rounds.iter_mut().skip(1) {
+            round.restart = choices.one_in("restart", 8);
+            if !program.is_real_time && choices.one_in("time passes", 8) {
+                (round.hours, round.until) = choices.pick("time", &TIMES);
+            }
+        }
         return Scenario::of(rounds).without_tasks().compacted();
     }
     let on_route = |(route, outputs): (&String, &Vec<_>)| -> Vec<Place> {

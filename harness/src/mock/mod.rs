@@ -67,6 +67,10 @@ fn outside() -> &'static Runtime {
 pub fn next_nonce() -> i128 {
     static LAST: AtomicU64 = AtomicU64::new(0);
     let now = clock::unix_nanos() as u64;
+    if clock::is_virtual() {
+        // Its readings are far enough apart, and another copy's clock may be days ahead.
+        return now.into();
+    }
     let next = |last: u64| now.max(last + 4);
     let (Ok(last) | Err(last)) =
         LAST.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |last| Some(next(last)));

@@ -19,6 +19,7 @@ const MOST_VALUES: usize = 20;
 #[derive(Clone, Default)]
 pub struct Survey {
     pub baseline: Baseline,
+    pub is_real_time: bool,
     /// By route.
     pub outputs: BTreeMap<String, Vec<Output>>,
     /// `None` for a subnet that we do not know.
@@ -26,9 +27,12 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// False for a hostile miner of another protocol, or one whose corruption fits no output.
+    /// False for a hostile miner of another protocol, or one whose corruption fits no output. Hours pass only on a
+    /// virtual clock.
     pub fn applies(&self, scenario: &Scenario) -> bool {
-        layout::only_hostile(scenario).is_none_or(|miner| !self.variants(miner).is_empty())
+        let takes_hours = scenario.rounds.iter().any(|round| round.hours > 0.0 || round.until.is_some());
+        !(takes_hours && self.is_real_time)
+            && layout::only_hostile(scenario).is_none_or(|miner| !self.variants(miner).is_empty())
     }
 
     /// One for each route, and for each value there that it can corrupt. Each answers the other routes well.

@@ -7,6 +7,9 @@ use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 use std::process::{Child, Command};
+use std::sync::Arc;
+
+use synaptest_clock::Shared;
 
 use super::access::Paths;
 use super::system;
@@ -67,6 +70,8 @@ impl Network {
 /// The files as one copy of a program sees them. What it writes is kept in memory, until this is dropped.
 pub struct View {
     namespace: File,
+    /// Through which its processes read a virtual clock, if they do.
+    pub page: Option<Arc<Shared>>,
 }
 
 impl View {
@@ -74,9 +79,11 @@ impl View {
     pub fn new(
         paths: &Paths,
         most_bytes: u64,
+        has_clock: bool,
         furnish: impl FnOnce(&Path) -> io::Result<()> + Send,
     ) -> io::Result<View> {
-        on_new_thread(|| Ok(View { namespace: system::create_view(paths, most_bytes, furnish)? }))
+        let (namespace, page) = on_new_thread(|| system::create_view(paths, most_bytes, has_clock, furnish))?;
+        Ok(View { namespace, page: page.as_ref().map(Shared::new).transpose()?.map(Arc::new) })
     }
 }
 

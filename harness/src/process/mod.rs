@@ -2,6 +2,7 @@
 
 pub mod access;
 pub mod child;
+pub mod clock;
 pub mod isolation;
 pub mod limits;
 pub mod log;

@@ -13,6 +13,7 @@ use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::unix::pipe::Receiver;
 use tokio::sync::watch;
 
+use super::clock::{Guard, VirtualClock};
 use super::isolation::{Network, View};
 use super::limits::Limits;
 use super::log::{Log, LogFile};
@@ -27,10 +28,9 @@ const LAST_LINES: usize = 5;
 /// Without a sandbox, a stray child may keep the log open.
 const TIME_TO_DRAIN: Duration = Duration::from_secs(1);
 
-#[derive(Clone, Copy)]
 pub struct Invocation<'a> {
-    /// Of its log.
-    pub name: &'a str,
+    /// The name of its log's file, if that is kept.
+    pub log: Option<&'a str>,
     pub command: &'a str,
     pub folder: &'a Path,
     /// Changes to our own environment; `None` removes a variable.
@@ -39,6 +39,9 @@ pub struct Invocation<'a> {
     pub view: Option<&'a View>,
     pub writable: &'a [PathBuf],
     pub limits: Limits,
+    pub clock: Option<VirtualClock>,
+    /// Whether it is there only to answer relayed requests.
+    pub is_on_call: bool,
 }
 
 /// How a program ended, in words that follow its name.
@@ -52,6 +55,7 @@ pub enum Exit {
 
 /// Dropping it ends the program and all that it started.
 pub struct Program {
+    on_the_clock: Option<Guard>,
     supervisor: Child,
     log: Arc<Mutex<Log>>,
     /// What the supervisor said as it left. By then the log is complete.
@@ -65,7 +69,8 @@ impl Program {
         network: &Network,
         mut on_line: impl FnMut(&[u8], Option<Traceback>) + Send + 'static,
     ) -> io::Result<Program> {
-        let (Invocation { limits, view, .. }, mut file) = (*invocation, LogFile::create(invocation.name)?);
+        let Invocation { limits, view, .. } = *invocation;
+        let mut file = invocation.log.map(LogFile::create).transpose()?.flatten();
         let orders = Orders { command: invocation.command.into(), limits, is_isolated: view.is_some() };
         let mut command = Command::new(std::env::current_exe()?);
         command.args([SUPERVISE, &serde_json::to_string(&orders)?]).arg(invocation.folder.canonicalize()?);
@@ -76,7 +81,14 @@ impl Program {
             };
         }
         command.args(invocation.writable).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut supervisor = network.spawn(&mut command, view)?;
+        let mut start = || network.spawn(&mut command, view).map(|child| (child.id(), child));
+        let (mut supervisor, on_the_clock) =
+            match invocation.clock.as_ref().zip(view.and_then(|it| it.page.as_ref())) {
+                Some((clock, page)) => {
+                    clock.enrol(page, invocation.is_on_call, start).map(|(it, guard)| (it, Some(guard)))?
+                }
+                None => (start()?.1, None),
+            };
         let receiver = |pipe: Option<OwnedFd>| Receiver::from_owned_fd(pipe.expect("it is piped"));
         let mut said = receiver(supervisor.stdout.take().map(Into::into))?;
         let mut printed = BufReader::new(receiver(supervisor.stderr.take().map(Into::into))?);
@@ -98,18 +110,25 @@ impl Program {
                 (said.read_to_string(&mut report).await, tokio::time::timeout(TIME_TO_DRAIN, reader).await);
             sender.send_replace(Some(report));
         });
-        Ok(Program { supervisor, log, report })
+        Ok(Program { on_the_clock, supervisor, log, report })
     }
 
     /// How it ended, if it has.
     pub fn exit(&mut self) -> Option<Exit> {
         let report = self.report.borrow().clone()?;
+        // Once it is reaped, its id may go to a stranger.
+        self.on_the_clock = None;
         let code = self.supervisor.wait().ok()?.code().unwrap_or(SIGNALLED + Signal::SIGKILL as i32);
         Some(match Signal::try_from(code - SIGNALLED) {
             _ if !report.is_empty() => Exit::Capped(report),
             Ok(signal) => Exit::Own(format!("was ended by {signal}")),
             Err(_) => Exit::Own(format!("exited with status {code}")),
         })
+    }
+
+    pub fn has_succeeded(&mut self) -> bool {
+        matches!(self.exit(), Some(Exit::Own(_)))
+            && self.supervisor.wait().is_ok_and(|status| status.success())
     }
 
     pub async fn ended(&mut self) {
@@ -147,6 +166,7 @@ impl Program {
 
 impl Drop for Program {
     fn drop(&mut self) {
+        self.on_the_clock = None;
         // Waiting closes the supervisor's input first.
         let _ = self.supervisor.wait();
     }

@@ -19,7 +19,12 @@ pub fn join_network(_: &File) -> Result<()> {
     Err(Unsupported.into())
 }
 
-pub fn create_view(_: &Paths, _: u64, _: impl FnOnce(&Path) -> Result<()>) -> Result<File> {
+pub fn create_view(
+    _: &Paths,
+    _: u64,
+    _: bool,
+    _: impl FnOnce(&Path) -> Result<()>,
+) -> Result<(File, Option<File>)> {
     Err(Unsupported.into())
 }
 

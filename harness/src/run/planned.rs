@@ -70,7 +70,7 @@ pub fn play(
         && !interrupted()
     {
         for (job, (trace, log)) in side_by_side(wave, validator.copies(), |job| {
-            let played = validator.play(&job.scenario);
+            let played = validator.play(&job.scenario, job.is_confirmation());
             progress(0);
             (job, played)
         }) {

@@ -83,6 +83,8 @@ pub enum Event {
 
     /// A program's next round began, with a fresh process if it is the first or a restart.
     RoundBegan,
+    /// The edge that the round is to last until has been passed.
+    Crossed,
     /// It reads the chain a great deal, so only the first read after any other event is kept.
     ReadChain,
     ReadMetagraph,

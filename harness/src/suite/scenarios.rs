@@ -19,7 +19,7 @@ use crate::subnet::behaviour::{self, HONEST};
 use crate::subnet::corruption::CORRUPTIONS;
 use crate::subnet::request::Transport;
 use crate::subnet::scenario::size::Size;
-use crate::subnet::scenario::{Comparison, MinerSpec, Round, Scenario, ScenarioError, one};
+use crate::subnet::scenario::{Comparison, Edge, MinerSpec, Round, Scenario, ScenarioError, one};
 use crate::text::suggestion;
 
 /// The folder of the built-in scenarios that only programs play, and the start of their ids.
@@ -29,6 +29,7 @@ const EACH: &str = "\"*\"";
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/scenarios");
 /// Past the immunity of a miner that registered at block 0.
 const FIRST_BLOCK: u32 = 10_000;
+const BLOCKS_PER_HOUR: f64 = 300.0;
 pub const RECORDED: &str = "Replies recorded from running miners.";
 
 #[derive(Deserialize)]
@@ -64,6 +65,9 @@ struct WrittenRound {
     restart: bool,
     #[serde(default)]
     trim: bool,
+    #[serde(default)]
+    hours: f64,
+    until: Option<Edge>,
     #[serde(default)]
     brief: bool,
     compare: Option<Comparison>,
@@ -215,15 +219,37 @@ impl Written {
             Scenario { transport: self.transport, timeout_seconds, slow: self.slow, rounds: Vec::new() };
         let mut size = Size::default();
         for spanned in &self.rounds {
-            let &WrittenRound { block, repeat, ref task, ref miners, restart, trim, brief, compare, control } =
-                spanned.get_ref();
-            let next_block = scenario
-                .rounds
-                .last()
-                .map_or(FIRST_BLOCK, |last| last.block.saturating_add(last.repeat.into()));
+            let &WrittenRound {
+                block,
+                repeat,
+                ref task,
+                ref miners,
+                restart,
+                trim,
+                hours,
+                until,
+                brief,
+                compare,
+                control,
+            } = spanned.get_ref();
+            let next_block = scenario.rounds.last().map_or(FIRST_BLOCK, |last| {
+                last.block.saturating_add(u32::from(last.repeat).max((last.hours * BLOCKS_PER_HOUR) as u32))
+            });
             let (block, task) = (block.unwrap_or(next_block), read_task(task, shared_task.clone())?);
             let specs = miners.iter().map(|miner| miner.get_ref().clone()).collect();
-            let round = Round { block, repeat, task, miners: specs, restart, trim, brief, compare, control };
+            let round = Round {
+                block,
+                repeat,
+                task,
+                miners: specs,
+                restart,
+                trim,
+                hours,
+                until,
+                brief,
+                compare,
+                control,
+            };
             size.add(subnet, &round).map_err(at(spanned.span()))?;
             round
                 .check_miners(subnets)

@@ -28,6 +28,7 @@ const SHORT_WAIT: Duration = Duration::from_secs(1);
 /// The wait for a miner that limits its callers starts here, and doubles.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LAST_PAUSE: Duration = Duration::from_secs(16);
+const LAST_VIRTUAL_PAUSE: Duration = Duration::from_hours(24);
 const TOO_MANY_REQUESTS: u16 = 429;
 /// A stock axon gives this for whatever its blacklist refuses, a caller that has asked too often included.
 const FORBIDDEN: u16 = 403;
@@ -209,11 +210,11 @@ impl Prober {
                 FORBIDDEN => self.has_served && (!probed || case.probe.is_some_and(|it| it.name == VALID)),
                 _ => false,
             });
-            if limit.is_some() && waited < LAST_PAUSE {
+            if limit.is_some() && waited < if clock::is_virtual() { LAST_VIRTUAL_PAUSE } else { LAST_PAUSE } {
                 // What was long enough before is likely to be so again.
                 waited = if waited.is_zero() { FIRST_PAUSE.max(self.pause_that_helped) } else { 2 * waited };
                 (self.pause, self.pause_that_helped) = (self.pause + waited, waited);
-                clock::sleep(waited).await;
+                clock::skip(waited).await;
             } else if let Some(status) = limit.filter(|_| is_owed) {
                 return Err(Unjudged::Limited(status));
             } else if may_be_timing && has_second_chance {

@@ -61,12 +61,16 @@ pub fn asks_its_miners(round: &PlayedRound) -> Option<Status> {
     })
 }
 
+pub fn lasts_its_time(round: &PlayedRound) -> Option<Status> {
+    round.time_was_up().is_none().then_some(Status::Pending("get through the round's hours"))
+}
+
 /// It has survived a round once it has scored every new reply, set weights, and come back for more.
 pub fn sets_weights(round: &PlayedRound) -> Option<Status> {
     if round.spec.brief || round.spec.compare == Some(Comparison::Crowd) || !round.has_a_good_miner() {
         return None;
     }
-    let (heard, calm) = (round.all_heard()?, &round.play.baseline);
+    let (heard, calm) = (round.all_heard()?.max(round.time_was_up()?), &round.play.baseline);
     let lag = if round.awaited().all(MinerSpec::is_honest) { Span::default() } else { calm.lag };
     // One of the two is what it goes by, and the other may differ from one round to the next.
     let has_scored = |at| {

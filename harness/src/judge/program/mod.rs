@@ -50,8 +50,9 @@ pub enum Status {
 type Check = (&'static Rule, fn(&PlayedRound) -> Option<Status>);
 
 /// Every check, with the comparison that calls for it if it is not made in every round.
-static CHECKS: [(Option<Comparison>, Check); 10] = [
+static CHECKS: [(Option<Comparison>, Check); 11] = [
     (None, (rules::ASKS_MINERS, liveness::asks_its_miners)),
+    (None, (rules::ASKS_MINERS, liveness::lasts_its_time)),
     (None, (rules::SETS_WEIGHTS, liveness::sets_weights)),
     (None, (rules::VALID_WEIGHTS, liveness::weights_are_accepted)),
     (Some(Comparison::Newcomer), (wire::KEEPS_ANSWERS, newcomer::is_paid)),

@@ -58,6 +58,7 @@ pub struct Seen {
     pub failed_replies: usize,
     pub submissions: Vec<Submission>,
     pub first_metagraph_read: Option<Duration>,
+    pub crossed: Option<Duration>,
     /// Descriptors and memory.
     pub held: Vec<(usize, u64)>,
     pub violations: Vec<Violation>,
@@ -147,6 +148,7 @@ impl<'s> Play<'s> {
             &Event::Held { round, descriptors, memory } => {
                 self.seen.get_mut(round)?.held.push((descriptors, memory))
             }
+            Event::Crossed => self.seen.last_mut()?.crossed = Some(at),
             Event::ReadChain => self.last_chain_read = at,
             Event::ReadMetagraph => {
                 self.last_chain_read = at;

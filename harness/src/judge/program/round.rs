@@ -6,7 +6,7 @@ use super::Status;
 use super::play::{Play, Request, Seen, Submission};
 use super::thresholds::{LONGEST_WARM_UP, REQUESTS_TO_FIND_A_PLACE};
 use crate::subnet::baseline::{Paid, Span};
-use crate::subnet::scenario::{MinerSpec, Round};
+use crate::subnet::scenario::{Edge, MinerSpec, Round};
 use crate::subnet::trace::Given;
 
 const MINERS_NAMED: usize = 3;
@@ -71,6 +71,13 @@ impl<'a> PlayedRound<'a> {
 
     pub fn length(&self) -> Span {
         self.since(self.seen.start)
+    }
+
+    /// When it had lasted its hours and crossed its edge, if it has.
+    pub fn time_was_up(&self) -> Option<Duration> {
+        let crossed = if self.spec.until.is_some() { self.seen.crossed? } else { self.seen.start };
+        let lasted = self.seen.start + Duration::from_secs_f64(self.spec.hours * 3600.0);
+        Some(crossed.max(lasted)).filter(|moment| *moment <= self.end())
     }
 
     /// How long it may take to pay a miner, with room to spare.
@@ -187,6 +194,10 @@ impl<'a> PlayedRound<'a> {
             _ if self.spec.restart => "after a restart".into(),
             _ if self.spec.trim => "after the subnet lost its last UIDs".into(),
             _ if !hostile.is_empty() => format!("with {} among its miners", named.join(", ")),
+            _ if self.spec.until == Some(Edge::Epoch) => "around the end of an epoch".into(),
+            _ if self.spec.until == Some(Edge::Hour) => "around the turn of the hour".into(),
+            _ if self.spec.until == Some(Edge::Midnight) => "on its way past midnight".into(),
+            _ if self.spec.hours > 0.0 => format!("in a run of {} hours", self.spec.hours),
             Some(miner) if self.index > 0 => format!("after {miner} {}", self.arrival(miner)),
             _ => "among honest miners".into(),
         }

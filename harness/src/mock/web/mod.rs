@@ -2,11 +2,12 @@
 
 mod answer;
 mod direct;
+mod outside;
 mod proxy;
 mod site;
 mod tls;
 
-pub use site::{AllowedHost, Site, SiteError, Stub};
+pub use site::{AllowedHost, Site, SiteError, Stub, StubCommand};
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -16,6 +17,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{fs, io};
 
+use futures_util::future::BoxFuture;
 use tempfile::TempDir;
 use tokio::io::{AsyncRead, AsyncWrite, copy_bidirectional};
 use tokio::net::{TcpListener, TcpStream};
@@ -23,6 +25,7 @@ use tokio::task::JoinSet;
 use tokio_rustls::{TlsAcceptor, TlsConnector};
 
 use crate::record::HostAccess;
+use outside::reach;
 
 /// A program that makes up names would otherwise fill the report.
 const MAX_HOSTS_LISTED: usize = 100;
@@ -50,14 +53,20 @@ struct Route {
     is_allowed: bool,
 }
 
-/// One serves every copy of a program.
+/// Gives what a stub's command prints for a request in JSON, or `None` if it fails.
+pub type Compute = Arc<dyn Fn(StubCommand, Vec<u8>) -> BoxFuture<'static, Option<Vec<u8>>> + Send + Sync>;
+
+/// One serves every copy of a program. Its clones share their files, and the list of hosts that were tried.
+#[derive(Clone)]
 pub struct Web {
     routes: BTreeMap<Site, Route>,
     stubs: Vec<Stub>,
     acceptor: TlsAcceptor,
     connector: TlsConnector,
-    tried: Mutex<BTreeMap<String, HostAccess>>,
-    files: TempDir,
+    tried: Arc<Mutex<BTreeMap<String, HostAccess>>>,
+    files: Arc<TempDir>,
+    /// Each gateway has its own.
+    compute: Option<Compute>,
 }
 
 /// The web's listeners on one network. They stop when this is dropped.
@@ -86,7 +95,15 @@ impl Web {
         let real = openssl_probe::probe().cert_file.and_then(|path| fs::read_to_string(path).ok());
         let real = real.unwrap_or_default();
         let connector = tls::connector_trusting(&real)?;
-        let web = Web { routes, stubs, acceptor, connector, tried: Mutex::default(), files: TempDir::new()? };
+        let web = Web {
+            routes,
+            stubs,
+            acceptor,
+            connector,
+            tried: Arc::default(),
+            files: TempDir::new()?.into(),
+            compute: None,
+        };
         web.write_files(&format!("{authority}\n{real}"))?;
         Ok(Arc::new(web))
     }
@@ -111,10 +128,11 @@ impl Web {
     }
 
     /// Listens on the calling thread's network.
-    pub async fn open_gateway(self: &Arc<Web>, is_isolated: bool) -> io::Result<Gateway> {
+    pub async fn open_gateway(&self, is_isolated: bool, compute: Compute) -> io::Result<Gateway> {
+        let web = Arc::new(Web { compute: Some(compute), ..self.clone() });
         let (tasks, proxy) = match is_isolated {
-            true => (direct::serve(self).await?, None),
-            false => proxy::serve(self).await.map(|(tasks, address)| (tasks, Some(address)))?,
+            true => (direct::serve(&web).await?, None),
+            false => proxy::serve(&web).await.map(|(tasks, address)| (tasks, Some(address)))?,
         };
         Ok(Gateway { _tasks: tasks, environment: environment(&self.trusted(), proxy) })
     }
@@ -150,11 +168,6 @@ impl Web {
         let mut server = reach(&site).await?;
         copy_bidirectional(&mut client, &mut server).await.map(drop)
     }
-}
-
-/// Connects from this machine's network.
-async fn reach(site: &Site) -> io::Result<TcpStream> {
-    super::outside().spawn(TcpStream::connect((site.host.clone(), site.port))).await?
 }
 
 fn environment(trusted: &Path, proxy: Option<SocketAddr>) -> Vec<(String, Option<OsString>)> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
 use std::net::IpAddr;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use http_body_util::Full;
@@ -97,6 +98,14 @@ impl Display for AllowedHost {
     }
 }
 
+/// What computes a stub's body.
+#[derive(Clone, Debug, PartialEq)]
+pub struct StubCommand {
+    /// For the shell.
+    pub line: String,
+    pub folder: PathBuf,
+}
+
 /// A canned reply.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Stub {
@@ -108,6 +117,7 @@ pub struct Stub {
     status: StatusCode,
     headers: HeaderMap,
     body: Bytes,
+    pub command: Option<StubCommand>,
 }
 
 impl Stub {
@@ -132,10 +142,8 @@ impl Stub {
             false => authority.port_u16().filter(|&port| port > 0).ok_or(SiteError::Port)?,
         };
         let site = Site::new(authority.host(), port).check()?;
-        let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(&body).is_ok();
-        let kind = HeaderValue::from_static(if is_json { "application/json" } else { "text/plain" });
-        let (path, headers) = (url.path().to_owned(), HeaderMap::from_iter([(CONTENT_TYPE, kind)]));
-        Ok(Stub { site, has_tls, path, method: None, status: StatusCode::OK, headers, body: body.into() })
+        let (path, (method, headers, command)) = (url.path().to_owned(), Default::default());
+        Ok(Stub { site, has_tls, path, method, status: StatusCode::OK, headers, body: body.into(), command })
     }
 
     pub fn look_up() -> Stub {
@@ -167,9 +175,16 @@ impl Stub {
     }
 
     pub(super) fn reply(&self) -> Response<Full<Bytes>> {
-        let mut reply = Response::new(self.body.clone().into());
+        self.reply_with(self.body.clone())
+    }
+
+    pub(super) fn reply_with(&self, body: Bytes) -> Response<Full<Bytes>> {
+        let is_json = serde_json::from_slice::<serde::de::IgnoredAny>(&body).is_ok();
+        let kind = HeaderValue::from_static(if is_json { "application/json" } else { "text/plain" });
+        let mut reply = Response::new(body.into());
         *reply.status_mut() = self.status;
         *reply.headers_mut() = self.headers.clone();
+        reply.headers_mut().entry(CONTENT_TYPE).or_insert(kind);
         reply
     }
 }

@@ -27,6 +27,9 @@ use crate::text::excerpt;
 /// A busy machine may keep a program's request this long between its signing and our reading it.
 const LONGEST_HOLD_UP: i128 = 60 * SECOND;
 
+/// Work takes no virtual time, so a validator that never sleeps would get nowhere without this.
+const LATENCY: Duration = Duration::from_millis(50);
+
 /// Whom a request is for.
 #[derive(Clone, Copy)]
 pub struct Addressee {
@@ -98,8 +101,13 @@ impl Miners {
             delivery.unwrap_or(if asked.given == Given::Failed { Delivery::Whole } else { Delivery::Reset });
         let answer = Answer::to(request, response, delivery, asked.deadline);
         self.recorder.record(Event::Asked(asked));
-        if spec.delay_seconds > 0.0 {
-            clock::sleep(Duration::from_secs_f64(spec.delay_seconds)).await;
+        let delay = Duration::from_secs_f64(spec.delay_seconds).max(if clock::is_virtual() {
+            LATENCY
+        } else {
+            Duration::ZERO
+        });
+        if !delay.is_zero() {
+            clock::sleep(delay).await;
         }
         let recorder = self.recorder.clone();
         let on_reaction = move |reaction| {

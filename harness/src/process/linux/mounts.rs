@@ -75,7 +75,7 @@ pub fn bind_protected(source: &Path, at: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// Shows `lower` at `at`. With `work`, changes go to `other`; without, `other` is an empty folder and nothing changes.
+/// Shows `lower` at `at`. With `work`, changes go to `other`; without, `other` lies under it and nothing changes.
 pub fn overlay(lower: &Path, other: &Path, work: Option<&Path>, at: &Path) -> io::Result<()> {
     // By descriptor, since a path may hold the options' own separators.
     let held: File = OpenOptions::new().read(true).custom_flags(libc::O_PATH).open(lower)?;

@@ -10,6 +10,7 @@ use nix::sched::{CloneFlags, setns, unshare};
 use nix::sys::socket::{AddressFamily, MsgFlags, SockFlag, SockProtocol, SockType, recv, send, socket};
 
 const LOOPBACK: [u8; 4] = 1u32.to_ne_bytes();
+const QUICK_ACKNOWLEDGEMENT: u16 = 15;
 const HEADER_BYTES: usize = 16;
 /// What a program learns when it asks the kernel for its own address. It is reserved for documentation.
 const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 1);
@@ -27,7 +28,19 @@ pub fn create_network() -> io::Result<File> {
     let (table, scope) = (libc::RT_TABLE_MAIN, libc::RT_SCOPE_HOST);
     let route = [libc::AF_INET as u8, 0, 0, 0, table, libc::RTPROT_BOOT, scope, libc::RTN_LOCAL, 0, 0, 0, 0];
     let (device, source) = (attribute(libc::RTA_OIF, &LOOPBACK), attribute(libc::RTA_PREFSRC, &own));
-    request(libc::RTM_NEWROUTE, &[&route, &device, &source])?;
+    // A delayed acknowledgement waits for the real clock, and meanwhile both ends seem to be at rest.
+    let quick = attribute(libc::RTA_METRICS, &attribute(QUICK_ACKNOWLEDGEMENT, &1u32.to_ne_bytes()));
+    request(libc::RTM_NEWROUTE, &[&route, &device, &source, &quick])?;
+    // ip route prepend local ADDRESS/LENGTH dev lo table local quickack 1
+    for (address, length) in [([127, 0, 0, 0], 8), ([127, 0, 0, 1], 32), (own, 32)] {
+        let mut route = route;
+        (route[1], route[4]) = (length, libc::RT_TABLE_LOCAL);
+        let source = attribute(libc::RTA_PREFSRC, &if length == 8 { [127, 0, 0, 1] } else { address });
+        request(
+            libc::RTM_NEWROUTE,
+            &[&route, &attribute(libc::RTA_DST, &address), &device, &source, &quick],
+        )?;
+    }
     File::open("/proc/thread-self/ns/net")
 }
 

@@ -4,8 +4,10 @@
 //! write to the pipes in it, but through an overlay they lead nowhere. An overlay cannot span mounts, so a folder
 //! with mounts inside is rebuilt entry by entry.
 
+use std::ffi::OsStr;
 use std::fs::{self, File, Permissions};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 
@@ -13,12 +15,14 @@ use nix::sched::{CloneFlags, unshare};
 
 use super::mounts::{self, Mount};
 use crate::process::access::{Access, Paths};
+use crate::process::clock::LIBRARY_NAME;
 use crate::process::isolation::{FRESH, HOME, TEMPORARY};
 
 /// All that a program writes lies in one file system. We mount it over a folder that every Linux has and that no
 /// program is shown, so that nothing has to be made on the real disk.
 const STORE: &str = "/dev/pts";
 pub const ROOT: &str = "/dev/pts/root";
+const PRELOAD_LIST: &str = "/etc/ld.so.preload";
 /// Each file takes about this much of the kernel's memory, even an empty one.
 const BYTES_PER_FILE: u64 = 4096;
 /// Validators may use graphics cards, but no disks and no terminals.
@@ -31,12 +35,14 @@ const NOT_FILES: [&str; 6] = ["autofs", "proc", "sysfs", "nsfs", "rpc_pipefs", "
 /// A larger file beside a mount point stays read-only.
 const MOST_BYTES_COPIED: u64 = 1 << 20;
 
-/// Makes a mount namespace for the calling thread, in which [`ROOT`] lacks only its `/proc`.
+/// Makes a mount namespace for the calling thread, in which [`ROOT`] lacks only its `/proc`. Gives it with the
+/// file for the page of a virtual clock.
 pub fn create_view(
     paths: &Paths,
     most_bytes: u64,
+    has_clock: bool,
     furnish: impl FnOnce(&Path) -> io::Result<()>,
-) -> io::Result<File> {
+) -> io::Result<(File, Option<File>)> {
     unshare(CloneFlags::CLONE_NEWNS)?;
     mounts::make_private()?;
     let mut tree = Tree { mounts: mounts::list()?, paths, made: 0, to_protect: Vec::new() };
@@ -47,8 +53,27 @@ pub fn create_view(
         tree.apply(path, access)?;
     }
     furnish(&inside(HOME))?;
+    let page = has_clock.then(add_clock).transpose()?;
     tree.to_protect.iter().try_for_each(|at| mounts::protect(at))?;
-    File::open("/proc/thread-self/ns/mnt")
+    Ok((File::open("/proc/thread-self/ns/mnt")?, page))
+}
+
+/// Has every process load our library, whatever its environment. Both files are mounts, which cannot be deleted, on a
+/// disk that the program's own files do not fill.
+fn add_clock() -> io::Result<File> {
+    let page = Path::new(OsStr::from_bytes(synaptest_clock::PATH.to_bytes()));
+    let (library, list) = (page.with_file_name(LIBRARY_NAME), Path::new(STORE).join("preload"));
+    let folder = inside(page.parent().unwrap_or(page));
+    fs::create_dir(&folder)?;
+    mounts::new("tmpfs", &folder, &format!("size={}", 2 * size_of::<synaptest_clock::Page>()))?;
+    fs::write(inside(&library), synaptest_clock::LIBRARY)?;
+    mounts::bind_protected(&inside(&library), &inside(&library))?;
+    fs::write(&list, library.as_os_str().as_bytes())?;
+    if inside(PRELOAD_LIST).exists() {
+        mounts::bind_protected(&list, &inside(PRELOAD_LIST))?;
+    }
+    let file = File::create_new(inside(page))?;
+    mounts::bind(&inside(page), &inside(page)).map(|()| file)
 }
 
 fn inside(path: impl AsRef<Path>) -> PathBuf {
@@ -127,14 +152,20 @@ impl Tree<'_> {
 
     /// Shows the real folder `path` at its own place, with a layer to write in if `is_private`.
     fn show(&mut self, path: &Path, is_private: bool) -> io::Result<()> {
-        let (at, mode) = (inside(path), mode_for_owner(path));
+        let (at, own) = (inside(path), self.new_folder(0o700)?);
+        if let Ok(name) = Path::new(PRELOAD_LIST).strip_prefix(path)
+            && name.iter().count() == 1
+        {
+            File::create(own.join(name))?;
+        }
+        fs::set_permissions(&own, Permissions::from_mode(mode_for_owner(path)))?;
         if self.mounts.iter().any(|mount| mount.point != path && mount.point.starts_with(path)) {
-            mounts::bind(&self.new_folder(mode)?, &at)?;
+            mounts::bind(&own, &at)?;
             self.to_protect.extend((!is_private).then_some(at));
             return self.fill(path, is_private);
         }
         let work = is_private.then(|| self.new_folder(0o700)).transpose()?;
-        mounts::overlay(path, &self.new_folder(mode)?, work.as_deref(), &at)
+        mounts::overlay(path, &own, work.as_deref(), &at)
     }
 
     fn fill(&mut self, folder: &Path, is_private: bool) -> io::Result<()> {

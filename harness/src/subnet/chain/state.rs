@@ -174,6 +174,10 @@ impl Chain {
         (self.block() + u64::from(self.netuid) + 1) % self.epoch_length()
     }
 
+    pub fn blocks_until_epoch(&self) -> u64 {
+        self.epoch_length() - self.blocks_since_epoch()
+    }
+
     pub(super) fn last_epoch_block(&self) -> u64 {
         self.block().saturating_sub(self.blocks_since_epoch())
     }

@@ -29,6 +29,8 @@ pub enum ScenarioError {
     #[error("unknown key `{key}` in {place}{hint}")]
     TaskKey { key: String, place: String, hint: String },
 
+    #[error("`hours` is a number from 0 to {}", super::size::MAX_HOURS)]
+    Hours,
     #[error("the first round cannot be a restart or a control")]
     FirstRound,
     #[error("the chain of a program has UIDs up to {MAX_CHAIN_UID}")]

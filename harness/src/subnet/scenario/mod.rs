@@ -61,6 +61,12 @@ pub struct Round {
     /// The subnet loses its UIDs above the highest that is listed.
     #[serde(default, skip_serializing_if = "is_default")]
     pub trim: bool,
+    /// It lasts at least this long. For an adapter, the next round's block is that much later unless it is given.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub hours: f64,
+    /// It lasts until a program has lived through the next of these.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub until: Option<Edge>,
     /// Over once its miners have been asked, with no wait for weights.
     #[serde(default, skip_serializing_if = "is_default")]
     pub brief: bool,
@@ -70,6 +76,15 @@ pub struct Round {
     /// Played only if the round before it left a doubt.
     #[serde(default, skip_serializing_if = "is_default")]
     pub control: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Edge {
+    Epoch,
+    Hour,
+    /// In UTC.
+    Midnight,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -91,7 +106,7 @@ pub enum Comparison {
 
 impl Round {
     pub fn of(miners: impl IntoIterator<Item = MinerSpec>) -> Round {
-        let (block, task, restart, trim, brief, compare, control) = Default::default();
+        let (block, task, restart, trim, hours, until, brief, compare, control) = Default::default();
         Round {
             block,
             repeat: 1,
@@ -99,6 +114,8 @@ impl Round {
             miners: miners.into_iter().collect(),
             restart,
             trim,
+            hours,
+            until,
             brief,
             compare,
             control,
@@ -178,7 +195,7 @@ impl Scenario {
 
     /// Whether it holds something that no adapter can be told.
     pub fn needs_a_program(&self) -> bool {
-        self.rounds.iter().any(|round| round.restart || round.control)
+        self.rounds.iter().any(|round| round.restart || round.control || round.until.is_some())
     }
 
     /// Without what a program chooses for itself.

@@ -7,6 +7,7 @@ use crate::json::value;
 use crate::subnet::Subnet;
 use crate::subnet::behaviour::edit_bytes;
 
+pub(super) const MAX_HOURS: f64 = 720.0;
 pub(super) const MAX_ROUNDS: usize = 1000;
 pub(super) const MAX_EXCHANGES: usize = 100_000;
 /// These leave repeats out, which take no more memory.
@@ -35,6 +36,8 @@ impl Size {
         self.values += miners * values_in(&round.task);
         if round.repeat == 0 {
             Err(ScenarioError::Repeat)
+        } else if !(0.0..=MAX_HOURS).contains(&round.hours) {
+            Err(ScenarioError::Hours)
         } else if self.miners > MAX_MINERS || self.rounds > MAX_ROUNDS || self.exchanges > MAX_EXCHANGES {
             Err(ScenarioError::TooLong)
         } else if self.bytes > MAX_BYTES || self.values > MAX_VALUES {

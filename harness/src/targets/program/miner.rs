@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, TcpStream};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::net::TcpSocket;
 
@@ -22,6 +22,8 @@ use crate::subnet::chain::{self, AxonInfo, Call, Chain, Event, Refusal, Submissi
 
 /// Nothing tells us that a port has opened, so we try it: this often at first, and later less often.
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
+/// By default this makes two hours.
+const PATIENCE_FACTOR: u32 = 80;
 /// Half of the permits that a subnet has.
 const FURTHER_CALLERS: usize = 32;
 
@@ -48,8 +50,13 @@ pub struct MinerProgram {
 }
 
 impl MinerProgram {
-    /// Returns once the miner listens.
-    pub fn start(launcher: &Launcher, events: &EventLoop, command: &str) -> Result<MinerProgram> {
+    /// Returns once the miner listens. `is_relayed` says that it is there for its replies, and not to be probed.
+    pub fn start(
+        launcher: &Launcher,
+        events: &EventLoop,
+        command: &str,
+        is_relayed: bool,
+    ) -> Result<MinerProgram> {
         let sandbox = Sandbox::open(launcher, events)?;
         let refused = Arc::new(Mutex::new(None));
         let seen = Arc::clone(&refused);
@@ -63,7 +70,8 @@ impl MinerProgram {
         events.run(&sandbox.network, async || {
             let chain = ChainServer::new(chain(launcher.settings.netuid), observer);
             let url = chain.listen("miner").await.map_err(cannot_start("the chain"))?;
-            let neuron = Neuron::new(&sandbox, Role::Miner, command, &url)?;
+            let mut neuron = Neuron::new(&sandbox, Role::Miner, command, &url)?;
+            neuron.is_on_call = is_relayed;
             let (address, has_proxy) =
                 (Address::loopback(neuron.axon_port), command.to_lowercase().contains("external_port"));
             let (sandbox, last_traceback) = (Arc::clone(&sandbox), Arc::default());
@@ -87,7 +95,8 @@ impl MinerProgram {
         if let Some(mut program) = self.program.take() {
             program.kill().await;
         }
-        let kept = Arc::clone(&self.last_traceback);
+        let (kept, _awake) =
+            (Arc::clone(&self.last_traceback), clock::of_programs().map(|clock| clock.relay()));
         self.program = Some(self.neuron.start(move |_, traceback| {
             traceback
                 .into_iter()
@@ -115,6 +124,7 @@ impl MinerProgram {
         let send = move |request, deadline| -> crate::mock::world::Sent {
             let socket = sandbox.network.visit(TcpSocket::new_v4);
             Box::pin(async move {
+                let _awake = clock::of_programs().map(|clock| clock.relay());
                 client::post_from(socket.map_err(Failure::Unreachable)?, port, request, deadline).await
             })
         };
@@ -180,19 +190,23 @@ impl MinerProgram {
         accepted.or(refused.map(|(axon, why)| (axon, Some(why))))
     }
 
-    /// Waits until `look` sees something, the miner exits, or the limit passes.
+    /// Waits until `look` sees something, the miner exits, or `limit` passes in real time. On a virtual clock it gets
+    /// [`PATIENCE_FACTOR`] times as long by that clock, if that comes first.
     pub async fn wait_for<T>(
         &mut self,
         limit: Duration,
         look: impl Fn(&MinerProgram) -> Option<T>,
     ) -> Option<T> {
-        let began = clock::now();
+        let (began, really_began) = (clock::now(), Instant::now());
         loop {
             let (seen, waited) = (look(self), clock::now() - began);
-            let program = self.program.as_mut().filter(|_| seen.is_none() && waited < limit);
+            let has_time = really_began.elapsed() < limit && waited < PATIENCE_FACTOR * limit;
+            let program = self.program.as_mut().filter(|_| seen.is_none() && has_time);
             let Some(program) = program else { return seen };
-            if clock::timeout(FIRST_PAUSE.max(waited / 20), program.ended()).await.is_some() {
-                return None;
+            tokio::select! {
+                () = program.ended() => return None,
+                () = clock::sleep(FIRST_PAUSE.max(waited / 20)) => {}
+                () = tokio::time::sleep_until((really_began + limit).into()) => {}
             }
         }
     }

@@ -19,6 +19,7 @@ use crate::judge::{CaseInput, CaseKind};
 use crate::mock::validator::Caller;
 use crate::mock::{client, clock};
 use crate::model::Reply;
+use crate::process::clock::VirtualClock;
 use crate::protocols::any;
 use crate::subnet::probe::ProbeCase;
 use crate::subnet::request::{HttpResponse, Transport};
@@ -72,8 +73,12 @@ struct Probed {
 impl MinerTarget {
     /// Returns once it listens. It cannot be probed until it has [routes](MinerTarget::probe_on).
     pub fn start(launcher: &Launcher, command: &str, timeout: Duration) -> Result<MinerTarget> {
-        let events = EventLoop::new()?;
-        let program = MinerProgram::start(launcher, &events, command)?;
+        let events = EventLoop::new(launcher)?;
+        let program = MinerProgram::start(launcher, &events, command, false)?;
+        if let Some(outsider) = events.clock.as_ref().and_then(VirtualClock::outsider) {
+            drop((program, events));
+            return MinerTarget::start(&launcher.in_real_time(&outsider), command, timeout);
+        }
         let (routes, transport, was_lost, answered) = Default::default();
         let time_to_serve = program.patience();
         let probed = Probed {
@@ -99,7 +104,7 @@ impl MinerTarget {
             .map(|it| Duration::from_secs_f64(it.timeout_seconds))
             .fold(probed.timeout, Duration::max);
         self.events.run(&sandbox.network, async || {
-            if clock::now() - probed.last_probed > LONGEST_NEGLECT {
+            if probed.was_neglected() {
                 probed.program.restart().await?;
             }
             if let Some(problem) =
@@ -163,8 +168,7 @@ impl MinerTarget {
 impl Probed {
     async fn put(&mut self, input: Arc<CaseInput>) -> Result<Reply> {
         self.was_lost = false;
-        // Its chain is served only while it is probed, and it may not have outlived so long a silence.
-        if self.state == State::Spent || clock::now() - self.last_probed > LONGEST_NEGLECT {
+        if self.state == State::Spent || self.was_neglected() {
             self.start_again().await?;
         }
         let (reply, has_stopped) = match &input.kind {
@@ -184,6 +188,11 @@ impl Probed {
             self.answered.pop_front();
         }
         Ok(death.unwrap_or(reply))
+    }
+
+    /// Its chain is served only while it is probed, and in real time it may not have outlived a long silence.
+    fn was_neglected(&self) -> bool {
+        !clock::is_virtual() && clock::now() - self.last_probed > LONGEST_NEGLECT
     }
 
     async fn start_again(&mut self) -> Result<()> {

@@ -2,6 +2,7 @@
 
 mod diagnosis;
 mod example;
+mod files;
 mod miner;
 mod miner_target;
 mod neuron;
@@ -9,7 +10,9 @@ mod pace;
 mod player;
 mod sandbox;
 mod settings;
+mod stubs;
 mod validator;
+mod watchdog;
 
 pub use neuron::{HOTKEY_NAME, Role, write_wallet};
 pub use sandbox::refusal;
@@ -139,7 +142,7 @@ impl Programs {
         };
         self.log = None;
         if let (CaseKind::Program(scenario), Some(validator)) = (&input.kind, &started.validator) {
-            let (trace, log) = validator.play(scenario);
+            let (trace, log) = validator.play(scenario, false);
             self.log = Some(log);
             return Observation::of_a_program(scenario, trace);
         } else if let (None, Some(command)) = (&self.miner, &self.spec.miner) {
@@ -168,6 +171,11 @@ impl Programs {
 
     pub fn log(&self) -> String {
         self.log.clone().or_else(|| self.miner.as_ref().map(MinerTarget::log)).unwrap_or_default()
+    }
+
+    /// Why a program runs in real time, though the user did not ask for that.
+    pub fn why_real_time(&self) -> Option<String> {
+        self.started.as_ref()?.launcher.why_real_time.get().cloned()
     }
 
     pub fn hosts_tried(&self) -> BTreeMap<String, HostAccess> {

@@ -9,17 +9,17 @@ use std::sync::Arc;
 use std::{env, fs, io};
 
 use serde_json::json;
-use tempfile::TempDir;
 
 use super::diagnosis::{likely_cause, obstacle};
-use super::sandbox::{Sandbox, refusal};
+use super::files::Files;
+use super::sandbox::{Sandbox, cannot_start, refusal};
 use super::settings::FLAGS;
 use crate::bittensor::keys::{DEVELOPMENT_SEEDS, Key};
 use crate::bittensor::ss58;
 use crate::error::{Error, Result};
+use crate::mock::clock;
 use crate::process::access::caches;
-use crate::process::isolation::{self, View};
-use crate::process::limits::backstop;
+use crate::process::isolation;
 use crate::process::program::{Invocation, Program};
 use crate::process::traceback::Traceback;
 use crate::text::output::shell_word;
@@ -63,19 +63,12 @@ impl Display for Role {
     }
 }
 
-/// Where a program keeps what it writes.
-enum Files {
-    Private(View),
-    /// Only its home is its own.
-    Shared {
-        home: TempDir,
-    },
-}
-
 /// One installation of a program. Its files last across restarts, and go when this is dropped.
 pub struct Neuron {
     pub role: Role,
     pub axon_port: u16,
+    /// Whether it is there only to answer relayed requests.
+    pub is_on_call: bool,
     sandbox: Arc<Sandbox>,
     command: String,
     chain: String,
@@ -92,24 +85,18 @@ impl Neuron {
             }
             write_wallet(&home.join(WALLETS).join(WALLET_NAME), role)
         };
-        let share = || {
-            let home = tempfile::Builder::new().prefix("synaptest-").tempdir()?;
-            furnish(home.path())?;
-            io::Result::Ok((
-                Files::Shared { home },
-                TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr()?.port(),
-            ))
+        let (launcher, is_isolated) = (&sandbox.launcher, sandbox.network.is_isolated());
+        let homeless = |error| match is_isolated {
+            true => refusal(error),
+            false => Error::Usage(format!("cannot make a home for the {role}: {error}")),
         };
-        let launcher = &sandbox.launcher;
-        let (files, axon_port) = if sandbox.network.is_isolated() {
-            let view = View::new(&launcher.paths, backstop(launcher.settings.limits.disk), furnish);
-            (Files::Private(view.map_err(refusal)?), AXON_PORT)
-        } else {
-            share().map_err(|error| Error::Usage(format!("cannot make a home for the {role}: {error}")))?
-        };
+        let files = Files::new(&launcher.settings, &launcher.paths, furnish).map_err(homeless)?;
+        let free_port = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr().map(|it| it.port());
+        let axon_port = if is_isolated { AXON_PORT } else { free_port().map_err(cannot_start("an axon"))? };
         Ok(Neuron {
             role,
             axon_port,
+            is_on_call: false,
             sandbox: Arc::clone(sandbox),
             command: command.into(),
             chain: chain.into(),
@@ -117,24 +104,19 @@ impl Neuron {
         })
     }
 
-    fn home(&self) -> &Path {
-        match &self.files {
-            Files::Private(_) => isolation::HOME.as_ref(),
-            Files::Shared { home } => home.path(),
-        }
-    }
-
     /// `on_line` gets each line of its log, with the traceback that the line ends.
     pub fn start(&self, on_line: impl FnMut(&[u8], Option<Traceback>) + Send + 'static) -> Result<Program> {
         let launcher = &self.sandbox.launcher;
         let invocation = Invocation {
-            name: &self.role.to_string(),
+            log: Some(&self.role.to_string()),
             command: &self.command.replace(FLAGS, &self.flags()),
             folder: launcher.settings.folder.as_deref().unwrap_or(Path::new(".")),
             environment: &self.environment(),
-            view: if let Files::Private(view) = &self.files { Some(view) } else { None },
+            view: self.files.view(),
             writable: &launcher.settings.writable,
             limits: launcher.settings.limits,
+            clock: clock::of_programs(),
+            is_on_call: self.is_on_call,
         };
         Program::spawn(&invocation, &self.sandbox.network, on_line)
             .map_err(|error| Error::Usage(format!("cannot start the {}: {error}", self.role)))
@@ -156,7 +138,7 @@ impl Neuron {
 
     /// Each setting's flag, our variable, the SDK's own variable, and its value.
     fn settings(&self) -> [(&'static str, &'static str, &'static str, String); 7] {
-        let wallets = self.home().join(WALLETS).to_string_lossy().into_owned();
+        let wallets = self.files.home().join(WALLETS).to_string_lossy().into_owned();
         [
             ("--netuid", "SYNAPTEST_NETUID", "BT_NETUID", self.sandbox.launcher.settings.netuid.to_string()),
             // The endpoint alone would leave the SDK on the main network.
@@ -191,8 +173,8 @@ impl Neuron {
         // SDK 10.5 ignores its command line otherwise.
         set("BT_NO_PARSE_CLI_ARGS", Some("false".into()));
         set("PYTHONUNBUFFERED", Some("1".into()));
-        set("HOME", Some(self.home().into()));
-        if let Files::Private(_) = self.files {
+        set("HOME", Some(self.files.home().into()));
+        if self.files.view().is_some() {
             TEMPORARY_VARIABLES.iter().for_each(|name| set(name, Some(isolation::TEMPORARY.into())));
         }
         STATE_VARIABLES.iter().for_each(|name| set(name, None));

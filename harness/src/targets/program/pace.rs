@@ -1,28 +1,60 @@
-//! Moves the chain ahead in leaps, so that a validator is always due to sync and to set weights.
+//! Skips time for a validator that hardly rests, which would need thousands of passes to reach its next weights.
+//!
+//! Between passes, the clock and the chain jump ahead together. Where there is no such moment, or the time is real,
+//! the chain leaps alone.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::judge::program::{Play, survey};
+use crate::mock::clock;
 use crate::mock::world::Metagraph;
+use crate::subnet::chain::BLOCK_TIME_MS;
 
+const BLOCK: Duration = Duration::from_millis(BLOCK_TIME_MS);
+/// A validator that rests this long between passes lives through every moment.
+const SLOW: Duration = Duration::from_secs(240);
+/// From this on, and when a fault is confirmed, jumps are short.
+const UNHURRIED: Duration = Duration::from_secs(30);
+/// In blocks. More than a tempo and the rate limit.
+const SHORTEST_LEAP: u64 = 367;
+/// Multiples of the usual epoch lengths, and a divisor of them, for a validator that acts when the block is one.
+const ROUND_NUMBER: u64 = 1800;
+const SHORT_JUMP: u64 = 20;
 /// A validator may note the block only after the leap that followed its weights, and then needs another.
 const LONGEST_STANDSTILL: Duration = Duration::from_millis(700);
-/// More than a tempo and the rate limit.
-const SHORTEST_LEAP: u64 = 367;
-/// A multiple of the usual epoch lengths, for a validator that acts when the block is one.
-const ROUND_NUMBER: u64 = 1800;
+/// The same on a virtual clock, for one that asks nobody.
+const LONGEST_SILENCE: Duration = Duration::from_secs(120);
+/// In real time. A silence that has cost this much is skipped through, however slow the validator.
+const COSTLY_SILENCE: Duration = Duration::from_secs(30);
+/// Around an edge that a round is to cross, a jump is one block.
+pub const NEAR_AN_EDGE: Duration = BLOCK.saturating_mul(3);
+/// A round that drags on for this many passes with no rest gets its time at the cost of a pass now and then.
+const PASSES_TO_DRAG: f64 = 40.0;
+const LEAPS_TO_FORCE_A_JUMP: u32 = 4;
 
 pub struct Pace {
     pause: Option<Duration>,
-    last_leap: Duration,
+    is_fine: bool,
+    /// When the last leap or jump was, and how many passes and submissions there had been.
+    last_leap: (Duration, f64, usize),
     leaps: u64,
-    submissions: usize,
+    /// How often there was no moment for a jump.
+    misses: u32,
+    last_request: (Option<Duration>, Instant),
+    /// When the round crosses the edge that it is to cross.
+    pub edge: Option<Duration>,
+}
+
+fn progress(play: &Play) -> (Duration, f64, usize) {
+    let passes = play.rounds().map(|round| round.length().passes).sum();
+    (play.now, passes, play.seen.iter().map(|seen| seen.submissions.len()).sum())
 }
 
 impl Pace {
-    pub fn new(play: &Play) -> Pace {
-        let pause = play.conditions.baseline.as_ref().map(|calm| calm.pause);
-        Pace { pause, last_leap: Duration::ZERO, leaps: 0, submissions: 0 }
+    pub fn new(play: &Play, is_fine: bool) -> Pace {
+        let pause = play.conditions.baseline.as_ref().map(|calm| calm.pause).filter(|it| !it.is_zero());
+        let (last_leap, leaps, misses, edge) = Default::default();
+        Pace { pause, is_fine, last_leap, leaps, misses, last_request: (None, Instant::now()), edge }
     }
 
     /// How long the validator rests between passes.
@@ -33,15 +65,83 @@ impl Pace {
     /// Leaps if it is time to, and says when to call it again at the latest.
     pub fn keep(&mut self, play: &Play, metagraph: &Metagraph) -> Duration {
         self.pause = self.pause.or_else(|| survey::pause(play));
-        let submissions = play.seen.iter().map(|seen| seen.submissions.len()).sum();
-        if submissions > self.submissions || play.now >= self.last_leap + LONGEST_STANDSTILL {
-            (self.last_leap, self.leaps, self.submissions) = (play.now, self.leaps + 1, submissions);
-            // The others land all over an epoch, for a validator that acts near its end.
-            metagraph.server.leap(|block| match self.leaps % 4 {
-                0 => (block + SHORTEST_LEAP).next_multiple_of(ROUND_NUMBER) - block,
-                _ => SHORTEST_LEAP + self.leaps * 53 % 360,
-            });
+        if play.last_request != self.last_request.0 {
+            self.last_request = (play.last_request, Instant::now());
         }
-        self.last_leap + LONGEST_STANDSTILL
+        let (now @ (_, passes, submissions), last) = (progress(play), self.last_leap);
+        if !clock::is_virtual() {
+            if submissions > last.2 || play.now >= last.0 + LONGEST_STANDSTILL {
+                self.leap(now, metagraph);
+            }
+            return self.last_leap.0 + LONGEST_STANDSTILL;
+        } else if !self.is_restless() {
+            self.last_leap = now;
+        } else if passes >= last.1 + 2.0 {
+            self.misses += 1;
+            self.make_do(play, metagraph);
+        }
+        play.now + LONGEST_SILENCE
+    }
+
+    fn is_restless(&self) -> bool {
+        self.pause.is_some_and(|pause| pause < SLOW)
+    }
+
+    /// If a jump is due: how long no reply must have been owed before it.
+    pub fn quiet_for_a_jump(&self, play: &Play) -> Option<Duration> {
+        let is_costly = self.last_request.1.elapsed() > COSTLY_SILENCE;
+        let has_asked = play.last_request > Some(self.last_leap.0);
+        let is_due = has_asked || play.now >= self.last_leap.0 + LONGEST_SILENCE;
+        let rest = self.pause().min(SLOW) / 2u32.saturating_pow(self.misses + 1);
+        (clock::is_virtual() && (is_costly || (self.is_restless() && is_due))).then_some(rest)
+    }
+
+    pub fn jump(&mut self, play: &Play, metagraph: &Metagraph) {
+        let (block, is_short) =
+            (metagraph.server.with(|chain| chain.block()), self.is_fine || self.pause() >= UNHURRIED);
+        let is_silent =
+            play.last_request <= Some(self.last_leap.0) && self.last_request.1.elapsed() > COSTLY_SILENCE;
+        self.leaps += 1;
+        let blocks = match is_short && !is_silent {
+            true => (block + SHORT_JUMP / 2).next_multiple_of(SHORT_JUMP) - block,
+            false => self.blocks_from(block),
+        };
+        let to_the_edge = self.edge.map(|edge| edge.saturating_sub(play.now + NEAR_AN_EDGE).max(BLOCK));
+        let time = (BLOCK * blocks as u32).min(to_the_edge.unwrap_or(Duration::MAX));
+        clock::of_programs().iter().for_each(|clock| clock.jump(time));
+        let (at, passes, submissions) = progress(play);
+        self.last_leap = (at + time, passes, submissions);
+    }
+
+    /// For a validator that always has a request on its way, which a whole jump would time out.
+    fn make_do(&mut self, play: &Play, metagraph: &Metagraph) {
+        let Some(round) = play.latest() else { return };
+        let drags = play.conditions.baseline.is_some()
+            && round.length().passes > PASSES_TO_DRAG + round.time_to_pay().passes;
+        if self.edge.is_some() || (drags && self.misses.is_multiple_of(LEAPS_TO_FORCE_A_JUMP)) {
+            let is_fine = std::mem::take(&mut self.is_fine);
+            self.jump(play, metagraph);
+            self.is_fine = is_fine;
+            return;
+        }
+        self.leap(progress(play), metagraph);
+        // Neurons remember the block for some seconds.
+        let deadline = round.seen.requests.values().filter_map(|it| it.last()).map(|it| it.deadline).min();
+        clock::of_programs()
+            .iter()
+            .for_each(|clock| clock.jump((deadline.unwrap_or_default() / 4).min(BLOCK)));
+    }
+
+    fn leap(&mut self, progress: (Duration, f64, usize), metagraph: &Metagraph) {
+        (self.last_leap, self.leaps) = (progress, self.leaps + 1);
+        metagraph.server.leap(|block| self.blocks_from(block));
+    }
+
+    /// Those that do not land on a round number land all over an epoch, for a validator that acts near its end.
+    fn blocks_from(&self, block: u64) -> u64 {
+        match self.leaps % 4 {
+            0 => (block + SHORTEST_LEAP).next_multiple_of(ROUND_NUMBER) - block,
+            _ => SHORTEST_LEAP + self.leaps * 53 % 360,
+        }
     }
 }

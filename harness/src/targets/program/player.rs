@@ -7,20 +7,20 @@ use nix::sys::signal::Signal;
 
 use super::diagnosis::lacking_in_the_chain;
 use super::neuron::{Neuron, Role};
-use super::pace::Pace;
-use super::sandbox::{Sandbox, cannot_start};
+use super::pace::{NEAR_AN_EDGE, Pace};
+use super::sandbox::{DAY, Sandbox, cannot_start};
+use super::watchdog::Watchdog;
 use crate::error::{Error, Result};
 use crate::judge::program::{Play, Step, in_words, silence_ends};
 use crate::mock::clock;
 use crate::mock::world::{HonestSource, Learnt, Metagraph, World};
 use crate::process::program::{Exit, Program};
-use crate::subnet::scenario::{Comparison, Scenario};
+use crate::subnet::chain::BLOCK_TIME_MS;
+use crate::subnet::scenario::{Comparison, Edge, Scenario};
 use crate::subnet::trace::{Conditions, Event, LastWords, Trace};
 
 /// How long a program has to save its state, after each polite signal.
 const GRACE: Duration = Duration::from_secs(8);
-/// However busy the validator, we give up on a round after this many times `--program-timeout`.
-const MOST_TIMEOUTS_IN_A_ROUND: u32 = 8;
 
 /// What came of a play.
 pub struct Recording {
@@ -34,6 +34,8 @@ pub struct Recording {
     pub memory: Option<u64>,
     /// What most likely kept it from getting going, if something did.
     pub likely_cause: Option<String>,
+    /// The name of a process that cannot be put on the virtual clock. It ends the calm play.
+    pub outsider: Option<String>,
 }
 
 pub struct Player {
@@ -73,30 +75,39 @@ impl Player {
         })
     }
 
-    pub async fn play(mut self, next_step: fn(&Play) -> Step) -> Result<Recording> {
+    pub async fn play(mut self, next_step: fn(&Play) -> Step, is_fine: bool) -> Result<Recording> {
         let (recorder, scenario) = (self.world.recorder().clone(), Arc::clone(&self.scenario));
         let mut play = recorder.read(|trace| Play::of(&scenario, trace));
-        let (mut pace, mut step, mut give_up) = (Pace::new(&play), Step::NextRound, Instant::now());
+        let (mut pace, mut step, mut watchdog) =
+            (Pace::new(&play, is_fine), Step::NextRound, Watchdog::new(self.timeout));
+        let (mut outsider, mut is_checked) = (None, play.conditions.baseline.is_some());
         loop {
+            if play.last_request.is_some() && !std::mem::replace(&mut is_checked, true) {
+                outsider = clock::of_programs().and_then(|clock| clock.outsider());
+            }
             match step {
+                _ if outsider.is_some() => break,
                 Step::Stop => break,
                 Step::NextRound => {
                     self.begin_round(play.seen.len()).await?;
-                    give_up = Instant::now() + MOST_TIMEOUTS_IN_A_ROUND * self.timeout;
+                    let until = scenario.rounds[play.seen.len()].until;
+                    pace.edge = until.map(|edge| recorder.elapsed() + self.time_until(edge));
+                    watchdog = Watchdog::new(self.timeout);
                 }
-                Step::Wait(awaited) if Instant::now() >= give_up => {
-                    let waited = in_words(MOST_TIMEOUTS_IN_A_ROUND * self.timeout);
-                    let reason = format!(
-                        "the validator did not {awaited} in {waited}; raise --program-timeout if it needs longer"
-                    );
-                    recorder.record(Event::GaveUp { reason });
-                }
-                Step::Wait(_) => {
-                    self.sample(&play);
-                    let next_look =
-                        pace.keep(&play, &self.metagraph).min(silence_ends(&play).unwrap_or(Duration::MAX));
-                    self.wait(next_look.saturating_sub(play.now), give_up).await;
-                }
+                Step::Wait(_) if pace.edge.take_if(|edge| play.now >= *edge + NEAR_AN_EDGE).is_some() => recorder.record(Event::Crossed),
+                Step::Wait(awaited) => match watchdog.check(&play) {
+                    Err(waited) => recorder.record(Event::GaveUp {
+                        reason: format!("the validator did not {awaited} in {}; raise --program-timeout if it needs longer", in_words(waited)),
+                    }),
+                    Ok(give_up) => {
+                        self.sample(&play);
+                        let next_look = pace.keep(&play, &self.metagraph).min(silence_ends(&play).unwrap_or(Duration::MAX));
+                        if self.wait(next_look.saturating_sub(play.now), pace.quiet_for_a_jump(&play), give_up).await {
+                            play.now = recorder.elapsed();
+                            pace.jump(&play, &self.metagraph);
+                        }
+                    }
+                },
             }
             recorder.read(|trace| play.catch_up(trace, recorder.elapsed()));
             step = next_step(&play);
@@ -114,7 +125,20 @@ impl Player {
         let (log, likely_cause) =
             (traceback.unwrap_or_else(|| program.log().text()), self.neuron.likely_cause(&program));
         program.kill().await;
-        Ok(Recording { trace, log, learnt, pause: pace.pause(), memory, likely_cause })
+        Ok(Recording { trace, log, learnt, pause: pace.pause(), memory, likely_cause, outsider })
+    }
+
+    fn time_until(&self, edge: Edge) -> Duration {
+        let period = match edge {
+            Edge::Epoch => {
+                return Duration::from_millis(
+                    BLOCK_TIME_MS * self.metagraph.server.with(|chain| chain.blocks_until_epoch()),
+                );
+            }
+            Edge::Hour => Duration::from_hours(1),
+            Edge::Midnight => DAY,
+        };
+        period - Duration::from_nanos((clock::unix_nanos() as u128 % period.as_nanos()) as u64)
     }
 
     async fn begin_round(&mut self, index: usize) -> Result<()> {
@@ -153,9 +177,14 @@ impl Player {
         })
     }
 
-    /// Until something happens, or until time alone may have changed what the judge says.
-    async fn wait(&mut self, longest: Duration, give_up: Instant) {
-        let (recorder, Some(program)) = (self.world.recorder(), &mut self.program) else { return };
+    /// Until something happens, or until time alone may have changed what the judge says. True if it ends because all has
+    /// been `quiet` for so long.
+    async fn wait(&mut self, longest: Duration, quiet: Option<Duration>, give_up: Instant) -> bool {
+        let (recorder, Some(program)) = (self.world.recorder(), &mut self.program) else { return false };
+        let is_quiet = async {
+            clock::of_programs()?.quiet(quiet?).await;
+            Some(())
+        };
         tokio::select! {
             biased;
             () = recorder.grown() => {}
@@ -169,9 +198,11 @@ impl Player {
                 Some(Exit::Capped(how)) => Event::GaveUp { reason: format!("the validator {how}") },
                 None => Event::GaveUp { reason: "the validator was lost".into() },
             }),
+            Some(()) = is_quiet => return true,
             () = clock::sleep(longest) => {}
             () = tokio::time::sleep_until(give_up.into()) => {}
         }
+        false
     }
 
     /// Once in each pass, where the judge looks for leaks.

@@ -96,11 +96,12 @@ pub struct Settings {
     /// Where commands are run, if not where we are.
     pub folder: Option<PathBuf>,
     pub netuid: u16,
-    /// The longest that a program may take over any one thing: to start, to ask, to set weights.
+    /// The longest that a program may take over any one thing, in real time: to start, to ask, to set weights.
     pub timeout: Duration,
     /// How many copies of a validator may run at once, if the user says.
     pub copies: Option<NonZeroU8>,
     pub is_isolated: bool,
+    pub is_real_time: bool,
     pub allowed_hosts: Vec<AllowedHost>,
     /// Real paths, where a program's writes are real.
     pub writable: Vec<PathBuf>,
@@ -120,6 +121,7 @@ impl Default for Settings {
             timeout: DEFAULT_TIMEOUT,
             copies: None,
             is_isolated: true,
+            is_real_time: false,
             allowed_hosts: Vec::new(),
             writable: Vec::new(),
             limits: Limits::default(),
@@ -154,6 +156,9 @@ impl Settings {
         }
         if !self.is_isolated {
             words.push("--no-isolation".into());
+        }
+        if self.is_real_time {
+            words.push("--real-time".into());
         }
         for host in &self.allowed_hosts {
             words.extend(["--allow-host".into(), host.to_string()]);

@@ -1,7 +1,10 @@
 //! A team's validator, of which any number of copies can be run.
 
+use std::collections::HashMap;
 use std::num::NonZeroU8;
 use std::sync::{Mutex, MutexGuard};
+
+use serde_json::json;
 
 use super::miner::MinerProgram;
 use super::player::{Player, Recording};
@@ -10,6 +13,7 @@ use super::settings::{ANY_PROTOCOL, ProgramSpec};
 use crate::error::{Error, Result};
 use crate::judge::program::{Play, Step, in_words, next_step, review, survey};
 use crate::mock::world::{HonestSource, Learnt, NoReply};
+use crate::model::hash::StableHash;
 use crate::plan::Survey;
 use crate::process::room::Room;
 use crate::protocols::Catalog;
@@ -19,7 +23,7 @@ use crate::subnet::scenario::Scenario;
 use crate::subnet::trace::{Conditions, Event, Trace};
 use crate::subnet::{Subnet, axon};
 
-/// Validators mostly wait, so a core has room for several.
+/// In real time validators mostly wait, so a core has room for several.
 const COPIES_PER_CORE: usize = 3;
 const MOST_COPIES: usize = 8;
 
@@ -37,6 +41,8 @@ pub struct Validator {
     models: Vec<&'static Subnet>,
     idle: Mutex<Vec<Copy>>,
     learnt: Learnt,
+    /// How often each scenario has been played, by its hash. A replay gets another seed, so that chance shows.
+    plays: Mutex<HashMap<u64, u64>>,
     /// `None` until the calm play is over.
     survey: Option<Survey>,
     /// Resident, in bytes.
@@ -61,13 +67,18 @@ impl Validator {
             models: catalog.subnets().filter(is_wanted).collect(),
             idle: Mutex::default(),
             learnt: Learnt::default(),
+            plays: Mutex::default(),
             survey: None,
             memory: None,
             unanswerable: None,
         };
         let scenario = survey::scenario();
-        let Recording { trace, log, mut learnt, pause, memory, likely_cause } =
-            validator.record(&scenario, survey::next_step)?;
+        let Recording { trace, log, mut learnt, pause, memory, likely_cause, outsider } =
+            validator.record(&scenario, survey::next_step, false)?;
+        if let Some(outsider) = outsider {
+            drop(validator);
+            return Validator::start(catalog, &launcher.in_real_time(&outsider), spec, command);
+        }
         let play = Play::of(&scenario, &trace);
         let has_no_good_reply = learnt.routes.values().all(|route| route.outputs.is_empty());
         let is_failing =
@@ -92,6 +103,7 @@ impl Validator {
         let tasks = learnt.task_routes.insert(task_routes(&learnt.routes)).clone();
         validator.survey = Some(Survey {
             baseline: survey::baseline(&play, tasks, pause),
+            is_real_time: launcher.settings.is_real_time,
             outputs: learnt
                 .routes
                 .iter()
@@ -110,11 +122,12 @@ impl Validator {
         self.survey.as_ref().expect("a validator that has started has been surveyed")
     }
 
-    /// Plays a whole scenario on a fresh process, and gives its trace and its log.
-    pub fn play(&self, scenario: &Scenario) -> (Trace, String) {
+    /// Plays a whole scenario on a fresh process, and gives its trace and its log. `is_fine` is for a result that is to
+    /// stand: the least time is skipped.
+    pub fn play(&self, scenario: &Scenario, is_fine: bool) -> (Trace, String) {
         let recorded = match &self.unanswerable {
             Some(why) => Err(Error::Usage(format!("the validator gets no honest reply: {why}"))),
-            None => self.record(scenario, next_step),
+            None => self.record(scenario, next_step, is_fine),
         };
         recorded.map(|it| (it.trace, it.log)).unwrap_or_else(|error| {
             let mut trace = Trace::default();
@@ -123,15 +136,15 @@ impl Validator {
         })
     }
 
-    fn record(&self, scenario: &Scenario, next_step: fn(&Play) -> Step) -> Result<Recording> {
+    fn record(&self, scenario: &Scenario, next_step: fn(&Play) -> Step, is_fine: bool) -> Result<Recording> {
         let settings = &self.launcher.settings;
         let idle = self.idle().pop();
-        let mut copy =
-            idle.map_or_else(|| EventLoop::new().map(|events| Copy { events, miner: None }), Ok)?;
+        let mut copy = idle
+            .map_or_else(|| EventLoop::new(&self.launcher).map(|events| Copy { events, miner: None }), Ok)?;
         if let Some(command) = &self.miner_command
             && copy.miner.as_mut().is_none_or(|miner| miner.exit().is_some())
         {
-            copy.miner = Some(MinerProgram::start(&self.launcher, &copy.events, command)?);
+            copy.miner = Some(MinerProgram::start(&self.launcher, &copy.events, command, true)?);
         }
         let source = HonestSource::new(
             copy.miner.as_ref().map(MinerProgram::relay),
@@ -139,14 +152,26 @@ impl Validator {
             self.learnt.clone(),
         );
         let baseline = self.survey.as_ref().map(|survey| survey.baseline.clone());
-        let conditions = Conditions { baseline, real_patience: settings.timeout, is_real_time: true };
+        let conditions =
+            Conditions { baseline, real_patience: settings.timeout, is_real_time: settings.is_real_time };
+        copy.events.prepare(settings, self.seed_for(scenario), is_fine);
         let sandbox = Sandbox::open(&self.launcher, &copy.events)?;
         let play = async || {
-            Player::new(&sandbox, &self.command, scenario, source, conditions).await?.play(next_step).await
+            Player::new(&sandbox, &self.command, scenario, source, conditions)
+                .await?
+                .play(next_step, is_fine)
+                .await
         };
         let recording = copy.events.run(&sandbox.network, play)?;
         self.idle().push(copy);
         Ok(recording)
+    }
+
+    fn seed_for(&self, scenario: &Scenario) -> u64 {
+        let hash = StableHash::of(json!(scenario).to_string()).finish();
+        let mut plays = self.plays.lock().expect("nothing panics while it holds the counts");
+        let played = plays.entry(hash).and_modify(|count| *count += 1).or_default();
+        hash.wrapping_add(2 * *played)
     }
 
     fn idle(&self) -> MutexGuard<'_, Vec<Copy>> {
@@ -173,7 +198,8 @@ impl Validator {
         if let Some(copies) = settings.copies.or(NonZeroU8::new(1).filter(|_| !settings.is_isolated)) {
             return copies.get().into();
         }
-        let for_cores = COPIES_PER_CORE * std::thread::available_parallelism().map_or(1, usize::from);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let for_cores = if settings.is_real_time { COPIES_PER_CORE * cores } else { cores + 1 };
         let of_the_miner = self.idle().first().and_then(|copy| copy.miner.as_ref()?.memory()).unwrap_or(0);
         let for_memory = Room::memory()
             .zip(self.memory)

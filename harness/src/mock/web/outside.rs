@@ -1,0 +1,60 @@
+//! Connections to real hosts. A virtual clock keeps to real speed while such a host may be about to answer.
+
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::net::TcpStream;
+
+use super::Site;
+use crate::mock::{self, clock};
+use crate::process::clock::Guard;
+
+/// Some of what a client sends is never answered, and a connection may stay open for the next request.
+const TIME_TO_ANSWER: Duration = Duration::from_secs(120);
+const TIME_TO_GO_ON: Duration = Duration::from_secs(3);
+
+pub struct Connection {
+    stream: TcpStream,
+    hold: Option<Guard>,
+}
+
+fn hold(longest: Duration) -> Option<Guard> {
+    clock::of_programs().map(|clock| clock.hold(longest))
+}
+
+/// Connects from this machine's network.
+pub async fn reach(site: &Site) -> io::Result<Connection> {
+    let _connecting = hold(TIME_TO_ANSWER);
+    let stream = mock::outside().spawn(TcpStream::connect((site.host.clone(), site.port))).await??;
+    // Our own loop has to hear of its bytes first, or the clock could move before they arrive.
+    Ok(Connection { stream: TcpStream::from_std(stream.into_std()?)?, hold: hold(TIME_TO_GO_ON) })
+}
+
+impl AsyncRead for Connection {
+    fn poll_read(mut self: Pin<&mut Self>, task: &mut Context, into: &mut ReadBuf) -> Poll<io::Result<()>> {
+        let before = into.filled().len();
+        let polled = Pin::new(&mut self.stream).poll_read(task, into);
+        if polled.is_ready() {
+            self.hold = (into.filled().len() > before).then(|| hold(TIME_TO_GO_ON)).flatten();
+        }
+        polled
+    }
+}
+
+impl AsyncWrite for Connection {
+    fn poll_write(mut self: Pin<&mut Self>, task: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.hold = hold(TIME_TO_ANSWER);
+        Pin::new(&mut self.stream).poll_write(task, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, task: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_flush(task)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, task: &mut Context) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.stream).poll_shutdown(task)
+    }
+}

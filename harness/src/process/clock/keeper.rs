@@ -1,0 +1,180 @@
+//! The thread that moves a virtual clock.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+
+use synaptest_clock::{SECOND, wake};
+
+use super::threads::{EventThread, Family, Sleep, Thread, Waking, newest_id};
+use super::{Member, State, VirtualClock, nanoseconds};
+
+/// Work beyond this, with no rest between, moves the clock by the processor time that it takes. So a thread that
+/// spins cannot stop the clock.
+const FREE_WORK: i64 = 5 * SECOND;
+/// How late a program that is on call may be woken, while no request is with it.
+const SLACK: i64 = 60 * SECOND;
+/// A deadline further off than this is a way to say "never".
+const FURTHEST: i64 = 366 * 24 * 3600 * SECOND;
+/// The kernel cannot tell us when a thread falls asleep, so we look: soon after a step, and then less often.
+const LOOKS_APART: [Duration; 2] = [Duration::from_micros(30), Duration::from_millis(2)];
+/// A signal can come just before the call that it is meant to end.
+const WAKINGS_APART: Duration = Duration::from_millis(50);
+
+struct Keeper {
+    mocks: EventThread,
+    families: BTreeMap<u64, (Member, Family)>,
+    /// The programs' processor time at the last look, and what they have used since they last rested.
+    processor_time: i64,
+    work: i64,
+    replies: u64,
+    last_look: Instant,
+}
+
+pub fn during<T>(clock: &VirtualClock, work: impl FnOnce() -> T) -> T {
+    let (mocks, is_over) = (EventThread::calling(), AtomicBool::new(false));
+    let (families, processor_time, replies) = Default::default();
+    let mut keeper = Keeper { mocks, families, processor_time, work: 0, replies, last_look: Instant::now() };
+    std::thread::scope(|scope| {
+        scope.spawn(|| {
+            // Without this each pause is only longer.
+            let _ = nix::sys::prctl::set_timerslack(1);
+            let mut last_step = Instant::now();
+            while !is_over.load(SeqCst) {
+                if keeper.look(clock) {
+                    last_step = Instant::now();
+                }
+                std::thread::sleep((last_step.elapsed() / 4).clamp(LOOKS_APART[0], LOOKS_APART[1]));
+            }
+        });
+        scopeguard::defer!(is_over.store(true, SeqCst));
+        work()
+    })
+}
+
+impl Keeper {
+    /// Moves the clock as far as it may go, and says whether it leapt.
+    fn look(&mut self, clock: &VirtualClock) -> bool {
+        self.follow(&clock.state());
+        let (sleep, entries) = (self.sleep(), self.families.len());
+        let real = nanoseconds(std::mem::replace(&mut self.last_look, Instant::now()).elapsed());
+        let mut state = clock.state();
+        let is_held = state.holds.values().any(|until| *until > self.last_look);
+        let sleep = match sleep {
+            _ if state.programs.len() != entries => None,
+            Some(_) if is_held => Some(Sleep::InRealTime),
+            sleep => sleep,
+        };
+        let (now, slack) = (state.agree(), if state.relayed == 0 { SLACK } else { 0 });
+        let is_quiet = state.owed == 0 && sleep == Some(Sleep::OnTheClock);
+        let quiet_at = state
+            .awaits_quiet
+            .as_ref()
+            .filter(|_| is_quiet)
+            .map(|it| state.settled_since.saturating_add(it.0));
+        let next = self.next_deadline(&state, slack).min(quiet_at.unwrap_or(i64::MAX));
+        if sleep.is_some() || std::mem::replace(&mut self.replies, state.replies) != state.replies {
+            self.work = 0;
+        }
+        let most = match sleep {
+            Some(Sleep::OnTheClock) if next - now < FURTHEST => i64::MAX,
+            Some(Sleep::OnTheClock) => 0,
+            Some(Sleep::InRealTime) => real,
+            None => self.work - FREE_WORK,
+        };
+        let step = most.min(next - now).max(0);
+        if step > 0 {
+            self.work -= step.min(self.work);
+            state.step_to(now + step);
+        }
+        let has_woken = self.wake_what_is_due(&mut state, slack, sleep.is_some());
+        if !has_woken
+            && let Some((_, waiter)) =
+                state.awaits_quiet.take_if(|_| quiet_at.is_some_and(|at| at <= now + step))
+        {
+            let _ = waiter.send(());
+        }
+        sleep == Some(Sleep::OnTheClock) && most > 0
+    }
+
+    fn follow(&mut self, state: &State) {
+        self.families.retain(|entry, _| state.programs.contains_key(entry));
+        for (entry, member) in &state.programs {
+            self.families.entry(*entry).or_insert_with(|| (member.clone(), Family::of(member.supervisor)));
+        }
+    }
+
+    /// `None` if anything works. Each thread was seen asleep, none ran meanwhile and none was born, so all slept at once.
+    fn sleep(&mut self) -> Option<Sleep> {
+        let used = |keeper: &Keeper| {
+            let each = keeper.families.values().map(|(_, family)| family.processor_time());
+            each.fold((0, keeper.mocks.processor_time()), |sum, (programs, ours)| {
+                (sum.0 + programs, sum.1 + ours)
+            })
+        };
+        let (before, newest) = (used(self), newest_id());
+        let mut is_same = true;
+        for (member, family) in self.families.values_mut() {
+            is_same &= !family.update(newest, &member.page);
+        }
+        // What a process used before we knew of it is not counted.
+        self.work += if self.processor_time == 0 { 0 } else { (before.0 - self.processor_time).max(0) };
+        self.processor_time = if is_same { before.0 } else { used(self).0 };
+        let mut sleep = Some(Sleep::OnTheClock).filter(|_| is_same && self.mocks.is_idle())?;
+        for (member, family) in self.families.values_mut() {
+            sleep = sleep.max(family.sleep(&member.page)?);
+        }
+        (used(self) == before && self.mocks.is_idle()).then_some(sleep)
+    }
+
+    fn next_deadline(&self, state: &State, slack: i64) -> i64 {
+        let of_programs = self.families.values().flat_map(|(member, family)| {
+            let of_thread = move |thread: &Thread| {
+                let slot = member.page.slot(thread.inner_id);
+                let wait = (slot.due.load(SeqCst) != 0).then(|| slot.latest.load(SeqCst));
+                let alarm = Some(slot.alarm.load(SeqCst)).filter(|at| *at != 0 && thread.is_first());
+                wait.into_iter()
+                    .chain(alarm)
+                    .min()
+                    .map(|at| at.saturating_add(if member.is_on_call { slack } else { 0 }))
+            };
+            family.threads.iter().filter_map(of_thread)
+        });
+        of_programs.chain(state.timers.keys().next().map(|key| key.0)).min().unwrap_or(i64::MAX)
+    }
+
+    /// Says whether anything was.
+    fn wake_what_is_due(&mut self, state: &mut State, slack: i64, all_sleep: bool) -> bool {
+        let mut has_woken = false;
+        while let Some(timer) = state.timers.first_entry().filter(|timer| timer.key().0 <= state.now) {
+            has_woken |= timer.remove().send(()).is_ok();
+        }
+        for (member, family) in self.families.values_mut() {
+            let until = state.now - if member.is_on_call { slack } else { 0 };
+            for thread in &mut family.threads {
+                let slot = member.page.slot(thread.inner_id);
+                let alarm = if thread.is_first() { slot.alarm.load(SeqCst) } else { 0 };
+                for (kind, posted) in [(0, &slot.due), (1, &slot.alarm)] {
+                    let due = if kind == 0 { posted.load(SeqCst) } else { alarm };
+                    let last = thread.wakings[kind].filter(|last| last.due == due);
+                    if due == 0 || due > until {
+                        continue;
+                    } else if all_sleep && last.is_some_and(|last| last.was_asleep) {
+                        // It has left that wait without a word, as a signal handler that jumps does.
+                        posted.store(0, SeqCst);
+                    } else if all_sleep || last.is_none_or(|last| last.at.elapsed() > WAKINGS_APART) {
+                        thread.wakings[kind] =
+                            Some(Waking { due, at: self.last_look, was_asleep: all_sleep });
+                        if kind == 0 {
+                            slot.limit[0].store(0, SeqCst);
+                        }
+                        wake(thread.process, (kind == 0).then_some(thread.id));
+                        has_woken = true;
+                    }
+                }
+            }
+        }
+        has_woken
+    }
+}

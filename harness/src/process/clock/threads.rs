@@ -1,0 +1,211 @@
+//! Asks the kernel whether threads are asleep. A count kept by the library would miss one that has been woken, and
+//! has yet to run.
+
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Instant;
+
+use nix::libc;
+use nix::time::{ClockId, clock_getcpuclockid};
+use nix::unistd::{Pid, gettid};
+use synaptest_clock::Page;
+
+use super::nanoseconds;
+use crate::process::usage::{descendants, read};
+
+/// Later processors have only the newer forms of these.
+const ON_X86: bool = cfg!(target_arch = "x86_64");
+const POLL: i64 = if ON_X86 { 7 } else { i64::MIN };
+const SELECT: i64 = if ON_X86 { 23 } else { i64::MIN + 1 };
+const PAUSE: i64 = if ON_X86 { 34 } else { i64::MIN + 2 };
+const EPOLL_WAIT: i64 = if ON_X86 { 232 } else { i64::MIN + 3 };
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Sleep {
+    /// Until an event, or a deadline that it has posted.
+    OnTheClock,
+    /// Until a deadline that the kernel keeps, as in a program that does not load our library.
+    InRealTime,
+}
+
+#[derive(Clone, Copy)]
+pub struct Waking {
+    pub due: i64,
+    pub at: Instant,
+    pub was_asleep: bool,
+}
+
+pub struct Thread {
+    pub process: u32,
+    pub id: u32,
+    /// Inside its own PID namespace.
+    pub inner_id: u32,
+    /// The last for its wait, and the last for its process's timers.
+    pub wakings: [Option<Waking>; 2],
+    /// `None` if we may not read it, as for one that has ended.
+    call: Option<File>,
+    stat: File,
+}
+
+/// The text of a file of `/proc` that we keep open.
+fn reread<'b>(file: &File, buffer: &'b mut [u8]) -> Option<&'b str> {
+    let length = file.read_at(buffer, 0).ok()?;
+    // A thread's name may hold any bytes, and what we want comes after it.
+    let start = buffer[..length].iter().rposition(|byte| *byte == b')').map_or(0, |at| at + 1);
+    Some(str::from_utf8(&buffer[start..length]).ok()?.trim())
+}
+
+/// It changes with each thread that is born on this machine. `None` if the kernel does not say.
+pub fn newest_id() -> Option<u32> {
+    static FILE: LazyLock<Option<File>> = LazyLock::new(|| File::open("/proc/sys/kernel/ns_last_pid").ok());
+    reread(FILE.as_ref()?, &mut [0; 16])?.parse().ok()
+}
+
+/// What a thread is doing.
+enum Activity {
+    Working,
+    /// In this system call, if that is known, and whether the call has a time limit.
+    Asleep(Option<i64>, bool),
+}
+
+impl Thread {
+    fn open(process: u32, id: u32) -> Option<Thread> {
+        let open = |name| File::open(format!("/proc/{process}/task/{id}/{name}")).ok();
+        let status = read(process, &format!("task/{id}/status"));
+        let ids = status.lines().find(|line| line.starts_with("NSpid:"))?;
+        let inner_id = ids.split_whitespace().next_back()?.parse().ok()?;
+        Some(Thread { process, id, inner_id, wakings: [None; 2], call: open("syscall"), stat: open("stat")? })
+    }
+
+    pub fn is_first(&self) -> bool {
+        self.id == self.process
+    }
+
+    /// `None` if it is gone. `syscall` says "running" until it has left the processor, and `stat` tells sleep from a
+    /// wait for the disk.
+    fn activity(&self) -> Option<Activity> {
+        let mut buffer = [0; 256];
+        let line = self.call.as_ref().and_then(|file| reread(file, &mut buffer));
+        if line == Some("running") {
+            return Some(Activity::Working);
+        }
+        let mut words = line.unwrap_or_default().split(' ');
+        let call: Option<i64> = words.next().and_then(|word| word.parse().ok());
+        let mut argument = |place| {
+            words.nth(place).and_then(|word| u64::from_str_radix(word.get(2..)?, 16).ok()).unwrap_or(0)
+        };
+        let has_limit = match call {
+            Some(libc::SYS_nanosleep | libc::SYS_clock_nanosleep | libc::SYS_restart_syscall) => true,
+            Some(libc::SYS_futex) => matches!(argument(1) & 0x7f, 0 | 9) && argument(1) != 0,
+            Some(EPOLL_WAIT | libc::SYS_epoll_pwait) => argument(3) as i32 > 0,
+            Some(libc::SYS_epoll_pwait2) => argument(3) != 0,
+            Some(POLL) => argument(2) as i32 > 0,
+            Some(libc::SYS_ppoll | libc::SYS_rt_sigtimedwait) => argument(2) != 0,
+            Some(SELECT | libc::SYS_pselect6) => argument(4) != 0,
+            Some(PAUSE) => false,
+            _ if reread(&self.stat, &mut [0; 128])?.starts_with(['S', 'Z', 'T', 't']) => false,
+            _ => return Some(Activity::Working),
+        };
+        Some(Activity::Asleep(call, has_limit))
+    }
+}
+
+fn reading(clock: ClockId) -> i64 {
+    clock.now().map_or(0, |time| nanoseconds(time.into()))
+}
+
+/// The thread of ours on which the mocks run.
+pub struct EventThread(Option<Thread>);
+
+impl EventThread {
+    pub fn calling() -> EventThread {
+        EventThread(Thread::open(std::process::id(), gettid().as_raw() as u32))
+    }
+
+    /// Whether it waits for events, and for nothing else.
+    pub fn is_idle(&self) -> bool {
+        let activity = self.0.as_ref().and_then(Thread::activity);
+        matches!(
+            activity,
+            Some(Activity::Asleep(Some(EPOLL_WAIT | libc::SYS_epoll_pwait | libc::SYS_epoll_pwait2), _))
+        )
+    }
+
+    pub fn processor_time(&self) -> i64 {
+        // As `pthread_getcpuclockid` makes it.
+        self.0.as_ref().map_or(0, |thread| reading(ClockId::from_raw(!(thread.id as i32) << 3 | 6)))
+    }
+}
+
+/// A supervisor and all that runs under it.
+pub struct Family {
+    supervisor: u32,
+    pub threads: Vec<Thread>,
+    /// The processor time of each process. The supervisor's is last.
+    clocks: Vec<ClockId>,
+    /// What [`newest_id`] said when they were listed, unless one of them has gone since.
+    listed_at: Option<u32>,
+}
+
+impl Family {
+    pub fn of(supervisor: u32) -> Family {
+        Family { supervisor, threads: Vec::new(), clocks: Vec::new(), listed_at: None }
+    }
+
+    /// Says whether its threads have changed.
+    pub fn update(&mut self, newest: Option<u32>, page: &Page) -> bool {
+        if newest.is_some() && std::mem::replace(&mut self.listed_at, newest) == newest {
+            return false;
+        }
+        let (mut earlier, mut has_grown) = (std::mem::take(&mut self.threads), false);
+        self.clocks.clear();
+        for process in descendants(self.supervisor).into_iter().chain([self.supervisor]) {
+            self.clocks.extend(clock_getcpuclockid(Pid::from_raw(process as i32)));
+            let entries = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
+            for id in entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()) {
+                let known = earlier.iter().position(|it| it.id == id).map(|at| earlier.swap_remove(at));
+                has_grown |= known.is_none();
+                let thread = known.or_else(|| Thread::open(process, id));
+                self.listed_at = self.listed_at.filter(|_| thread.is_some());
+                self.threads.extend(thread);
+            }
+        }
+        for gone in earlier.iter().filter(|gone| self.threads.iter().all(|it| it.inner_id != gone.inner_id)) {
+            let slot = page.slot(gone.inner_id);
+            [&slot.due, &slot.alarm, &slot.streak].iter().for_each(|posted| posted.store(0, SeqCst));
+        }
+        has_grown || !earlier.is_empty()
+    }
+
+    /// That of the program, and that of its supervisor.
+    pub fn processor_time(&self) -> (i64, i64) {
+        let sum = |(ours, programs): (&ClockId, &[ClockId])| {
+            (programs.iter().copied().map(reading).sum(), reading(*ours))
+        };
+        self.clocks.split_last().map_or((0, 0), sum)
+    }
+
+    /// `None` if any of it works.
+    pub fn sleep(&mut self, page: &Page) -> Option<Sleep> {
+        let mut sleep = Sleep::OnTheClock;
+        for (at, thread) in self.threads.iter().enumerate() {
+            match thread.activity() {
+                Some(Activity::Asleep(_, has_limit)) => {
+                    let is_posted = page.slot(thread.inner_id).due.load(SeqCst) != 0;
+                    if has_limit && !is_posted && thread.process != self.supervisor {
+                        sleep = Sleep::InRealTime;
+                    }
+                }
+                awake => {
+                    self.listed_at = self.listed_at.filter(|_| awake.is_some());
+                    // It is the likeliest to be working next time too.
+                    self.threads.swap(0, at);
+                    return None;
+                }
+            }
+        }
+        Some(sleep)
+    }
+}

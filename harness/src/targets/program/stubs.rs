@@ -1,0 +1,85 @@
+//! Runs the commands of stubs whose replies are computed: in a sandbox of their own, on the clock of their copy.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use tokio::sync::{OnceCell, watch};
+
+use super::files::Files;
+use super::settings::Settings;
+use crate::mock::clock;
+use crate::process::access::Paths;
+use crate::process::isolation::Network;
+use crate::process::program::{Exit, Invocation, Program};
+use crate::text::output::shell_word;
+
+pub struct StubRunner {
+    settings: Arc<Settings>,
+    paths: Arc<Paths>,
+    sandbox: OnceCell<(Network, Files)>,
+    runs: AtomicU64,
+    /// After one, what a program does is no evidence.
+    pub failure: watch::Sender<Option<String>>,
+}
+
+impl StubRunner {
+    pub fn new(settings: Arc<Settings>, paths: Arc<Paths>) -> StubRunner {
+        StubRunner {
+            settings,
+            paths,
+            sandbox: OnceCell::new(),
+            runs: AtomicU64::new(0),
+            failure: watch::Sender::new(None),
+        }
+    }
+
+    /// What `command` prints, given `request` to read.
+    pub async fn run(&self, command: &str, folder: &Path, request: &[u8]) -> Option<Vec<u8>> {
+        let printed =
+            tokio::time::timeout(self.settings.timeout, self.try_to_run(command, folder, request)).await;
+        let printed =
+            printed.unwrap_or_else(|_| Err(io::Error::other("it did not end within --program-timeout")));
+        let fail = |error| self.failure.send_replace(Some(format!("the stub `{command}` failed: {error}")));
+        printed.map_err(fail).ok()
+    }
+
+    async fn try_to_run(&self, command: &str, folder: &Path, request: &[u8]) -> io::Result<Vec<u8>> {
+        let open = async || {
+            let network =
+                if self.settings.is_isolated { Network::isolated()? } else { Network::of_this_machine() };
+            io::Result::Ok((network, Files::new(&self.settings, &self.paths, |_| Ok(()))?))
+        };
+        let ((network, files), run) =
+            (self.sandbox.get_or_try_init(open).await?, self.runs.fetch_add(1, Ordering::Relaxed));
+        let names = ["request", "reply"].map(|name| format!(".{name}-{run}"));
+        let outside = names.each_ref().map(|name| files.home_from_outside().join(name));
+        scopeguard::defer!(outside.iter().for_each(|path| _ = fs::remove_file(path)));
+        // Both are made anew and held open, so that no link of the command's is followed.
+        File::create_new(&outside[0])?.write_all(request)?;
+        let mut reply = File::create_new(&outside[1])?;
+        let [input, output] =
+            names.each_ref().map(|name| shell_word(&files.home().join(name).to_string_lossy()));
+        let invocation = Invocation {
+            log: None,
+            command: &format!("exec <{input} >{output}\n{command}"),
+            folder,
+            environment: &["HOME", "TMPDIR"].map(|name| (name.into(), Some(files.home().into()))),
+            view: files.view(),
+            writable: &self.settings.writable,
+            limits: self.settings.limits,
+            clock: clock::of_programs(),
+            is_on_call: false,
+        };
+        let mut program = Program::spawn(&invocation, network, |_, _| {})?;
+        program.ended().await;
+        if let Some(Exit::Own(how) | Exit::Capped(how)) = program.exit().filter(|_| !program.has_succeeded())
+        {
+            return Err(io::Error::other(format!("it {how}\n{}", program.last_lines())));
+        }
+        let mut body = Vec::new();
+        reply.read_to_end(&mut body).map(|_| body)
+    }
+}
