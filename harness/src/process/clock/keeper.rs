@@ -121,9 +121,10 @@ impl Keeper {
         // What a process used before we knew of it is not counted.
         self.work += if self.processor_time == 0 { 0 } else { (before.0 - self.processor_time).max(0) };
         self.processor_time = if is_same { before.0 } else { used(self).0 };
+        let mocks = self.mocks.processor_time();
         let mut sleep = Some(Sleep::OnTheClock).filter(|_| is_same && self.mocks.is_idle())?;
         for (member, family) in self.families.values_mut() {
-            sleep = sleep.max(family.sleep(&member.page)?);
+            sleep = sleep.max(family.sleep(&member.page, mocks)?);
         }
         (used(self) == before && self.mocks.is_idle()).then_some(sleep)
     }
@@ -150,6 +151,10 @@ impl Keeper {
         while let Some(timer) = state.timers.first_entry().filter(|timer| timer.key().0 <= state.now) {
             has_woken |= timer.remove().send(()).is_ok();
         }
+        // The mocks go first. After a jump they close idle connections, as they would have long before.
+        if has_woken || !(all_sleep || self.mocks.is_idle()) {
+            return has_woken;
+        }
         for (member, family) in self.families.values_mut() {
             let until = state.now - if member.is_on_call { slack } else { 0 };
             for thread in &mut family.threads {
@@ -170,7 +175,7 @@ impl Keeper {
                             slot.limit[0].store(0, SeqCst);
                         }
                         wake(thread.process, (kind == 0).then_some(thread.id));
-                        has_woken = true;
+                        (family.asleep_at, has_woken) = (None, true);
                     }
                 }
             }

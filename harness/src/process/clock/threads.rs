@@ -19,8 +19,7 @@ use crate::process::usage::{descendants, read};
 const ON_X86: bool = cfg!(target_arch = "x86_64");
 const POLL: i64 = if ON_X86 { 7 } else { i64::MIN };
 const SELECT: i64 = if ON_X86 { 23 } else { i64::MIN + 1 };
-const PAUSE: i64 = if ON_X86 { 34 } else { i64::MIN + 2 };
-const EPOLL_WAIT: i64 = if ON_X86 { 232 } else { i64::MIN + 3 };
+const EPOLL_WAIT: i64 = if ON_X86 { 232 } else { i64::MIN + 2 };
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sleep {
@@ -83,9 +82,12 @@ impl Thread {
         self.id == self.process
     }
 
-    /// `None` if it is gone. `syscall` says "running" until it has left the processor, and `stat` tells sleep from a
-    /// wait for the disk.
+    /// `None` if it is gone. Neither file tells alone: `stat` says "sleeping" of a thread that has yet to leave the
+    /// processor, and `syscall` does not say "running" of one that waits for the disk or is just being woken.
     fn activity(&self) -> Option<Activity> {
+        if !reread(&self.stat, &mut [0; 128])?.starts_with(['S', 'Z', 'T', 't']) {
+            return Some(Activity::Working);
+        }
         let mut buffer = [0; 256];
         let line = self.call.as_ref().and_then(|file| reread(file, &mut buffer));
         if line == Some("running") {
@@ -104,9 +106,7 @@ impl Thread {
             Some(POLL) => argument(2) as i32 > 0,
             Some(libc::SYS_ppoll | libc::SYS_rt_sigtimedwait) => argument(2) != 0,
             Some(SELECT | libc::SYS_pselect6) => argument(4) != 0,
-            Some(PAUSE) => false,
-            _ if reread(&self.stat, &mut [0; 128])?.starts_with(['S', 'Z', 'T', 't']) => false,
-            _ => return Some(Activity::Working),
+            _ => false,
         };
         Some(Activity::Asleep(call, has_limit))
     }
@@ -147,11 +147,13 @@ pub struct Family {
     clocks: Vec<ClockId>,
     /// What [`newest_id`] said when they were listed, unless one of them has gone since.
     listed_at: Option<u32>,
+    /// Its processor time and the mocks', when it was last seen asleep on the clock. Only they and we can wake it.
+    pub asleep_at: Option<((i64, i64), i64)>,
 }
 
 impl Family {
     pub fn of(supervisor: u32) -> Family {
-        Family { supervisor, threads: Vec::new(), clocks: Vec::new(), listed_at: None }
+        Family { supervisor, threads: Vec::new(), clocks: Vec::new(), listed_at: None, asleep_at: None }
     }
 
     /// Says whether its threads have changed.
@@ -187,8 +189,12 @@ impl Family {
         self.clocks.split_last().map_or((0, 0), sum)
     }
 
-    /// `None` if any of it works.
-    pub fn sleep(&mut self, page: &Page) -> Option<Sleep> {
+    /// `None` if any of it works. `mocks` is their processor time.
+    pub fn sleep(&mut self, page: &Page, mocks: i64) -> Option<Sleep> {
+        let used = Some((self.processor_time(), mocks));
+        if self.asleep_at == used {
+            return Some(Sleep::OnTheClock);
+        }
         let mut sleep = Sleep::OnTheClock;
         for (at, thread) in self.threads.iter().enumerate() {
             match thread.activity() {
@@ -206,6 +212,7 @@ impl Family {
                 }
             }
         }
+        self.asleep_at = used.filter(|_| sleep == Sleep::OnTheClock);
         Some(sleep)
     }
 }
