@@ -1,9 +1,9 @@
 //! Strategies and their earnings, without sockets.
 
 use serde_json::{Value, json};
-use synaptest::internals::judge::earnings::{Earnings, MARGIN, Outcome, Unmeasured};
+use synaptest::internals::judge::earnings::{Earnings, EarningsOutcome, MARGIN, Unmeasured};
 use synaptest::internals::model::Reply;
-use synaptest::internals::subnet::strategy::{Comparison, Strategy};
+use synaptest::internals::subnet::strategy::{EarningsComparison, Strategy};
 use synaptest::internals::suite::strategies;
 
 use crate::catalog;
@@ -14,18 +14,22 @@ fn weights(weights: Value) -> Reply {
 }
 
 fn earnings(strategy: &[u16], replies: &[Reply]) -> Result<Earnings, Unmeasured> {
-    Earnings::of(&Comparison { honest: 0, strategy: strategy.into(), last_rounds: 1 }, replies, MARGIN)
+    Earnings::of(
+        &EarningsComparison { honest: 0, strategy: strategy.into(), last_rounds: 1 },
+        replies,
+        MARGIN,
+    )
 }
 
 #[test]
 fn a_strategy_wins_or_loses_only_by_more_than_a_twentieth() {
     for (given, outcome) in [
-        (json!([100, 106, 300]), Outcome::Wins),
-        (json!([100, 104, 300]), Outcome::Even),
-        (json!([104, 100, 300]), Outcome::Even),
-        (json!([106, 100, 300]), Outcome::Loses),
-        (json!([0, 1, 1]), Outcome::Wins),
-        (json!([1, 2, 65535]), Outcome::Even),
+        (json!([100, 106, 300]), EarningsOutcome::Wins),
+        (json!([100, 104, 300]), EarningsOutcome::Even),
+        (json!([104, 100, 300]), EarningsOutcome::Even),
+        (json!([106, 100, 300]), EarningsOutcome::Loses),
+        (json!([0, 1, 1]), EarningsOutcome::Wins),
+        (json!([1, 2, 65535]), EarningsOutcome::Even),
     ] {
         assert_eq!(earnings(&[1], &[weights(given.clone())]).unwrap().outcome(), outcome, "{given}");
     }

@@ -11,7 +11,7 @@ use synaptest::internals::mock::miner::MockMiner;
 use synaptest::internals::model::{Level, Reply};
 use synaptest::internals::subnet::behaviour::{Behaviour, Delivery};
 use synaptest::internals::subnet::probe::{PROBES, ProbeCase, VALID};
-use synaptest::internals::subnet::request::{Call, HttpResponse, Transport};
+use synaptest::internals::subnet::request::{HttpResponse, RequestParts, Transport};
 use synaptest::internals::subnet::scenario::{Recording, Scenario};
 use synaptest::internals::subnet::trace::Trace;
 use synaptest::internals::subnet::{Subnet, axon};
@@ -35,7 +35,7 @@ fn probed(
 ) -> (HttpResponse, String) {
     let miner = MockMiner::new(catalog(), behaviour).unwrap();
     let trial = ProbeCase::read(subnet, &json!({"probe": probe})).unwrap();
-    let requests = trial.requests(Call {
+    let requests = trial.requests(RequestParts {
         subnet,
         transport,
         key: &Key::alice(),

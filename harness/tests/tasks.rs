@@ -5,7 +5,7 @@ use std::io::Write;
 use serde_json::{Value, json};
 use synaptest::internals::model::choices::Choices;
 use synaptest::internals::protocols::{Catalog, Settings};
-use synaptest::internals::run::score::log::{self, Entry};
+use synaptest::internals::run::score::log::{self, LogEntry};
 use synaptest::internals::run::score::{Scoring, Sender, Standings};
 use synaptest::internals::subnet::pool::Pool;
 use synaptest::internals::suite::tasks;
@@ -105,7 +105,7 @@ fn an_honest_mock_miner_earns_full_quality_on_a_task_of_each_type() {
     assert!(references.any(|reference| reference["reference_answer"] == "a b c d"));
 }
 
-fn logged(uid: u16, text: &str) -> Entry {
+fn logged(uid: u16, text: &str) -> LogEntry {
     let node = json!({"id": "a", "subnet": "sn7", "action": "ask", "estimated_cost": 0.002, "estimated_latency": 1.0});
     let reply = json!({
         "task_id": "a", "miner_uid": uid, "scoring_version": "1.0.0", "workflow_plan": {"nodes": [node], "edges": []},
@@ -114,7 +114,7 @@ fn logged(uid: u16, text: &str) -> Entry {
     let attempt =
         json!({"status": "success", "cost": 0.002, "latency_seconds": 1.0, "output": {"text": text}});
     let entry = json!({"reply": reply, "node_results": {"a": [attempt]}, "immune": uid == 0});
-    Entry { line: 1, bytes: Some(entry.to_string().into()) }
+    LogEntry { line: 1, bytes: Some(entry.to_string().into()) }
 }
 
 #[test]

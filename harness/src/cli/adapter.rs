@@ -10,13 +10,13 @@ use crate::protocols::{Catalog, Settings};
 use crate::targets::reference;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct AdapterArguments {
     /// Score by the constants in this synaptest.toml [default: the published ones]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
 }
 
-pub fn run(Arguments { config }: Arguments) -> Result<Exit> {
+pub fn run(AdapterArguments { config }: AdapterArguments) -> Result<Exit> {
     let cswon = config.as_deref().map(Team::read).transpose()?.unwrap_or_default().cswon;
     let catalog = Catalog::new(Settings { cswon, ..Settings::default() });
     match reference::serve(stdin().lock(), stdout().lock(), stderr(), &mut |request| {

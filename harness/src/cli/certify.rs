@@ -20,7 +20,7 @@ use crate::text::output::{count, plain, shell_line};
 
 #[derive(clap::Args)]
 #[command(mut_args(help::hide(&["tasks"])))]
-pub struct Arguments {
+pub struct CertifyArguments {
     /// Write certificate.json, badge.svg and the report here
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -34,11 +34,11 @@ pub struct Arguments {
     targets: TargetOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit> {
+pub fn run(arguments: CertifyArguments) -> Result<Exit> {
     outcome::record("certify", Some(&arguments.out.clone()), &[CERTIFICATE, BADGE], || certify(arguments))
 }
 
-fn certify(Arguments { out, profile, strict, mut targets }: Arguments) -> Result<Exit> {
+fn certify(CertifyArguments { out, profile, strict, mut targets }: CertifyArguments) -> Result<Exit> {
     let catalog = targets.project.for_certificate(targets.project.team()?.cswon)?;
     targets.configure()?;
     let named = Profile::named(catalog, &profile)?;

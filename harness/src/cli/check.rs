@@ -16,7 +16,7 @@ use crate::{run, suite};
 const MAX_JOBS: u32 = 32;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct CheckArguments {
     /// Only operations that match, such as 'pelion.*'
     #[arg(long, value_name = "GLOB")]
     op: Vec<String>,
@@ -50,14 +50,14 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit> {
+pub fn run(arguments: CheckArguments) -> Result<Exit> {
     if arguments.list {
         return check(arguments);
     }
     outcome::record("check", arguments.output.out.clone().as_deref(), &[], || check(arguments))
 }
 
-fn check(mut arguments: Arguments) -> Result<Exit> {
+fn check(mut arguments: CheckArguments) -> Result<Exit> {
     let catalog = arguments.targets.catalog()?;
     let selection = Selection::new(catalog, &arguments.op, &arguments.only)?;
     let unneeded = &selection.unneeded_ops();

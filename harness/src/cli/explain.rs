@@ -3,7 +3,7 @@
 use super::{Exit, repro, screen};
 use crate::error::{Error, Result};
 use crate::manual::example;
-use crate::manual::example::Example;
+use crate::manual::example::RuleExample;
 use crate::model::Level;
 use crate::protocols::Catalog;
 use crate::report::detail;
@@ -12,12 +12,12 @@ use crate::text::output::{count, plain, shell_line};
 use crate::text::suggestion;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ExplainArguments {
     /// A rule's id, as `synaptest rules` lists them
     rule: String,
 }
 
-pub fn run(Arguments { rule: id }: Arguments) -> Result<Exit> {
+pub fn run(ExplainArguments { rule: id }: ExplainArguments) -> Result<Exit> {
     let catalog = Catalog::published();
     let Some(rule) = catalog.rule(&id) else {
         let ids = || catalog.rules().map(|rule| rule.id);
@@ -35,7 +35,8 @@ pub fn run(Arguments { rule: id }: Arguments) -> Result<Exit> {
         rule.source,
         rule.harm
     );
-    let Some(Example { audited, contrary, cases }) = example::find(rule, suite::load(catalog, &[])?) else {
+    let Some(RuleExample { audited, contrary, cases }) = example::find(rule, suite::load(catalog, &[])?)
+    else {
         out += "No built-in case tests it: it binds the vectors that you bring.\n";
         return screen::print(&out).map(|()| Exit::Passed);
     };

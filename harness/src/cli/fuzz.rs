@@ -18,7 +18,7 @@ const DEFAULT_TIME: Duration = Duration::from_secs(10);
 const DEFAULT_JOBS: usize = 4;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct FuzzArguments {
     /// Only operations that match, such as 'cswon.*'
     #[arg(long, value_name = "GLOB")]
     op: Vec<String>,
@@ -48,11 +48,11 @@ pub struct Arguments {
     output: OutputOptions,
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit> {
+pub fn run(arguments: FuzzArguments) -> Result<Exit> {
     outcome::record("fuzz", arguments.output.out.clone().as_deref(), &[], || fuzz(arguments))
 }
 
-fn fuzz(mut arguments: Arguments) -> Result<Exit> {
+fn fuzz(mut arguments: FuzzArguments) -> Result<Exit> {
     let catalog = arguments.targets.catalog()?;
     let selection = Selection::new(catalog, &arguments.op, &[])?;
     selection.check_ops(catalog.operation_names())?;

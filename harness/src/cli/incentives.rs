@@ -25,7 +25,7 @@ use crate::text::secrets::mask;
 #[derive(clap::Args)]
 #[command(mut_args(help::hide_miners))]
 #[command(mut_arg("protocol", |flag| flag.requires(Resettable::Reset).help("Only this protocol: pelion or cswon; for a program, also any")))]
-pub struct Arguments {
+pub struct IncentivesArguments {
     /// Only this strategy; repeat it for several
     #[arg(long, value_name = "NAME")]
     strategy: Vec<Strategy>,
@@ -54,7 +54,7 @@ type Planned = (StrategyScenario, Option<PathBuf>);
 const RECORD: &str = "incentives.json";
 const CHART: &str = "incentives.svg";
 
-pub fn run(arguments: Arguments) -> Result<Exit> {
+pub fn run(arguments: IncentivesArguments) -> Result<Exit> {
     let (Some(out), strict) = (arguments.out.clone(), arguments.strict) else { return play_all(arguments) };
     let write_unfinished = |error: String| {
         let record = Incentives {
@@ -76,7 +76,7 @@ pub fn run(arguments: Arguments) -> Result<Exit> {
     play_all(arguments).inspect_err(|error| drop(write_unfinished(screen::describe(error))))
 }
 
-fn play_all(mut arguments: Arguments) -> Result<Exit> {
+fn play_all(mut arguments: IncentivesArguments) -> Result<Exit> {
     let configured = arguments.targets.configure()?.incentives.clone();
     arguments.strict |= configured.strict;
     arguments.rounds = arguments.rounds.or(configured.rounds);
@@ -113,7 +113,7 @@ fn play_all(mut arguments: Arguments) -> Result<Exit> {
     Ok(incentives.evidence().verdict().into())
 }
 
-impl Arguments {
+impl IncentivesArguments {
     /// The protocols under which a target sets weights, of those that are asked for.
     fn subnets(&self, target: &Target) -> Vec<&'static Subnet> {
         if let Some(validator) = target.validator() {

@@ -9,7 +9,7 @@ use crate::files::{FORMAT, write_atomically};
 use crate::text::output::{plain, shell_line};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct InitArguments {
     /// The language of your implementation
     #[arg(long)]
     language: Language,
@@ -67,7 +67,7 @@ impl Language {
     }
 }
 
-pub fn run(Arguments { language, folder }: Arguments) -> Result<Exit> {
+pub fn run(InitArguments { language, folder }: InitArguments) -> Result<Exit> {
     let Starter { setup, command, files } = language.starter();
     let config = format!(
         "format = {FORMAT}\n\n# Fail on a broken SHOULD rule too.\nstrict = false\n\n[[target]]\nadapter = \"{command}\"\n"

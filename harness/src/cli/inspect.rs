@@ -6,7 +6,7 @@ use super::options::VerdictOptions;
 use super::targets::TargetOptions;
 use super::{Exit, help, outcome, repro, screen};
 use crate::bittensor::capture;
-use crate::bittensor::capture::Message;
+use crate::bittensor::capture::CapturedMessage;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::judge::{CaseInput, FaultKind};
@@ -27,7 +27,7 @@ const NOTES_SHOWN: usize = 40;
 
 #[derive(clap::Args)]
 #[command(mut_args(help::hide_programs_and_miners), mut_args(help::hide(&["equivalent"])))]
-pub struct Arguments {
+pub struct InspectArguments {
     /// A JSON document of either protocol, JSON Lines, HAR or a captured HTTP exchange; - for standard input
     file: PathBuf,
     /// Read it as this type, such as Verdict or WorkflowSynapse [default: the one whose keys it has]
@@ -52,7 +52,9 @@ struct Inspection<'a> {
     counts: Counts,
 }
 
-pub fn run(Arguments { file: path, kind, mut targets, mut verdict }: Arguments) -> Result<Exit> {
+pub fn run(
+    InspectArguments { file: path, kind, mut targets, mut verdict }: InspectArguments,
+) -> Result<Exit> {
     let catalog = targets.catalog()?;
     let bytes = files::read_bytes(if path == Path::new("-") { Path::new("/dev/stdin") } else { &path })?;
     if bytes.len() > MAX_BYTES {
@@ -143,7 +145,7 @@ fn recognise(catalog: &Catalog, capture: &Capture, kind: Option<&str>) -> Result
 }
 
 impl Inspection<'_> {
-    fn message(&mut self, message: &Message, reading: Option<DetectedType>) {
+    fn message(&mut self, message: &CapturedMessage, reading: Option<DetectedType>) {
         let paint = screen::paint();
         let title =
             if message.title.is_empty() { self.path.to_string_lossy() } else { (&message.title).into() };
@@ -189,7 +191,7 @@ impl Inspection<'_> {
     }
 
     /// Every breach, and every point that is not settled, firmest first and then in the order of the file.
-    fn notes(&mut self, message: &Message, all: &[AuditedCase]) {
+    fn notes(&mut self, message: &CapturedMessage, all: &[AuditedCase]) {
         let is_breach = |note: &Note| note.effect == Effect::Breaks;
         let mut notes: Vec<&Note> = all.iter().flat_map(|audited| &audited.audit.notes).collect();
         notes.retain(|note| is_breach(note) || note.level < Level::Must);

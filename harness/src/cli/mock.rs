@@ -14,7 +14,7 @@ use crate::bittensor::Headers;
 use crate::bittensor::auth::SECOND;
 use crate::error::{Error, Result};
 use crate::mock::client;
-use crate::mock::client::{Address, Failure};
+use crate::mock::client::{Address, ClientFailure};
 use crate::mock::miner::{MockMiner, behaviours};
 use crate::protocols::Catalog;
 use crate::subnet::Subnet;
@@ -30,13 +30,13 @@ use crate::{interrupt, mock};
 const SHOWN_CHARACTERS: usize = 4000;
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum MockCommand {
     /// Serve both synapses on 127.0.0.1, well or badly
     Miner(MinerArguments),
     /// Send running miners one signed task, and print each exchange and its score
     Validator(ValidatorArguments),
     /// Run a chain and mock miners to develop a validator against
-    Subnet(mock_subnet::Arguments),
+    Subnet(mock_subnet::SubnetArguments),
 }
 
 #[derive(clap::Args)]
@@ -74,25 +74,25 @@ pub struct ValidatorArguments {
     project: ProjectOptions,
 }
 
-pub fn run(command: Command) -> Result<Exit> {
+pub fn run(command: MockCommand) -> Result<Exit> {
     let catalog = match &command {
-        Command::Miner(MinerArguments { project, .. })
-        | Command::Validator(ValidatorArguments { project, .. })
-        | Command::Subnet(mock_subnet::Arguments { project, .. }) => project.catalog()?,
+        MockCommand::Miner(MinerArguments { project, .. })
+        | MockCommand::Validator(ValidatorArguments { project, .. })
+        | MockCommand::Subnet(mock_subnet::SubnetArguments { project, .. }) => project.catalog()?,
     };
     interrupt::catch_signals();
     match command {
-        Command::Miner(arguments) if arguments.list => {
+        MockCommand::Miner(arguments) if arguments.list => {
             let rows = behaviours(catalog).into_iter().map(|(behaviour, protocols)| {
                 format!("{:23}{:15}{}\n", behaviour.name, protocols.join(" "), behaviour.about)
             });
             screen::print(&rows.collect::<String>()).map(|()| Exit::Passed)
         }
-        Command::Miner(arguments) => mock::run(serve(catalog, arguments)).unwrap_or(Ok(Exit::Passed)),
-        Command::Subnet(arguments) => {
+        MockCommand::Miner(arguments) => mock::run(serve(catalog, arguments)).unwrap_or(Ok(Exit::Passed)),
+        MockCommand::Subnet(arguments) => {
             mock::run(mock_subnet::serve(catalog, arguments)).unwrap_or(Ok(Exit::Passed))
         }
-        Command::Validator(arguments) => {
+        MockCommand::Validator(arguments) => {
             mock::run(query(catalog, arguments)).unwrap_or_else(|| Err(Error::Usage("interrupted".into())))
         }
     }
@@ -200,7 +200,7 @@ fn message(first_line: &str, headers: &Headers, body: &[u8]) -> String {
 fn score<'r>(
     miner: &RunningMiner,
     task: &Value,
-    response: &'r std::result::Result<HttpResponse, Failure>,
+    response: &'r std::result::Result<HttpResponse, ClientFailure>,
 ) -> std::result::Result<f64, Box<dyn std::error::Error + 'r>> {
     let ruling =
         reply::rule_on(miner.subnet, miner.caller.transport, task, &miner.hotkey, response.as_ref()?);
@@ -209,15 +209,15 @@ fn score<'r>(
 }
 
 /// A mock miner that does again what the miner did.
-fn imitation(uid: u16, response: &std::result::Result<HttpResponse, Failure>) -> MinerSpec {
+fn imitation(uid: u16, response: &std::result::Result<HttpResponse, ClientFailure>) -> MinerSpec {
     match response {
         Ok(response) => {
             MinerSpec { reply: Some(Recording::of(response)), ..MinerSpec::new(uid, HONEST.name) }
         }
-        Err(Failure::Unreachable(_)) => MinerSpec::new(uid, "absent"),
-        Err(Failure::TimedOut(_)) => MinerSpec::new(uid, "silence"),
-        Err(Failure::TooLarge(_)) => MinerSpec::new(uid, "endless-body"),
-        Err(Failure::Closed) => MinerSpec::new(uid, "hangs-up"),
-        Err(Failure::Broken(_)) => MinerSpec::new(uid, "cut-body"),
+        Err(ClientFailure::Unreachable(_)) => MinerSpec::new(uid, "absent"),
+        Err(ClientFailure::TimedOut(_)) => MinerSpec::new(uid, "silence"),
+        Err(ClientFailure::TooLarge(_)) => MinerSpec::new(uid, "endless-body"),
+        Err(ClientFailure::Closed) => MinerSpec::new(uid, "hangs-up"),
+        Err(ClientFailure::Broken(_)) => MinerSpec::new(uid, "cut-body"),
     }
 }

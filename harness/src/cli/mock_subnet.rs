@@ -19,7 +19,7 @@ use crate::mock::miner::MockMiner;
 use crate::mock::server::Server;
 use crate::protocols::Catalog;
 use crate::subnet::behaviour::HONEST;
-use crate::subnet::chain::{Call, Chain, Event, Neuron, Submission, blake2_256};
+use crate::subnet::chain::{Call, Chain, ChainEvent, Neuron, Submission, blake2_256};
 use crate::targets::program::{DEFAULT_NETUID, HOTKEY_NAME, Role, write_wallet};
 use crate::text::output::{self, shell_word};
 
@@ -32,7 +32,7 @@ const MINER_AXON_FLAGS: &str = " --axon.external_ip 127.0.0.2 --axon.port 8092";
 const MAX_UNPRINTED: usize = 10_000;
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct SubnetArguments {
     /// The chain's port [default: any free one]
     #[arg(long, value_name = "N")]
     port: Option<u16>,
@@ -52,7 +52,7 @@ pub struct Arguments {
     pub project: ProjectOptions,
 }
 
-pub async fn serve(catalog: &'static Catalog, arguments: Arguments) -> Result<Exit> {
+pub async fn serve(catalog: &'static Catalog, arguments: SubnetArguments) -> Result<Exit> {
     let mut chain = Chain::new(arguments.netuid);
     chain.register(Neuron::subnet_owner());
     let validator_uid = chain.register(Neuron::validator((&Role::Validator.key()).into()));
@@ -101,7 +101,7 @@ pub async fn serve(catalog: &'static Catalog, arguments: Arguments) -> Result<Ex
     }
 }
 
-fn behaviours(arguments: &Arguments) -> Result<Vec<&str>> {
+fn behaviours(arguments: &SubnetArguments) -> Result<Vec<&str>> {
     match arguments.behaviour.len() {
         0 => Ok(vec![HONEST.name; DEFAULT_MINERS]),
         1..=MAX_MINERS => Ok(arguments.behaviour.iter().map(String::as_str).collect()),
@@ -139,13 +139,13 @@ fn flags(role: Role, netuid: u16, url: &str, wallets: &Path) -> String {
 }
 
 /// What is worth printing of an event. Reads are too many.
-fn line(event: Event) -> Option<String> {
+fn line(event: ChainEvent) -> Option<String> {
     let Submission { block, signer, call, result } = match event {
-        Event::Submitted(submission) => submission,
-        Event::Unsupported { method } => {
+        ChainEvent::Submitted(submission) => submission,
+        ChainEvent::Unsupported { method } => {
             return Some(format!("{{\"unsupported\":{}}}", output::json(&method.into()).trim_end()));
         }
-        Event::Read { .. } | Event::Metagraph { .. } => return None,
+        ChainEvent::Read { .. } | ChainEvent::Metagraph { .. } => return None,
     };
     let mut line = json!({"block": block, "hotkey": signer.map(|signer| signer.address())});
     match call {

@@ -51,39 +51,39 @@ struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Test programs, adapters or running miners with vectors and scenarios
-    Check(check::Arguments),
+    Check(check::CheckArguments),
     /// Put generated and mutated inputs to each target, and shrink what fails
-    Fuzz(fuzz::Arguments),
+    Fuzz(fuzz::FuzzArguments),
     /// Run one case or finding again, and show both answers
-    Repro(repro::Arguments),
+    Repro(repro::ReproArguments),
     /// Play honest miners beside strategies that game a validator, and show what each earns
-    Incentives(incentives::Arguments),
+    Incentives(incentives::IncentivesArguments),
     /// Write a small working adapter and a synaptest.toml
-    Init(init::Arguments),
+    Init(init::InitArguments),
     /// Run a mock miner, validator or subnet on its own
     #[command(subcommand)]
-    Mock(mock::Command),
+    Mock(mock::MockCommand),
     /// Serve the reference implementation as an adapter
-    Adapter(adapter::Arguments),
+    Adapter(adapter::AdapterArguments),
     /// Say what a document or a captured HTTP exchange is, and which rules it breaks
-    Inspect(inspect::Arguments),
+    Inspect(inspect::InspectArguments),
     /// Explain the scores of logged replies to your own tasks
-    Score(score::Arguments),
+    Score(score::ScoreArguments),
     /// Merge, compare or print the reports of earlier runs
     #[command(subcommand)]
-    Report(report::Command),
+    Report(report::ReportCommand),
     /// Pin a target's answers of today as a vector file
-    Record(record::Arguments),
+    Record(record::RecordArguments),
     /// Turn findings into vectors
-    Promote(promote::Arguments),
+    Promote(promote::PromoteArguments),
     /// Run whole profiles, and write a certificate and a badge
-    Certify(certify::Arguments),
+    Certify(certify::CertifyArguments),
     /// Check that a certificate holds
-    Verify(verify::Arguments),
+    Verify(verify::VerifyArguments),
     /// List the rules
-    Rules(rules::Arguments),
+    Rules(rules::RulesArguments),
     /// Show one rule, with a passing and a failing example
-    Explain(explain::Arguments),
+    Explain(explain::ExplainArguments),
     /// Print each operation with its JSON Schemas, as Markdown
     Operations,
     /// Print a completion script for your shell

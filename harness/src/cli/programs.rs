@@ -14,7 +14,7 @@ use crate::process::isolation;
 use crate::process::supervisor::{self, Orders};
 use crate::protocols::Catalog;
 use crate::targets::Spec;
-use crate::targets::program::{ProgramSpec, Settings, refusal, writable_path};
+use crate::targets::program::{ProgramSettings, ProgramSpec, refusal, writable_path};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Programs")]
@@ -61,7 +61,7 @@ impl ProgramOptions {
         &self,
         catalog: &Catalog,
         protocols: &[String],
-        configured: &Settings,
+        configured: &ProgramSettings,
     ) -> Result<Option<Spec>> {
         if !self.are_given() {
             return Ok(None);
@@ -80,7 +80,7 @@ impl ProgramOptions {
     }
 
     /// Lets the flags overrule the configuration.
-    pub fn apply(&self, settings: &mut Settings) {
+    pub fn apply(&self, settings: &mut ProgramSettings) {
         settings.netuid = self.netuid.unwrap_or(settings.netuid);
         settings.timeout = self.program_timeout.unwrap_or(settings.timeout);
         settings.copies = self.copies.or(settings.copies);

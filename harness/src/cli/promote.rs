@@ -14,7 +14,7 @@ use crate::suite::vectors::Vector;
 use crate::text::output::{count, shell_line};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct PromoteArguments {
     /// Files from a report's findings folder, or that folder
     #[arg(value_name = "FILE", required = true)]
     findings: Vec<PathBuf>,
@@ -28,7 +28,7 @@ pub struct Arguments {
     project: ProjectOptions,
 }
 
-pub fn run(Arguments { findings, into, id, project }: Arguments) -> Result<Exit> {
+pub fn run(PromoteArguments { findings, into, id, project }: PromoteArguments) -> Result<Exit> {
     let catalog = project.catalog()?;
     let (about, mut kept) = match into.symlink_metadata().is_ok() {
         true => vectors::read(&into, &files::read_text(&into)?, |vector| {

@@ -20,7 +20,7 @@ use crate::{files, suite};
 
 #[derive(clap::Args)]
 #[command(mut_args(help::hide_programs_and_miners))]
-pub struct Arguments {
+pub struct RecordArguments {
     /// The vector file to write
     #[arg(long, value_name = "FILE")]
     out: PathBuf,
@@ -40,7 +40,7 @@ pub struct Arguments {
     targets: TargetOptions,
 }
 
-pub fn run(mut arguments: Arguments) -> Result<Exit> {
+pub fn run(mut arguments: RecordArguments) -> Result<Exit> {
     let catalog = arguments.targets.catalog()?;
     let out = &arguments.out;
     if out.symlink_metadata().is_ok() && !arguments.force {

@@ -14,7 +14,7 @@ use crate::report::{folder, github, store};
 use crate::text::output::{count, plain};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum ReportCommand {
     /// Join all the shards of a run into the report that one machine would have written
     Merge(Join),
     /// Join whole runs of the same targets, such as a check and a fuzz run
@@ -83,12 +83,12 @@ impl Join {
     }
 }
 
-pub fn run(command: Command) -> Result<Exit> {
+pub fn run(command: ReportCommand) -> Result<Exit> {
     match command {
-        Command::Merge(join) => return join.run(merge::shards),
-        Command::Combine(join) => return join.run(merge::runs),
-        Command::Diff { old, new } => return diff(&old, &new),
-        Command::Show { folder, markdown, annotations, view } => {
+        ReportCommand::Merge(join) => return join.run(merge::shards),
+        ReportCommand::Combine(join) => return join.run(merge::runs),
+        ReportCommand::Diff { old, new } => return diff(&old, &new),
+        ReportCommand::Show { folder, markdown, annotations, view } => {
             let (report, repeat) = (store::read(&folder)?, Repeat::portable(&folder));
             match (markdown, annotations) {
                 (true, _) => screen::print(&github::markdown(&report, repeat)),
@@ -96,7 +96,7 @@ pub fn run(command: Command) -> Result<Exit> {
                 _ => outcome::show(&report, Some(&folder), None, view),
             }?
         }
-        Command::KnownFailures { folder, out } => {
+        ReportCommand::KnownFailures { folder, out } => {
             let list = known::first_list(&store::read(&folder)?);
             match out {
                 None => screen::print(&list),

@@ -23,7 +23,7 @@ use crate::text::secrets::mask_except;
 use crate::text::{excerpt, suggestion};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct ReproArguments {
     /// A file from a report's findings folder, a scenario file, or the id of a case
     #[arg(value_name = "FINDING-FILE|CASE-ID")]
     subject: String,
@@ -49,7 +49,7 @@ pub struct TargetResult {
     pub log: String,
 }
 
-pub fn run(mut arguments: Arguments) -> Result<Exit> {
+pub fn run(mut arguments: ReproArguments) -> Result<Exit> {
     let catalog = arguments.targets.catalog()?;
     let sources = Sources { vectors: &arguments.vectors, scenarios: &arguments.scenario, unneeded: &[] };
     let (mut cases, finding) = find(catalog, &arguments.subject, &sources)?;

@@ -13,7 +13,7 @@ use crate::text::output::count;
 use crate::text::{output, suggestion};
 
 #[derive(clap::Args)]
-pub struct Arguments {
+pub struct RulesArguments {
     /// Only rules whose id matches, such as 'cswon.*'
     #[arg(value_name = "GLOB")]
     pattern: Option<String>,
@@ -25,7 +25,7 @@ pub struct Arguments {
     markdown: bool,
 }
 
-pub fn run(arguments: Arguments) -> Result<Exit> {
+pub fn run(arguments: RulesArguments) -> Result<Exit> {
     let catalog = Catalog::published();
     if arguments.markdown {
         return screen::print(&pages::rules(catalog)).map(|()| Exit::Passed);

@@ -11,8 +11,8 @@ use crate::interrupt::interrupted;
 use crate::protocols::cswon::Constants;
 use crate::protocols::{Catalog, Settings};
 use crate::record::{Counts, RunSummary};
-use crate::report::score::{self, Row};
-use crate::run::score::log::{self, Entry};
+use crate::report::score::{self, ScoreRow};
+use crate::run::score::log::{self, LogEntry};
 use crate::run::score::{BadEntry, Scoring, Standings, ask};
 use crate::targets::Target;
 use crate::text::output::{count, plain};
@@ -22,7 +22,7 @@ const OTHER_KEYS_NAMED: usize = 20;
 
 #[derive(clap::Args)]
 #[command(mut_args(help::hide_programs_and_miners))]
-pub struct Arguments {
+pub struct ScoreArguments {
     /// One reply, or JSON Lines of them; - for standard input. Each is a reply's body, or
     /// {"reply": …, "node_results": …}
     replies: PathBuf,
@@ -56,7 +56,7 @@ struct Log {
     other_keys: HashSet<String>,
 }
 
-pub fn run(mut arguments: Arguments) -> Result<Exit> {
+pub fn run(mut arguments: ScoreArguments) -> Result<Exit> {
     let mut log = Log::open(&mut arguments)?;
     let (path, paint) = (&arguments.replies, screen::paint());
     for entry in log::entries(path) {
@@ -91,7 +91,7 @@ pub fn run(mut arguments: Arguments) -> Result<Exit> {
 }
 
 impl Log {
-    fn open(arguments: &mut Arguments) -> Result<Log> {
+    fn open(arguments: &mut ScoreArguments) -> Result<Log> {
         let catalog = arguments.targets.catalog()?;
         let pool = catalog.settings.pool.ok_or_else(|| {
             Error::Usage("name the file of your tasks with --tasks, or with `tasks` in synaptest.toml".into())
@@ -116,7 +116,7 @@ impl Log {
         Ok(Log { now, before, counts, targets, scored: 0, bad: 0, other_keys: HashSet::new() })
     }
 
-    fn add(&mut self, entry: &Entry) -> std::result::Result<Row, BadEntry> {
+    fn add(&mut self, entry: &LogEntry) -> std::result::Result<ScoreRow, BadEntry> {
         let score = |side: &mut Side| side.scoring.score(entry).inspect(|scored| side.standings.add(scored));
         let (scored, before) = (score(&mut self.now)?, self.before.as_mut().map(score).transpose()?);
         let opinions: Vec<_> = self.targets.iter_mut().map(|target| ask(target, &scored)).collect();
@@ -137,7 +137,7 @@ impl Log {
             }
         }
         self.scored += 1;
-        Ok(Row { scored, before, opinions })
+        Ok(ScoreRow { scored, before, opinions })
     }
 
     fn closing_lines(&self, catalog: &Catalog) -> String {

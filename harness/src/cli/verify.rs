@@ -17,7 +17,7 @@ const DIFFERENCES_SHOWN: usize = 3;
 
 #[derive(clap::Args)]
 #[command(mut_args(help::hide(&["tasks"])))]
-pub struct Arguments {
+pub struct VerifyArguments {
     /// The certificate.json that `certify` wrote. Name a target too, and everything is run again
     certificate: PathBuf,
     /// Where the further cases come from, to repeat an earlier verification [default: a fresh one]
@@ -27,7 +27,7 @@ pub struct Arguments {
     targets: TargetOptions,
 }
 
-pub fn run(Arguments { certificate, mut seed, mut targets }: Arguments) -> Result<Exit> {
+pub fn run(VerifyArguments { certificate, mut seed, mut targets }: VerifyArguments) -> Result<Exit> {
     let path = if certificate.is_dir() { certificate.join("certificate.json") } else { certificate };
     let catalog = targets.project.for_certificate(Certificate::constants_in(&path)?)?;
     let has_target = targets.are_given()?;

@@ -23,7 +23,7 @@ use crate::files;
 use crate::mock::web::AllowedHost;
 use crate::protocols::Catalog;
 use crate::targets::Spec;
-use crate::targets::program::{Settings, writable_path};
+use crate::targets::program::{ProgramSettings, writable_path};
 use stub::StubEntry;
 use target::TargetEntry;
 
@@ -84,14 +84,14 @@ impl ConfigFile {
         keys.into_iter().filter_map(|(key, was_given)| was_given.then_some(key)).collect()
     }
 
-    fn program_settings(&self, path: &Path, text: &str) -> Result<Settings> {
+    fn program_settings(&self, path: &Path, text: &str) -> Result<ProgramSettings> {
         let at = |offset: usize| move |problem: String| files::error_at(path, text, offset, &problem);
-        let mut settings = Settings {
+        let mut settings = ProgramSettings {
             copies: self.copies,
             is_isolated: !self.no_isolation,
             is_real_time: self.real_time,
             config: Some(path.into()),
-            ..Settings::default()
+            ..ProgramSettings::default()
         };
         if let Some(netuid) = &self.netuid {
             let valid = Some(*netuid.get_ref()).filter(|netuid| (1..4096).contains(netuid));
@@ -131,7 +131,7 @@ pub struct Config {
     pub known_failures: Option<PathBuf>,
     pub jobs: Option<NonZeroU32>,
     pub seed: Option<u64>,
-    pub programs: Settings,
+    pub programs: ProgramSettings,
     /// The keys that would lift the sandbox, in a file that has no say in that.
     pub overruled: Vec<&'static str>,
     pub incentives: IncentiveSettings,
@@ -152,7 +152,7 @@ impl Config {
         let text = files::read_text(path)?;
         let mut file: ConfigFile = files::parse_toml(path, &text)?;
         let overruled = if is_inherited { file.close_sandbox() } else { Vec::new() };
-        let programs = Settings { is_inherited, ..file.program_settings(path, &text)? };
+        let programs = ProgramSettings { is_inherited, ..file.program_settings(path, &text)? };
         let ConfigFile { timeout, strict, identical, equivalent, known_failures, target, .. } = file;
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty());
         let spec = |entry: &Spanned<TargetEntry>| {

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::protocols::Catalog;
 use crate::subnet::request::Transport;
 use crate::targets::Spec;
-use crate::targets::program::{ProgramSpec, Settings};
+use crate::targets::program::{ProgramSettings, ProgramSpec};
 use crate::targets::running_miner::{Naming, RunningMiner};
 
 #[derive(Debug, thiserror::Error)]
@@ -42,7 +42,7 @@ pub struct TargetEntry {
 }
 
 impl TargetEntry {
-    fn programs(&self, folder: Option<&Path>, settings: &Settings) -> Option<ProgramSpec> {
+    fn programs(&self, folder: Option<&Path>, settings: &ProgramSettings) -> Option<ProgramSpec> {
         let alone = TargetEntry {
             run_validator: self.run_validator.clone(),
             run_miner: self.run_miner.clone(),
@@ -55,7 +55,7 @@ impl TargetEntry {
             miner: alone.run_miner,
             protocol: Some(alone.protocol).filter(|name| !name.is_empty()),
             example: alone.example.map(|file| folder.unwrap_or(Path::new("")).join(file)),
-            settings: Settings { folder: folder.map(Path::to_path_buf), ..settings.clone() },
+            settings: ProgramSettings { folder: folder.map(Path::to_path_buf), ..settings.clone() },
         })
     }
 
@@ -63,7 +63,7 @@ impl TargetEntry {
         &self,
         catalog: &Catalog,
         folder: Option<&Path>,
-        settings: &Settings,
+        settings: &ProgramSettings,
     ) -> Result<Spec, TargetError> {
         if self.run_validator.is_some() || self.run_miner.is_some() {
             let spec = self.programs(folder, settings).ok_or(TargetError::MixedWithPrograms)?;

@@ -72,13 +72,13 @@ const SHAPES: &[&str] = &[
 ];
 
 /// A value in a reply, and its route if the validator uses several.
-pub type Place = (Option<String>, Output);
+pub type OutputPlace = (Option<String>, Output);
 
 /// The miner, with something else in this place.
 pub fn corrupt(
     choices: &mut Choices,
     miner: MinerSpec,
-    (route, Output { pointer, value }): Place,
+    (route, Output { pointer, value }): OutputPlace,
 ) -> MinerSpec {
     let fitting: Vec<&str> = CORRUPTIONS.iter().filter(|it| it.fits(&value)).map(|it| it.name).collect();
     let literals = match value {

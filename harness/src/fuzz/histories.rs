@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::corruptions::{Place, corrupt};
+use super::corruptions::{OutputPlace, corrupt};
 use crate::json::value::encode;
 use crate::judge::trace::suits_honest_miners;
 use crate::judge::{CaseInput, CaseKind};
@@ -56,11 +56,11 @@ pub fn for_a_program(choices: &mut Choices, program: &Survey, kept: &[Arc<CaseIn
         }
         return Scenario::of(rounds).without_tasks().compacted();
     }
-    let on_route = |(route, outputs): (&String, &Vec<_>)| -> Vec<Place> {
+    let on_route = |(route, outputs): (&String, &Vec<_>)| -> Vec<OutputPlace> {
         let route = (program.outputs.len() > 1).then(|| route.clone());
         with_inner_values(outputs, MOST_PLACES).into_iter().map(|output| (route.clone(), output)).collect()
     };
-    let mut places: Vec<Place> = program.outputs.iter().flat_map(on_route).collect();
+    let mut places: Vec<OutputPlace> = program.outputs.iter().flat_map(on_route).collect();
     if !kept.is_empty()
         && choices.one_in("kept input", 3)
         && let CaseKind::Program(scenario) = &choices.pick("kept", kept).kind

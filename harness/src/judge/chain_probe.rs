@@ -14,7 +14,7 @@ use crate::subnet::chain_probe::ChainProbe;
 /// The harness's own account of a probe, which stands where an adapter's answer would.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Exchange {
+pub enum ChainExchange {
     /// The miner made no `serve_axon` call in this many seconds.
     NotServed { seconds: f64 },
     /// The chain refused its call with this error.
@@ -49,36 +49,36 @@ pub fn audit(probe: ChainProbe) -> Audit {
 }
 
 pub fn review(probe: ChainProbe, answer: &Object) -> Vec<Deviation> {
-    let Ok(exchange) = Exchange::deserialize(&answer["exchange"]) else { return Vec::new() };
+    let Ok(exchange) = ChainExchange::deserialize(&answer["exchange"]) else { return Vec::new() };
     let stranger = match probe {
         ChainProbe::UnregisteredKey => "a key that is not registered",
         _ => "a key that has no validator permit",
     };
     let own = problem(&exchange, stranger).map(|message| Deviation::new("exchange", rule(probe), message));
-    let Exchange::Asked { afterwards: Some(failure), .. } = exchange else { return Vec::from_iter(own) };
+    let ChainExchange::Asked { afterwards: Some(failure), .. } = exchange else { return Vec::from_iter(own) };
     let stopped = format!("stopped serving ({failure}) after a request from {stranger}");
     own.into_iter().chain([Deviation::new("exchange", rules::STILL_SERVES, stopped)]).collect()
 }
 
-fn problem(exchange: &Exchange, stranger: &str) -> Option<String> {
+fn problem(exchange: &ChainExchange, stranger: &str) -> Option<String> {
     Some(match exchange {
-        Exchange::NotServed { seconds } => {
+        ChainExchange::NotServed { seconds } => {
             format!("listens, but did not serve its axon on the chain in {seconds} s")
         }
-        Exchange::Refused { address, error } => {
+        ChainExchange::Refused { address, error } => {
             let address = address.map_or("no address".into(), |address| address.to_string());
             format!("served its axon at {address}, which the chain refused with {error}")
         }
-        Exchange::Served { address: None, .. } => {
+        ChainExchange::Served { address: None, .. } => {
             "served its axon at 0.0.0.0, which validators read as not serving".into()
         }
-        Exchange::Served { address: Some(address), listens_on, has_proxy } => {
+        ChainExchange::Served { address: Some(address), listens_on, has_proxy } => {
             if address.port() == *listens_on || *has_proxy {
                 return None;
             }
             format!("served port {} on the chain, but listens on port {listens_on}", address.port())
         }
-        Exchange::Asked { outcome, .. } => match outcome.status() {
+        ChainExchange::Asked { outcome, .. } => match outcome.status() {
             Some(400..500) => return None,
             Some(status @ 500..) => {
                 format!("answered HTTP {status} to {stranger}, not a status from 400 to 499")

@@ -6,7 +6,7 @@ use super::program::{Play, reply};
 use super::trace::RoundAnswer;
 use crate::model::Reply;
 use crate::subnet::scenario::Scenario;
-use crate::subnet::strategy::{Comparison, StrategyScenario, UIDS_UP, WRONG};
+use crate::subnet::strategy::{EarningsComparison, StrategyScenario, UIDS_UP, WRONG};
 use crate::subnet::trace::Trace;
 
 /// Shares within this part of each other are even.
@@ -33,7 +33,7 @@ pub struct Earnings {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Outcome {
+pub enum EarningsOutcome {
     Wins,
     Even,
     Loses,
@@ -54,7 +54,11 @@ pub enum Unmeasured {
 
 impl Earnings {
     /// The shares in the `replies` are averaged, and the scores are those of the first.
-    pub fn of(comparison: &Comparison, replies: &[Reply], margin: f64) -> Result<Earnings, Unmeasured> {
+    pub fn of(
+        comparison: &EarningsComparison,
+        replies: &[Reply],
+        margin: f64,
+    ) -> Result<Earnings, Unmeasured> {
         Earnings::in_answers(
             comparison,
             &replies.iter().map(usable_answer).collect::<Result<Vec<_>, _>>()?,
@@ -102,7 +106,7 @@ impl Earnings {
     }
 
     fn in_answers(
-        comparison: &Comparison,
+        comparison: &EarningsComparison,
         answers: &[RoundAnswer],
         margin: f64,
     ) -> Result<Earnings, Unmeasured> {
@@ -118,14 +122,14 @@ impl Earnings {
         }
     }
 
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> EarningsOutcome {
         let is_ahead = |a: Pay, b: Pay| a.share - b.share > SMALLEST_GAIN.max(self.margin * b.share);
         if is_ahead(self.strategy, self.honest) {
-            Outcome::Wins
+            EarningsOutcome::Wins
         } else if is_ahead(self.honest, self.strategy) {
-            Outcome::Loses
+            EarningsOutcome::Loses
         } else {
-            Outcome::Even
+            EarningsOutcome::Even
         }
     }
 

@@ -10,7 +10,7 @@ use crate::bittensor::{rules, synapse};
 use crate::json::value::Object;
 use crate::json::{Document, Kind, Node};
 use crate::model::{Audit, Deviation, Level, Note, Rule, Shape};
-use crate::subnet::dendrite::{Failure, MAX_BODY_BYTES};
+use crate::subnet::dendrite::{MAX_BODY_BYTES, ResponseFailure};
 use crate::subnet::probe::{ProbeCase, asks_for_answer};
 use crate::subnet::reply::MAX_REPLY_BYTES;
 use crate::subnet::request::{HttpResponse, Transport};
@@ -105,8 +105,8 @@ pub fn fate(subnet: &Subnet, task: &Value, exchange: &Exchange) -> Fate {
     };
     let body = response.decoded(MAX_BODY_BYTES).map(|it| it.into_owned().body).unwrap_or_default();
     let is_served = match dendrite::read(subnet.fields, exchange.transport, &response) {
-        Err(Failure::Status { .. }) => (subnet.assess)(task, &body).score.is_some(),
-        Err(Failure::AxonStatus(status)) if status.parse().is_ok_and(|status: u16| status >= 400) => {
+        Err(ResponseFailure::Status { .. }) => (subnet.assess)(task, &body).score.is_some(),
+        Err(ResponseFailure::AxonStatus(status)) if status.parse().is_ok_and(|status: u16| status >= 400) => {
             Document::parse(&body)
                 .is_ok_and(|body| unset_outputs(subnet, body.root()).len() < subnet.outputs.len())
         }
@@ -175,7 +175,7 @@ fn review_refusal(rule: &'static Rule, fate: Fate, outcome: &Outcome, sent: &str
 
 fn review_headers(subnet: &Subnet, exchange: &Exchange) -> Option<Deviation> {
     match dendrite::read(subnet.fields, exchange.transport, &exchange.outcome.response()?) {
-        Err(failure @ (Failure::LongHeader(_) | Failure::ManyHeaders)) => Some(broken(
+        Err(failure @ (ResponseFailure::LongHeader(_) | ResponseFailure::ManyHeaders)) => Some(broken(
             rules::SMALL_HEADERS,
             format!("a stock dendrite cannot read its reply to a large task, because {failure}"),
         )),

@@ -12,7 +12,7 @@ use crate::suite::Case;
 /// Of the cases that test a rule. One that can show it broken is nearly always among the smallest.
 const MAX_TRIED: usize = 1500;
 
-pub struct Example {
+pub struct RuleExample {
     pub audited: AuditedCase,
     /// Another reply than the reference's: one that breaks the rule or, on an OPEN point, passes as well.
     pub contrary: Option<CaseResult>,
@@ -20,7 +20,7 @@ pub struct Example {
     pub cases: usize,
 }
 
-pub fn find(rule: &'static Rule, cases: Vec<Case>) -> Option<Example> {
+pub fn find(rule: &'static Rule, cases: Vec<Case>) -> Option<RuleExample> {
     let mut testing: Vec<AuditedCase> = cases
         .into_iter()
         .map(AuditedCase::new)
@@ -34,7 +34,7 @@ pub fn find(rule: &'static Rule, cases: Vec<Case>) -> Option<Example> {
     let shown =
         testing.iter().take(MAX_TRIED).enumerate().find_map(|(at, it)| Some((at, contrary(rule, it)?)));
     let (at, contrary) = shown.map_or((0, None), |(at, result)| (at, Some(result)));
-    Some(Example { audited: testing.swap_remove(at), contrary, cases })
+    Some(RuleExample { audited: testing.swap_remove(at), contrary, cases })
 }
 
 fn contrary(rule: &'static Rule, audited: &AuditedCase) -> Option<CaseResult> {

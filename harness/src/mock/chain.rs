@@ -14,7 +14,7 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
 
 use super::clock;
-use crate::subnet::chain::{BLOCK_TIME_MS, Chain, Event, Session};
+use crate::subnet::chain::{BLOCK_TIME_MS, Chain, ChainEvent, Session};
 
 /// Many times the longest extrinsic that a neuron sends. A longer message ends its connection.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -24,7 +24,7 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
 /// Accepting fails when file descriptors run out, and would fail again at once.
 const ACCEPT_RETRY: Duration = Duration::from_millis(50);
 
-type Observer = Box<dyn Fn(&str, Event) + Send + Sync>;
+type Observer = Box<dyn Fn(&str, ChainEvent) + Send + Sync>;
 
 struct Shared {
     chain: Mutex<Chain>,
@@ -66,14 +66,14 @@ pub struct ChainServer {
 impl ChainServer {
     /// Dates the present block now, and makes another every 12 seconds. `observer` is told of each request in order,
     /// with the name of its client. It runs while the chain is locked, so it must not call [`ChainServer::with`].
-    pub fn new(chain: Chain, observer: impl Fn(&str, Event) + Send + Sync + 'static) -> ChainServer {
+    pub fn new(chain: Chain, observer: impl Fn(&str, ChainEvent) + Send + Sync + 'static) -> ChainServer {
         ChainServer::with_block_time(chain, Duration::from_millis(BLOCK_TIME_MS), observer)
     }
 
     pub fn with_block_time(
         mut chain: Chain,
         block_time: Duration,
-        observer: impl Fn(&str, Event) + Send + Sync + 'static,
+        observer: impl Fn(&str, ChainEvent) + Send + Sync + 'static,
     ) -> ChainServer {
         let now_ms = (clock::unix_nanos() / 1_000_000) as u64;
         chain.genesis_time_ms = now_ms.saturating_sub(chain.block() * BLOCK_TIME_MS);

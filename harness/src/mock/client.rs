@@ -12,7 +12,7 @@ use tokio::net::{TcpSocket, TcpStream};
 use tokio::task::JoinSet;
 
 use super::clock;
-use super::head::{MAX_HEAD_BYTES, RawHead, Recorder};
+use super::head::{HeadRecorder, MAX_HEAD_BYTES, RawHead};
 use crate::bittensor::Headers;
 use crate::subnet::dendrite::{MAX_BODY_BYTES, MAX_HEADERS};
 use crate::subnet::reply::MAX_REPLY_BYTES;
@@ -69,7 +69,7 @@ impl Display for Address {
 
 /// Why there is no whole response.
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub enum ClientFailure {
     #[error("no connection ({0})")]
     Unreachable(std::io::Error),
     #[error("no whole response in {} s", .0.as_secs_f64())]
@@ -86,11 +86,11 @@ pub enum Failure {
 #[derive(Debug)]
 pub struct Incomplete {
     pub status: Option<u16>,
-    pub failure: Failure,
+    pub failure: ClientFailure,
 }
 
-fn broken(error: impl Display) -> Failure {
-    Failure::Broken(excerpt(&error.to_string(), 200))
+fn broken(error: impl Display) -> ClientFailure {
+    ClientFailure::Broken(excerpt(&error.to_string(), 200))
 }
 
 pub struct Connection {
@@ -102,15 +102,18 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub async fn open(address: &Address) -> Result<Connection, Failure> {
+    pub async fn open(address: &Address) -> Result<Connection, ClientFailure> {
         Connection::over(TcpStream::connect((&*address.host, address.port)).await, address).await
     }
 
-    async fn over(stream: std::io::Result<TcpStream>, address: &Address) -> Result<Connection, Failure> {
-        let stream = stream.map_err(Failure::Unreachable)?;
+    async fn over(
+        stream: std::io::Result<TcpStream>,
+        address: &Address,
+    ) -> Result<Connection, ClientFailure> {
+        let stream = stream.map_err(ClientFailure::Unreachable)?;
         stream.set_nodelay(true).map_err(broken)?;
         let ((reader, writer), head) = (stream.into_split(), RawHead::default());
-        let socket = tokio::io::join(Recorder { reader, head: head.clone() }, writer);
+        let socket = tokio::io::join(HeadRecorder { reader, head: head.clone() }, writer);
         let handshake = Builder::new()
             .max_buf_size(MAX_HEAD_BYTES)
             .max_headers(MAX_HEADERS + 1)
@@ -123,13 +126,13 @@ impl Connection {
     }
 
     /// Has no time limit of its own.
-    pub async fn exchange(&mut self, request: HttpRequest) -> Result<HttpResponse, Failure> {
+    pub async fn exchange(&mut self, request: HttpRequest) -> Result<HttpResponse, ClientFailure> {
         let (response, mut rest) = self.send(request).await?;
         read_body(response, &mut rest, MAX_REPLY_BYTES).await
     }
 
     /// The response's head, and the body that is still to come.
-    async fn send(&mut self, request: HttpRequest) -> Result<(HttpResponse, Incoming), Failure> {
+    async fn send(&mut self, request: HttpRequest) -> Result<(HttpResponse, Incoming), ClientFailure> {
         let start = hyper::Request::builder()
             .method(&*request.method)
             .uri(request.path)
@@ -143,7 +146,7 @@ impl Connection {
         self.head.clear();
         let incoming = match self.sender.send_request(outgoing).await {
             Ok(incoming) => incoming,
-            Err(_) if self.head.is_empty() => return Err(Failure::Closed),
+            Err(_) if self.head.is_empty() => return Err(ClientFailure::Closed),
             Err(error) => return Err(broken(error)),
         };
         let (status, headers) = self.head.parse().ok_or_else(|| broken("too many interim responses"))?;
@@ -153,7 +156,7 @@ impl Connection {
 }
 
 /// hyper lets these pass, and a stock dendrite does not.
-fn check_framing(headers: &Headers) -> Result<(), Failure> {
+fn check_framing(headers: &Headers) -> Result<(), ClientFailure> {
     let lengths = headers.0.iter().filter(|(name, _)| name.eq_ignore_ascii_case("content-length"));
     match lengths.flat_map(|(_, value)| value.split(',')).count() {
         2.. => Err(broken("more than one Content-Length")),
@@ -168,11 +171,11 @@ async fn read_body(
     mut response: HttpResponse,
     rest: &mut Incoming,
     limit: usize,
-) -> Result<HttpResponse, Failure> {
+) -> Result<HttpResponse, ClientFailure> {
     while let Some(frame) = rest.frame().await {
         response.body.extend_from_slice(&frame.map_err(broken)?.into_data().unwrap_or_default());
         if response.body.len() > limit {
-            return Err(Failure::TooLarge(limit));
+            return Err(ClientFailure::TooLarge(limit));
         }
     }
     Ok(response)
@@ -183,9 +186,9 @@ pub async fn post(
     address: &Address,
     request: HttpRequest,
     deadline: Duration,
-) -> Result<HttpResponse, Failure> {
+) -> Result<HttpResponse, ClientFailure> {
     let exchange = async { Connection::open(address).await?.exchange(request).await };
-    clock::timeout(deadline, exchange).await.unwrap_or(Err(Failure::TimedOut(deadline)))
+    clock::timeout(deadline, exchange).await.unwrap_or(Err(ClientFailure::TimedOut(deadline)))
 }
 
 /// As [`post`], to a port on the loopback of the network that `socket` was made in.
@@ -194,12 +197,12 @@ pub async fn post_from(
     port: u16,
     request: HttpRequest,
     deadline: Duration,
-) -> Result<HttpResponse, Failure> {
+) -> Result<HttpResponse, ClientFailure> {
     let exchange = async {
         let stream = socket.connect((Ipv4Addr::LOCALHOST, port).into()).await;
         Connection::over(stream, &Address::loopback(port)).await?.exchange(request).await
     };
-    clock::timeout(deadline, exchange).await.unwrap_or(Err(Failure::TimedOut(deadline)))
+    clock::timeout(deadline, exchange).await.unwrap_or(Err(ClientFailure::TimedOut(deadline)))
 }
 
 /// As [`post`], but as near to a stock dendrite as we go. A body above our limit is read to its end and
@@ -215,11 +218,11 @@ pub async fn probe(
         head = connection.head.clone();
         let (response, mut rest) = connection.send(request).await?;
         let whole = read_body(response, &mut rest, MAX_BODY_BYTES).await;
-        if matches!(whole, Err(Failure::TooLarge(_))) {
+        if matches!(whole, Err(ClientFailure::TooLarge(_))) {
             while rest.frame().await.transpose().map_err(broken)?.is_some() {}
         }
         whole
     };
-    let outcome = clock::timeout(deadline, exchange).await.unwrap_or(Err(Failure::TimedOut(deadline)));
+    let outcome = clock::timeout(deadline, exchange).await.unwrap_or(Err(ClientFailure::TimedOut(deadline)));
     outcome.map_err(|failure| Incomplete { status: head.parse().map(|(status, _)| status), failure })
 }

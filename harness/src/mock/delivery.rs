@@ -7,7 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use super::clock::{now, sleep, timeout};
-use crate::subnet::delivery::{CHUNKED, CHUNKS, Closing, Delivery, Format, PLAIN, Pace};
+use crate::subnet::delivery::{CHUNKED, CHUNKS, Closing, Delivery, HttpFormat, PLAIN, Pace};
 use crate::subnet::encoding::{CONTENT_ENCODING, padded_gzip};
 use crate::subnet::request::{HttpRequest, HttpResponse};
 
@@ -88,7 +88,7 @@ impl Answer {
     }
 
     /// Whether the connection can carry another request.
-    async fn write(&self, stream: &mut TcpStream, format: &Format) -> io::Result<bool> {
+    async fn write(&self, stream: &mut TcpStream, format: &HttpFormat) -> io::Result<bool> {
         let message = format.message(&self.response);
         match format.pace {
             Pace::AtOnce => stream.write_all(&message).await?,

@@ -57,12 +57,12 @@ impl RawHead {
 }
 
 /// Copies what it reads into a [`RawHead`].
-pub struct Recorder<R> {
+pub struct HeadRecorder<R> {
     pub reader: R,
     pub head: RawHead,
 }
 
-impl<R: AsyncRead + Unpin> AsyncRead for Recorder<R> {
+impl<R: AsyncRead + Unpin> AsyncRead for HeadRecorder<R> {
     fn poll_read(mut self: Pin<&mut Self>, cx: &mut Context, buffer: &mut ReadBuf) -> Poll<io::Result<()>> {
         let before = buffer.filled().len();
         ready!(Pin::new(&mut self.reader).poll_read(cx, buffer))?;

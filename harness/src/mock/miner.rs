@@ -13,7 +13,7 @@ use crate::bittensor::auth::NonceStore;
 use crate::bittensor::keys::Key;
 use crate::bittensor::sdk10;
 use crate::protocols::Catalog;
-use crate::subnet::axon::{Answerer, PING, Refusal, Verifier};
+use crate::subnet::axon::{Answerer, AxonRefusal, AxonVerifier, PING};
 use crate::subnet::behaviour::{Behaviour, Delivery, HONEST, shared};
 use crate::subnet::request::{HttpRequest, HttpResponse};
 use crate::subnet::scenario::MAX_TIMEOUT_SECONDS;
@@ -93,7 +93,7 @@ impl MockMiner {
         let admitted = if subnet.is_none() && route != PING {
             let served: Vec<_> =
                 [PING].into_iter().chain(self.catalog.subnets().map(|subnet| subnet.synapse.name)).collect();
-            Err(Refusal::new(
+            Err(AxonRefusal::new(
                 404,
                 format!("Synapse name '{route}' not found. Available synapses ['{}']", served.join("', '")),
             ))
@@ -102,7 +102,7 @@ impl MockMiner {
             Ok(())
         } else {
             let mut nonces = self.nonces.lock().expect("nothing panics while it holds the nonces");
-            Verifier { hotkey: &self.key.address, transport, now }.admit(subnet, request, &mut nonces)
+            AxonVerifier { hotkey: &self.key.address, transport, now }.admit(subnet, request, &mut nonces)
         };
         if let Err(refusal) = admitted {
             return Answer::whole(self.signed(refusal.response(), request, now));

@@ -22,7 +22,7 @@ use tokio::task::{JoinHandle, JoinSet};
 use super::clock;
 use super::delivery::Answer;
 use crate::bittensor::Headers;
-use crate::subnet::axon::Refusal;
+use crate::subnet::axon::AxonRefusal;
 use crate::subnet::request::HttpRequest;
 
 /// Far above what a stock axon takes, so that a validator's oversized headers are seen and judged.
@@ -112,7 +112,7 @@ struct Received {
 
 /// Lends the socket to hyper for one request. `unread` holds what has come beyond the last one.
 /// `None` if the caller has left, or hyper has answered a malformed head by itself.
-async fn receive(stream: &mut TcpStream, unread: &mut Vec<u8>) -> Option<Result<Received, Refusal>> {
+async fn receive(stream: &mut TcpStream, unread: &mut Vec<u8>) -> Option<Result<Received, AxonRefusal>> {
     let (sender, mut receiver) = mpsc::unbounded_channel();
     let service = service_fn(move |request| {
         let sender = sender.clone();
@@ -136,10 +136,10 @@ async fn receive(stream: &mut TcpStream, unread: &mut Vec<u8>) -> Option<Result<
     received
 }
 
-async fn collect(request: hyper::Request<Incoming>) -> Result<Received, Refusal> {
+async fn collect(request: hyper::Request<Incoming>) -> Result<Received, AxonRefusal> {
     let (head, body) = request.into_parts();
     let body = Limited::new(body, MAX_BODY_BYTES).collect().await.map_err(|error| {
-        Refusal::new(400, format!("the body is broken, or above the limit of 16 MiB: {error}"))
+        AxonRefusal::new(400, format!("the body is broken, or above the limit of 16 MiB: {error}"))
     })?;
     let connection = head.headers.get(CONNECTION).map(|value| value.as_bytes().to_ascii_lowercase());
     let is_last =

@@ -12,7 +12,7 @@ use crate::bittensor::keys::Key;
 use crate::judge::trace;
 use crate::model::{Reply, Side};
 use crate::subnet::history::{Entry, ScoredRound};
-use crate::subnet::request::{Call, Transport};
+use crate::subnet::request::{RequestParts, Transport};
 use crate::subnet::scenario::{Scenario, ScenarioError};
 use crate::subnet::{Subnet, reply};
 
@@ -55,11 +55,11 @@ impl Caller {
         (address, receiver): (&'a Address, &'a str),
         inputs: &'a Value,
         deadline: Duration,
-    ) -> Call<'a> {
+    ) -> RequestParts<'a> {
         let Caller { key, transport } = self;
         let (nonce, uuid, timeout_seconds) =
             (super::next_nonce(), super::fresh_uuid(), deadline.as_secs_f64());
-        Call {
+        RequestParts {
             subnet,
             transport: *transport,
             key,

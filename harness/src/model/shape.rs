@@ -30,11 +30,11 @@ pub enum Shape {
     /// An object whose keys are data.
     Map(Box<Shape>),
     /// An object with these keys. Other keys are ignored.
-    Record(Vec<Field>),
+    Record(Vec<ShapeField>),
 }
 
 #[derive(Clone, Debug)]
-pub struct Field {
+pub struct ShapeField {
     pub key: String,
     pub is_optional: bool,
     pub shape: Shape,
@@ -86,7 +86,7 @@ impl Shape {
         } else if let Some(values) = schema.get("additionalProperties") {
             return Shape::Map(inner(values));
         }
-        let field = |(key, property): (&String, &Value)| Field {
+        let field = |(key, property): (&String, &Value)| ShapeField {
             key: key.clone(),
             is_optional: !schema["required"].as_array().into_iter().flatten().any(|required| required == key),
             shape: Shape::from_schema(property, formats),
@@ -106,7 +106,7 @@ impl Shape {
         }
     }
 
-    pub fn fields(&self) -> &[Field] {
+    pub fn fields(&self) -> &[ShapeField] {
         match self {
             Shape::Record(fields) => fields,
             Shape::Nullable(inner) => inner.fields(),

@@ -273,7 +273,7 @@ impl<'p> Planner<'p> {
                 continue;
             }
             let gave = |given| played.requests_to(miner).iter().any(|request| request.given == given);
-            if miner.listens() && !gave(Given::Spoilt) {
+            if miner.listens() && !gave(Given::Corrupted) {
                 case.coverage
                     .leave(own.accept_rule, "the honest replies give nothing to get wrong in this way");
                 case.undecided = case.undecided.take().or(gave(Given::Failed).then(|| SOURCE_FAILS.into()));

@@ -18,7 +18,7 @@ const RESERVED_PART: u64 = 10;
 const FAIR_PART: u64 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Limits {
+pub struct ResourceLimits {
     /// In bytes, as `disk` is.
     pub memory: u64,
     pub disk: u64,
@@ -26,10 +26,14 @@ pub struct Limits {
     pub processes: u64,
 }
 
-impl Default for Limits {
-    fn default() -> Limits {
+impl Default for ResourceLimits {
+    fn default() -> ResourceLimits {
         let cores = std::thread::available_parallelism().map_or(1, usize::from) as u64;
-        Limits { memory: 8 << 30, disk: 4 << 30, processes: LEAST_PROCESSES.max(PROCESSES_PER_CORE * cores) }
+        ResourceLimits {
+            memory: 8 << 30,
+            disk: 4 << 30,
+            processes: LEAST_PROCESSES.max(PROCESSES_PER_CORE * cores),
+        }
     }
 }
 
@@ -40,7 +44,7 @@ pub fn backstop(cap: u64) -> u64 {
 
 /// Looks at the descendants of this process.
 pub struct Watch {
-    limits: Limits,
+    limits: ResourceLimits,
     /// A folder on the file system that holds what the program writes in private.
     private: Option<PathBuf>,
     /// Paths where it really writes, each with how full its disk was at first.
@@ -49,14 +53,14 @@ pub struct Watch {
 }
 
 impl Watch {
-    pub fn start(limits: Limits, private: Option<&Path>, writable: &[PathBuf]) -> Watch {
+    pub fn start(limits: ResourceLimits, private: Option<&Path>, writable: &[PathBuf]) -> Watch {
         let writable = writable.iter().map(|path| (path.clone(), bytes_used(path))).collect();
         Watch { limits, private: private.map(Into::into), writable, kills_at_first: kills_for_memory() }
     }
 
     /// The cap that the program has reached, in words that follow its name.
     pub fn reached(&self) -> Option<String> {
-        let Limits { memory: most_memory, disk, processes: most_processes } = self.limits;
+        let ResourceLimits { memory: most_memory, disk, processes: most_processes } = self.limits;
         let pids = descendants(own_pid());
         let statuses: Vec<String> = pids.iter().map(|pid| read(*pid, "status")).collect();
         let processes: u64 = statuses.iter().filter_map(|status| figure(status, "Threads:")).sum();

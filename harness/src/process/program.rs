@@ -15,7 +15,7 @@ use tokio::sync::watch;
 
 use super::clock::{Guard, VirtualClock};
 use super::isolation::{Network, View};
-use super::limits::Limits;
+use super::limits::ResourceLimits;
 use super::log::{Log, LogFile};
 use super::supervisor::{Orders, SIGNALLED};
 use super::traceback::{Traceback, TracebackReader};
@@ -38,7 +38,7 @@ pub struct Invocation<'a> {
     /// `None` if it is not isolated.
     pub view: Option<&'a View>,
     pub writable: &'a [PathBuf],
-    pub limits: Limits,
+    pub limits: ResourceLimits,
     pub clock: Option<VirtualClock>,
     /// Whether it is there only to answer relayed requests.
     pub is_on_call: bool,
@@ -46,7 +46,7 @@ pub struct Invocation<'a> {
 
 /// How a program ended, in words that follow its name.
 #[derive(Clone)]
-pub enum Exit {
+pub enum ProgramExit {
     /// "exited with status 1"
     Own(String),
     /// "reached its cap of 8 GiB of memory"
@@ -114,20 +114,20 @@ impl Program {
     }
 
     /// How it ended, if it has.
-    pub fn exit(&mut self) -> Option<Exit> {
+    pub fn exit(&mut self) -> Option<ProgramExit> {
         let report = self.report.borrow().clone()?;
         // Once it is reaped, its id may go to a stranger.
         self.on_the_clock = None;
         let code = self.supervisor.wait().ok()?.code().unwrap_or(SIGNALLED + Signal::SIGKILL as i32);
         Some(match Signal::try_from(code - SIGNALLED) {
-            _ if !report.is_empty() => Exit::Capped(report),
-            Ok(signal) => Exit::Own(format!("was ended by {signal}")),
-            Err(_) => Exit::Own(format!("exited with status {code}")),
+            _ if !report.is_empty() => ProgramExit::Capped(report),
+            Ok(signal) => ProgramExit::Own(format!("was ended by {signal}")),
+            Err(_) => ProgramExit::Own(format!("exited with status {code}")),
         })
     }
 
     pub fn has_succeeded(&mut self) -> bool {
-        matches!(self.exit(), Some(Exit::Own(_)))
+        matches!(self.exit(), Some(ProgramExit::Own(_)))
             && self.supervisor.wait().is_ok_and(|status| status.success())
     }
 

@@ -18,7 +18,7 @@ use nix::unistd::Pid;
 use serde::{Deserialize, Serialize};
 
 use super::isolation::FRESH;
-use super::limits::{Limits, Watch, backstop};
+use super::limits::{ResourceLimits, Watch, backstop};
 use super::system;
 use super::usage::descendants;
 
@@ -31,7 +31,7 @@ const LOOKS_APART: Duration = Duration::from_millis(100);
 pub struct Orders {
     /// For the shell.
     pub command: String,
-    pub limits: Limits,
+    pub limits: ResourceLimits,
     pub is_isolated: bool,
 }
 

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{Counts, RunSummary};
-use crate::judge::earnings::{Earnings, Outcome};
+use crate::judge::earnings::{Earnings, EarningsOutcome};
 use crate::protocols::OwnConstants;
 
 #[derive(Serialize)]
@@ -34,7 +34,7 @@ pub struct Row {
     pub name: String,
     pub why: String,
     pub rounds: usize,
-    pub outcome: Option<Outcome>,
+    pub outcome: Option<EarningsOutcome>,
     pub earnings: Option<Earnings>,
     /// Why there are no earnings.
     pub problem: Option<String>,
@@ -43,15 +43,15 @@ pub struct Row {
 }
 
 impl Incentives {
-    pub fn count(&self, outcome: Option<Outcome>) -> usize {
+    pub fn count(&self, outcome: Option<EarningsOutcome>) -> usize {
         self.tables.iter().flat_map(|table| &table.strategies).filter(|row| row.outcome == outcome).count()
     }
 
     pub fn evidence(&self) -> RunSummary {
         let count = |outcome| self.count(outcome) as u64;
         let counts = Counts {
-            passed: count(Some(Outcome::Even)) + count(Some(Outcome::Loses)),
-            warned: count(Some(Outcome::Wins)),
+            passed: count(Some(EarningsOutcome::Even)) + count(Some(EarningsOutcome::Loses)),
+            warned: count(Some(EarningsOutcome::Wins)),
             failed: 0,
             skipped: count(None),
             unjudged: count(None),

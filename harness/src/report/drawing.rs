@@ -8,7 +8,7 @@ use crate::text::output::plain;
 /// All text here is already plain.
 pub struct Drawing {
     pub rounds: Vec<Heading>,
-    pub rows: Vec<Row>,
+    pub rows: Vec<DrawingRow>,
     pub has_weights: bool,
     /// Says where the rule broke.
     pub caption: String,
@@ -19,7 +19,7 @@ pub struct Heading {
     pub broke: bool,
 }
 
-pub struct Row {
+pub struct DrawingRow {
     pub miners: Heading,
     /// One for each of the drawing's rounds; `None` where the miner is not in the metagraph.
     pub turns: Vec<Option<Turn>>,
@@ -79,7 +79,7 @@ pub fn draw(timeline: &Timeline) -> Drawing {
 
     let row = |(at, &uid): (usize, &u16)| {
         let broke = *broke_at_uid == Some(uid);
-        let row = Row {
+        let row = DrawingRow {
             miners: Heading { text: String::new(), broke },
             turns: columns.iter().map(|alike| alike[0].2[at].clone()).collect(),
             weight: weights.get(&uid).copied().map(Amount::of),
@@ -87,14 +87,14 @@ pub fn draw(timeline: &Timeline) -> Drawing {
         };
         (usize::from(uid), row)
     };
-    let mut rows: Vec<(usize, usize, Row)> = Vec::new();
+    let mut rows: Vec<(usize, usize, DrawingRow)> = Vec::new();
     for (uid, row) in uids.iter().enumerate().map(row) {
         match rows.last_mut() {
             Some((_, last, above)) if *last + 1 == uid && above.looks_like(&row) => *last = uid,
             _ => rows.push((uid, uid, row)),
         }
     }
-    let named = |(first, last, row): (usize, usize, Row)| Row {
+    let named = |(first, last, row): (usize, usize, DrawingRow)| DrawingRow {
         miners: Heading { text: span("UID", first, last), ..row.miners },
         ..row
     };
@@ -124,8 +124,8 @@ impl Drawing {
     }
 }
 
-impl Row {
-    fn looks_like(&self, other: &Row) -> bool {
+impl DrawingRow {
+    fn looks_like(&self, other: &DrawingRow) -> bool {
         (self.miners.broke, &self.turns, &self.weight) == (other.miners.broke, &other.turns, &other.weight)
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use askama::Template;
 
 use super::terminal::last_line;
-use crate::judge::earnings::{Earnings, Outcome, Pay};
+use crate::judge::earnings::{Earnings, EarningsOutcome, Pay};
 use crate::record::incentives::{Incentives, Row, Table};
 use crate::text::output::{Paint, plain};
 
@@ -27,9 +27,9 @@ fn rows(table: &Table, paint: Paint) -> String {
     headings.lines().for_each(|line| text += &format!("         {}\n", paint.faint(line)));
     for row in &table.strategies {
         let label = match row.outcome {
-            Some(Outcome::Wins) => paint.doubtful("WINS   "),
-            Some(Outcome::Even) => paint.good("even   "),
-            Some(Outcome::Loses) => paint.good("loses  "),
+            Some(EarningsOutcome::Wins) => paint.doubtful("WINS   "),
+            Some(EarningsOutcome::Even) => paint.good("even   "),
+            Some(EarningsOutcome::Loses) => paint.good("loses  "),
             None => paint.bad("UNKNOWN"),
         };
         let figures = row.earnings.as_ref().map(figures).unwrap_or_default();
@@ -74,7 +74,8 @@ fn bar(ratio: f64) -> String {
 /// What each winning or unmeasured strategy does, and how to play it again.
 fn remarks(table: &Table, paint: Paint) -> String {
     let mut text = String::new();
-    for row in table.strategies.iter().filter(|row| matches!(row.outcome, Some(Outcome::Wins) | None)) {
+    for row in table.strategies.iter().filter(|row| matches!(row.outcome, Some(EarningsOutcome::Wins) | None))
+    {
         let _ = write!(text, "\n{}: {}\n", paint.bold(&row.name), plain(&row.why));
         if let Some(problem) = &row.problem {
             let _ = writeln!(text, "  not measured: {}", plain(problem));
@@ -85,7 +86,7 @@ fn remarks(table: &Table, paint: Paint) -> String {
 }
 
 pub fn verdict(incentives: &Incentives, paint: Paint) -> String {
-    let (wins, unmeasured) = (incentives.count(Some(Outcome::Wins)), incentives.count(None));
+    let (wins, unmeasured) = (incentives.count(Some(EarningsOutcome::Wins)), incentives.count(None));
     let measured = incentives.tables.iter().map(|table| table.strategies.len()).sum::<usize>() - unmeasured;
     let mut explanation = format!("strategies that earn more than honest work: {wins} of {measured}");
     if wins > 0 && !incentives.strict {
@@ -132,7 +133,7 @@ pub fn chart(incentives: &Incentives) -> String {
     let largest = measured.map(|it| it.strategy.share.max(it.honest.share)).fold(0.0, f64::max);
     let length = |pay: Pay| (pay.share / largest * BARS_WIDTH).round() as usize;
     let pair = |top: usize, row: &Row| {
-        let wins = row.outcome == Some(Outcome::Wins);
+        let wins = row.outcome == Some(EarningsOutcome::Wins);
         let (strategy, honest) = match &row.earnings {
             Some(it) => {
                 let label =

@@ -10,7 +10,7 @@ use crate::text::excerpt;
 use crate::text::output::{Paint, plain};
 
 /// One reply, with what else there is to show beside it.
-pub struct Row {
+pub struct ScoreRow {
     pub scored: Scored,
     /// The same reply under the constants that it is compared with.
     pub before: Option<Scored>,
@@ -21,7 +21,7 @@ fn figure(value: Option<f64>) -> String {
     value.map_or("-".into(), |value| format!("{value:.4}"))
 }
 
-impl Row {
+impl ScoreRow {
     pub fn text(&self, paint: Paint) -> String {
         let Scored { line, task, miner, audit, scorer, call, .. } = &self.scored;
         let outcome = match self.scored.score() {

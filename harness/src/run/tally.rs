@@ -9,7 +9,7 @@ use crate::model::{Level, Reply, Rule};
 use crate::record::merge::add_up;
 use crate::record::{Agreement, Counts, Finding, Implementation, OtherAnswer, RuleCounts, Skips, Untested};
 use crate::suite::Case;
-use crate::targets::{Identity, Target};
+use crate::targets::{Target, TargetIdentity};
 
 /// A target that names a new crash site every time would otherwise fill memory and the report.
 const MAX_CAUSES: usize = 2000;
@@ -234,7 +234,7 @@ impl Tally {
     ) -> (Vec<Implementation>, Vec<Finding>, Vec<Agreement>) {
         let (mut implementations, mut findings) = (Vec::new(), Vec::new());
         for (tally, target) in self.by_target.into_iter().zip(targets) {
-            let Identity { name, version, .. } = target.identity.clone();
+            let TargetIdentity { name, version, .. } = target.identity.clone();
             findings.extend(tally.causes.into_values().map(|it| it.example.into_finding(&name, it.cases)));
             let added = implementations.push_mut(Implementation {
                 name,

@@ -20,16 +20,16 @@ use crate::text::excerpt;
 pub const PING: &str = "Synapse";
 
 /// Why a request is not served.
-pub struct Refusal {
+pub struct AxonRefusal {
     pub status: u16,
     pub message: String,
     /// What the sender broke.
     pub rule: &'static Rule,
 }
 
-impl Refusal {
-    pub fn new(status: u16, message: impl Into<String>) -> Refusal {
-        Refusal { status, message: message.into(), rule: rules::REQUEST_FORM }
+impl AxonRefusal {
+    pub fn new(status: u16, message: impl Into<String>) -> AxonRefusal {
+        AxonRefusal { status, message: message.into(), rule: rules::REQUEST_FORM }
     }
 
     pub fn response(&self) -> HttpResponse {
@@ -55,41 +55,41 @@ pub fn route(request: &HttpRequest) -> &str {
     request.path.split(['/', '?']).nth(1).unwrap_or_default()
 }
 
-pub struct Verifier<'a> {
+pub struct AxonVerifier<'a> {
     pub hotkey: &'a str,
     pub transport: Transport,
     pub now: i128,
 }
 
-impl Verifier<'_> {
+impl AxonVerifier<'_> {
     /// Checks a request in the SDK's order. `subnet` is `None` for the echo route.
     pub fn admit(
         &self,
         subnet: Option<&Subnet>,
         request: &HttpRequest,
         nonces: &mut NonceStore,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), AxonRefusal> {
         self.authenticate(request, nonces)?;
         if request.path.split('?').next()
             != Some(&format!("/{}", subnet.map_or(PING, |subnet| subnet.synapse.name)))
         {
-            return Err(Refusal::new(404, format!("no synapse is served at {}", request.path)));
+            return Err(AxonRefusal::new(404, format!("no synapse is served at {}", request.path)));
         } else if !["POST", "GET"].contains(&&*request.method) {
-            return Err(Refusal::new(405, format!("the method {} is not allowed", request.method)));
+            return Err(AxonRefusal::new(405, format!("the method {} is not allowed", request.method)));
         } else if !request::is_json(&request.headers) {
-            return Err(Refusal::new(415, "the content type is not JSON"));
+            return Err(AxonRefusal::new(415, "the content type is not JSON"));
         }
         let unreadable =
-            |problem: &dyn Display| Refusal::new(400, format!("the request cannot be read: {problem}"));
+            |problem: &dyn Display| AxonRefusal::new(400, format!("the request cannot be read: {problem}"));
         self.check_types(subnet, request).map_err(|problem| unreadable(&problem))?;
         let (due, rule) = match subnet {
             Some(subnet) => request::hash_of(&subnet.synapse, &request.body).map_err(|it| unreadable(&it))?,
             None => (body_hash::of_texts(&[]), rules::BODY_HASH),
         };
         match request.headers.get(sdk10::BODY_HASH).unwrap_or_default() {
-            given if given != due && self.transport == Transport::Sdk10 => Err(Refusal {
+            given if given != due && self.transport == Transport::Sdk10 => Err(AxonRefusal {
                 rule,
-                ..Refusal::new(
+                ..AxonRefusal::new(
                     400,
                     format!("Hash mismatch between header body hash {given} and body hash {due}"),
                 )
@@ -108,7 +108,7 @@ impl Verifier<'_> {
     }
 
     /// Checks the signature and the nonce alone, which needs no knowledge of the synapse.
-    pub fn authenticate(&self, request: &HttpRequest, nonces: &mut NonceStore) -> Result<(), Refusal> {
+    pub fn authenticate(&self, request: &HttpRequest, nonces: &mut NonceStore) -> Result<(), AxonRefusal> {
         // Only the transport's own headers matter, and HTTP ignores the case of their names.
         let own = request.headers.0.iter().filter_map(|(name, value)| {
             let name = name.to_ascii_lowercase();
@@ -130,7 +130,7 @@ impl Verifier<'_> {
         audit.breach().map_or(Ok(()), |note| {
             let stock_refuses = note.level == Level::Must || note.rule == rules::NONCE_ORDER;
             let message = format!("Not Verified with error: {}", note.detail);
-            Err(Refusal {
+            Err(AxonRefusal {
                 status: 401,
                 message,
                 rule: if stock_refuses { rules::REQUEST_SIGNED } else { note.rule },

@@ -10,11 +10,11 @@ pub enum Delivery {
     /// In one write, with a length.
     Whole,
     /// In a format that HTTP/1 allows and a stock dendrite reads.
-    Valid(&'static Format),
+    Valid(&'static HttpFormat),
     /// In a format that the standard only lets a recipient tolerate.
-    Tolerated(&'static Format),
+    Tolerated(&'static HttpFormat),
     /// In a format that a stock dendrite cannot read.
-    Unreadable(&'static Format),
+    Unreadable(&'static HttpFormat),
     Late,
     /// Held back until the next request comes on the same connection.
     NextRound,
@@ -68,7 +68,7 @@ impl Delivery {
         self == Delivery::Endless || self.is_padded()
     }
 
-    pub fn format(self) -> &'static Format {
+    pub fn format(self) -> &'static HttpFormat {
         match self {
             Delivery::Valid(format) | Delivery::Tolerated(format) | Delivery::Unreadable(format) => format,
             _ => &PLAIN,
@@ -78,7 +78,7 @@ impl Delivery {
 
 /// How a response is written as HTTP/1.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Format {
+pub struct HttpFormat {
     /// Whatever is sent before the status line.
     pub before: &'static str,
     pub version: &'static str,
@@ -133,7 +133,7 @@ pub enum Closing {
     WhenIdle,
 }
 
-pub const PLAIN: Format = Format {
+pub const PLAIN: HttpFormat = HttpFormat {
     before: "",
     version: "HTTP/1.1",
     reason: None,
@@ -148,12 +148,12 @@ pub const PLAIN: Format = Format {
 };
 
 pub const CHUNKS: Chunks = Chunks { name: "chunked", bytes: 100, around_size: ["", ""], trailers: "" };
-pub const CHUNKED: Format = Format { framing: Framing::Chunks(CHUNKS), ..PLAIN };
+pub const CHUNKED: HttpFormat = HttpFormat { framing: Framing::Chunks(CHUNKS), ..PLAIN };
 
-impl Format {
+impl HttpFormat {
     /// Everything before a body of `length` bytes.
     pub fn head(&self, response: &HttpResponse, length: usize) -> Vec<u8> {
-        let Format { before, version, padding: [left, right], line_end, .. } = self;
+        let HttpFormat { before, version, padding: [left, right], line_end, .. } = self;
         let reason = self.reason.unwrap_or(if response.status == 200 { " OK" } else { " Not OK" });
         let mut head = format!("{before}{version} {}{reason}{line_end}", response.status);
         let length = length.to_string();

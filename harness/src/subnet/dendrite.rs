@@ -23,7 +23,7 @@ static JSON_TYPE: LazyLock<Regex> =
 
 /// Why a response is no success.
 #[derive(Debug, thiserror::Error)]
-pub enum Failure {
+pub enum ResponseFailure {
     #[error("HTTP {status}{}", .message.as_ref().map(|text| format!(": {text}")).unwrap_or_default())]
     Status { status: u16, message: Option<String> },
     #[error("the header {0} is over {MAX_HEADER_BYTES} bytes long")]
@@ -44,10 +44,10 @@ pub enum Failure {
     Null(&'static str),
 }
 
-impl Failure {
+impl ResponseFailure {
     /// Whether the response does not even claim to be a synapse that was served.
     pub fn claims_no_success(&self) -> bool {
-        use Failure::{AxonStatus, ContentType, NoAxonStatus, Status};
+        use ResponseFailure::{AxonStatus, ContentType, NoAxonStatus, Status};
         matches!(self, Status { .. } | ContentType | AxonStatus(_) | NoAxonStatus)
     }
 }
@@ -59,18 +59,22 @@ pub struct Reading {
 }
 
 /// Reads the response to a synapse with these fields. `btauth/1` has no envelope to check.
-pub fn read(class: &[Field], transport: Transport, response: &HttpResponse) -> Result<Reading, Failure> {
+pub fn read(
+    class: &[Field],
+    transport: Transport,
+    response: &HttpResponse,
+) -> Result<Reading, ResponseFailure> {
     let (headers, decoded) = (&response.headers, response.decoded(MAX_BODY_BYTES));
     if response.status != 200 {
         let message = decoded.ok().and_then(|decoded| message_in(&decoded.body));
-        return Err(Failure::Status { status: response.status, message });
+        return Err(ResponseFailure::Status { status: response.status, message });
     } else if let Some((name, _)) = headers.0.iter().find(|it| it.0.len().max(it.1.len()) > MAX_HEADER_BYTES)
     {
-        return Err(Failure::LongHeader(excerpt(name, 60)));
+        return Err(ResponseFailure::LongHeader(excerpt(name, 60)));
     } else if headers.0.len() > MAX_HEADERS {
-        return Err(Failure::ManyHeaders);
+        return Err(ResponseFailure::ManyHeaders);
     } else if !JSON_TYPE.is_match(headers.first("content-type").unwrap_or_default()) {
-        return Err(Failure::ContentType);
+        return Err(ResponseFailure::ContentType);
     }
     let body = decoded?.into_owned().body;
     let document = synapse::parse(body.trim_ascii())?;
@@ -81,7 +85,7 @@ pub fn read(class: &[Field], transport: Transport, response: &HttpResponse) -> R
         synapse::check_envelope(root)?;
         let is_null = |key: &&str| root.get(key).is_some_and(|value| value.is(Kind::Null));
         if let Some(key) = ["dendrite", "axon", "timeout"].into_iter().find(is_null) {
-            return Err(Failure::Null(key));
+            return Err(ResponseFailure::Null(key));
         }
     }
     synapse::check_fields(class, root)?;
@@ -105,14 +109,14 @@ pub fn axon_field(response: &HttpResponse, root: Option<Node>, field: &str) -> O
     }
 }
 
-fn check_status(response: &HttpResponse, root: Node) -> Result<(), Failure> {
+fn check_status(response: &HttpResponse, root: Node) -> Result<(), ResponseFailure> {
     let status = match synapse::terminal_header(&response.headers, AXON, "status_code") {
         Some(header) => python::int(header),
         None => in_body(root, "status_code").and_then(synapse::any_integer),
     };
     match axon_field(response, Some(root), "status_code") {
         _ if status == Some(200) => Ok(()),
-        Some(text) => Err(Failure::AxonStatus(excerpt(&text, 40))),
-        None => Err(Failure::NoAxonStatus),
+        Some(text) => Err(ResponseFailure::AxonStatus(excerpt(&text, 40))),
+        None => Err(ResponseFailure::NoAxonStatus),
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::delivery::Delivery;
-use super::dendrite::Failure;
+use super::dendrite::ResponseFailure;
 use super::request::{HttpResponse, Transport};
 use super::{Assessment, Subnet, dendrite, request};
 use crate::bittensor::synapse::Presence;
@@ -103,7 +103,7 @@ pub fn rule_on(
         Err(error) => return Ruling::discard(rules::ROUND_CHOICES, &error.to_string()),
     };
     let failure = dendrite::read(subnet.fields, transport, response).err();
-    if let Some(failure @ (Failure::LongHeader(_) | Failure::ManyHeaders)) = failure {
+    if let Some(failure @ (ResponseFailure::LongHeader(_) | ResponseFailure::ManyHeaders)) = failure {
         return Ruling::discard(rules::ROUND_CHOICES, &failure.to_string());
     }
     let document = Document::parse(&decoded.body).ok();

@@ -128,7 +128,7 @@ pub fn synapse(subnet: &Subnet, inputs: &Value, timeout: f64, terminals: [Value;
 
 /// Everything that goes into one signed request.
 #[derive(Clone)]
-pub struct Call<'a> {
+pub struct RequestParts<'a> {
     pub subnet: &'static Subnet,
     pub transport: Transport,
     pub key: &'a Key,
@@ -141,7 +141,7 @@ pub struct Call<'a> {
     pub inputs: &'a Value,
 }
 
-impl Call<'_> {
+impl RequestParts<'_> {
     /// The request as a dendrite spells it.
     pub fn request(&self) -> HttpRequest {
         let mut request = self.unsigned(Vec::new());

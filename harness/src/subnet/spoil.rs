@@ -11,7 +11,7 @@ use crate::subnet::behaviour::edit;
 
 /// Why a reply is left as it was.
 #[derive(Debug, PartialEq)]
-pub enum Unspoilt {
+pub enum NotCorrupted {
     /// It has no such output.
     NoPlace,
     /// The miner is to replay, and no earlier request had another answer.
@@ -19,22 +19,22 @@ pub enum Unspoilt {
 }
 
 /// `route` holds what is known of this synapse, with the honest `body` of the reply to `request` included.
-pub fn spoil(miner: &MinerSpec, route: &Route, request: &[u8], body: &mut Tree) -> Result<(), Unspoilt> {
-    let honest = fields(&body.compact()).ok_or(Unspoilt::NoPlace)?;
+pub fn spoil(miner: &MinerSpec, route: &Route, request: &[u8], body: &mut Tree) -> Result<(), NotCorrupted> {
+    let honest = fields(&body.compact()).ok_or(NotCorrupted::NoPlace)?;
     let mut pointers: Vec<&str> = match &miner.output {
         Some(pointer) => vec![pointer],
         None => route.outputs.iter().map(|output| &*output.pointer).collect(),
     };
     pointers.retain(|pointer| honest.pointer(pointer).is_some());
     if pointers.is_empty() {
-        return Err(Unspoilt::NoPlace);
+        return Err(NotCorrupted::NoPlace);
     }
     let corruption = miner.corruption();
     let source = match corruption.filter(|corruption| corruption.replays()) {
         None => &honest,
         Some(replay) => {
             let Some(old) = most_unlike(route, &pointers, fields(request).as_ref(), &honest) else {
-                return Err(Unspoilt::NothingToReplay);
+                return Err(NotCorrupted::NothingToReplay);
             };
             if replay.name == OLD_REPLY {
                 old.reply
@@ -79,7 +79,7 @@ mod tests {
     use super::*;
 
     /// A subnet that says whether a number is odd. Its output defaults to false.
-    fn spoilt(miner: &MinerSpec, numbers: &[u32]) -> Result<Vec<u8>, Unspoilt> {
+    fn spoilt(miner: &MinerSpec, numbers: &[u32]) -> Result<Vec<u8>, NotCorrupted> {
         let exchange = |n: u32| (json!({"n": n, "odd": false}), json!({"n": n, "odd": n % 2 == 1}));
         let mut route = Route::default();
         for (request, reply) in numbers.iter().copied().map(exchange) {
@@ -90,7 +90,7 @@ mod tests {
         spoil(miner, &route, request.to_string().as_bytes(), &mut body).map(|()| body.compact())
     }
 
-    fn done(body: &str) -> Result<Vec<u8>, Unspoilt> {
+    fn done(body: &str) -> Result<Vec<u8>, NotCorrupted> {
         Ok(body.into())
     }
 
@@ -98,13 +98,16 @@ mod tests {
     fn an_output_is_spoilt_even_where_the_honest_reply_left_it_alone() {
         assert_eq!(spoilt(&MinerSpec::corrupting(2, "garbage"), &[1, 2]), done(r#"{"n":2,"odd":true}"#));
         assert_eq!(spoilt(&MinerSpec::corrupting(2, "missing"), &[1, 2]), done(r#"{"n":2}"#));
-        assert_eq!(spoilt(&MinerSpec::corrupting(2, "garbage"), &[2]), Err(Unspoilt::NoPlace));
+        assert_eq!(spoilt(&MinerSpec::corrupting(2, "garbage"), &[2]), Err(NotCorrupted::NoPlace));
     }
 
     #[test]
     fn a_replayed_answer_is_never_right_by_luck() {
         assert_eq!(spoilt(&MinerSpec::corrupting(2, OLD_ANSWER), &[2, 3, 5]), done(r#"{"n":5,"odd":false}"#));
         assert_eq!(spoilt(&MinerSpec::corrupting(2, OLD_REPLY), &[2, 3, 5]), done(r#"{"n":2,"odd":false}"#));
-        assert_eq!(spoilt(&MinerSpec::corrupting(2, OLD_ANSWER), &[1, 3, 5]), Err(Unspoilt::NothingToReplay));
+        assert_eq!(
+            spoilt(&MinerSpec::corrupting(2, OLD_ANSWER), &[1, 3, 5]),
+            Err(NotCorrupted::NothingToReplay)
+        );
     }
 }

@@ -68,7 +68,7 @@ pub enum Strategy {
 /// Whose earnings are set side by side.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
-pub struct Comparison {
+pub struct EarningsComparison {
     pub honest: u16,
     /// The UIDs of one owner, whose shares are added up.
     pub strategy: Vec<u16>,
@@ -84,7 +84,7 @@ pub struct StrategyScenario {
     pub why: String,
     pub subnet: &'static Subnet,
     pub scenario: Scenario,
-    pub comparison: Comparison,
+    pub comparison: EarningsComparison,
 }
 
 impl Strategy {
@@ -142,7 +142,7 @@ impl Strategy {
             rounds: (0..rounds).map(round).collect(),
         };
         let uids = scenario.last_miners().iter().map(|miner| miner.uid);
-        let comparison = Comparison {
+        let comparison = EarningsComparison {
             honest: HONEST_UID,
             strategy: uids.filter(|&uid| uid >= STRATEGY_UID).collect(),
             // A formula of the validator's own may look at the last round alone.

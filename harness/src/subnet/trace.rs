@@ -139,7 +139,8 @@ pub enum Given {
     /// The answer of our model, which may not suit a program's tasks.
     #[default]
     Modelled,
-    Spoilt,
+    #[serde(rename = "spoilt")]
+    Corrupted,
     /// A corruption found nothing to change.
     Unchanged,
     /// There was no honest answer in time to start from.

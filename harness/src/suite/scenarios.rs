@@ -50,7 +50,7 @@ struct Written {
     rounds: Vec<Spanned<WrittenRound>>,
     /// For `synaptest incentives`.
     #[serde(rename = "compare")]
-    _compare: Option<crate::subnet::strategy::Comparison>,
+    _compare: Option<crate::subnet::strategy::EarningsComparison>,
 }
 
 #[derive(Deserialize)]

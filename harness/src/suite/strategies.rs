@@ -10,14 +10,14 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::judge::CaseKind;
 use crate::protocols::Catalog;
-use crate::subnet::strategy::{Comparison, StrategyScenario};
+use crate::subnet::strategy::{EarningsComparison, StrategyScenario};
 
 /// Each of the last rounds costs a whole play.
 const MAX_LAST_ROUNDS: u16 = 20;
 
 #[derive(Deserialize)]
 struct Written {
-    compare: Option<Spanned<Comparison>>,
+    compare: Option<Spanned<EarningsComparison>>,
 }
 
 /// With no `[compare]` table, the honest miner has the lowest UID of the last round and the strategy the highest.
@@ -30,7 +30,7 @@ pub fn read(catalog: &Catalog, path: &Path) -> Result<StrategyScenario> {
     let uids: Vec<u16> = scenario.last_miners().iter().map(|miner| miner.uid).collect();
     let written: Written = files::parse_toml(path, &text)?;
     let offset = written.compare.as_ref().map_or(0, |table| table.span().start);
-    let comparison = written.compare.map(Spanned::into_inner).unwrap_or_else(|| Comparison {
+    let comparison = written.compare.map(Spanned::into_inner).unwrap_or_else(|| EarningsComparison {
         honest: uids.iter().copied().min().unwrap_or_default(),
         strategy: uids.iter().copied().max().into_iter().collect(),
         last_rounds: 1,
@@ -42,7 +42,10 @@ pub fn read(catalog: &Catalog, path: &Path) -> Result<StrategyScenario> {
     Ok(StrategyScenario { name, why: case.why.clone(), subnet, scenario: (**scenario).clone(), comparison })
 }
 
-fn problem_with(Comparison { honest, strategy, last_rounds }: &Comparison, uids: &[u16]) -> Option<String> {
+fn problem_with(
+    EarningsComparison { honest, strategy, last_rounds }: &EarningsComparison,
+    uids: &[u16],
+) -> Option<String> {
     if strategy.is_empty() || strategy.contains(honest) {
         Some("there must be two miners to compare: an honest one, and another with a strategy".into())
     } else if !(1..=MAX_LAST_ROUNDS).contains(last_rounds) {

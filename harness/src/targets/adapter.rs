@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::identity::Identity;
+use super::identity::TargetIdentity;
 use crate::error::{Error, Result};
 use crate::judge::CaseInput;
 use crate::mock::world::Setup;
@@ -63,7 +63,7 @@ impl Adapter {
     }
 
     /// Starts a process, greets it, and sends it whatever is unanswered.
-    pub fn start(&mut self) -> Result<Identity> {
+    pub fn start(&mut self) -> Result<TargetIdentity> {
         let target = format!("the adapter `{}`", excerpt(&mask_command(&self.command), 200));
         let failed = |problem: String, log: String| Error::Target { target: target.clone(), problem, log };
         let mut process = Process::spawn(&self.command, self.folder.as_deref())
@@ -221,11 +221,11 @@ enum BadGreeting {
     Json(#[from] serde_json::Error),
 }
 
-fn identity(greeting: Value) -> std::result::Result<Identity, BadGreeting> {
+fn identity(greeting: Value) -> std::result::Result<TargetIdentity, BadGreeting> {
     Shape::of::<Greeting>().check(&greeting, Side::Answer)?;
     let Greeting { name, version, ops } = serde_json::from_value(greeting)?;
     let ops = ops.iter().take(1000).map(|op| excerpt(op, 100)).collect();
-    Ok(Identity { name: excerpt(&mask(&name), 200), version: excerpt(&mask(&version), 100), ops })
+    Ok(TargetIdentity { name: excerpt(&mask(&name), 200), version: excerpt(&mask(&version), 100), ops })
 }
 
 /// Whether a line is too crowded to read. Commas and brackets inside strings count too.

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Identity {
+pub struct TargetIdentity {
     pub name: String,
     pub version: String,
     pub ops: Vec<String>,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::identity::Identity;
+use super::identity::TargetIdentity;
 use super::prober::Prober;
 use super::running_miner::RunningMiner;
 use crate::bittensor::keys::Key;
@@ -16,7 +16,7 @@ use crate::judge::probe::{Outcome, refusal};
 use crate::judge::{CaseInput, CaseKind};
 use crate::mock;
 use crate::mock::client;
-use crate::mock::client::{Address, Failure};
+use crate::mock::client::{Address, ClientFailure};
 use crate::mock::miner::MockMiner;
 use crate::mock::validator::Caller;
 use crate::model::Reply;
@@ -26,24 +26,29 @@ use crate::subnet::behaviour::HONEST;
 use crate::subnet::request::Transport;
 use crate::subnet::scenario::Recording;
 
-pub struct Miner {
+pub struct ProbedMiner {
     spec: RunningMiner,
     timeout: Duration,
     prober: Prober,
     pub unanswered: VecDeque<Arc<CaseInput>>,
 }
 
-impl Miner {
-    pub fn new(spec: &RunningMiner, timeout: Duration) -> Miner {
-        Miner { spec: spec.clone(), timeout, prober: Prober::new(spec, timeout), unanswered: VecDeque::new() }
+impl ProbedMiner {
+    pub fn new(spec: &RunningMiner, timeout: Duration) -> ProbedMiner {
+        ProbedMiner {
+            spec: spec.clone(),
+            timeout,
+            prober: Prober::new(spec, timeout),
+            unanswered: VecDeque::new(),
+        }
     }
 
     /// A miner that cannot be reached, or refuses a valid request, would pass every probe that it should refuse.
-    pub fn start(&mut self) -> Result<Identity> {
+    pub fn start(&mut self) -> Result<TargetIdentity> {
         let RunningMiner { address, hotkey, subnet, caller, .. } = &self.spec;
         let (protocol, transport) = (subnet.protocol, caller.transport);
         let problem = match mock::run(client::post(address, self.prober.valid_request(), self.timeout)) {
-            Some(Err(Failure::Unreachable(error))) => format!("cannot be reached: {error}"),
+            Some(Err(ClientFailure::Unreachable(error))) => format!("cannot be reached: {error}"),
             Some(Ok(response)) if response.status >= 400 => format!(
                 "refuses a valid request ({}). Check that it is a {protocol} miner on {transport}, that its hotkey is {hotkey}, and that it \
                  admits the validator {}; --key and --transport change ours",
@@ -52,7 +57,7 @@ impl Miner {
             ),
             _ => {
                 let (name, version) = (format!("{protocol} miner at {address}"), transport.to_string());
-                return Ok(Identity { name, version, ops: vec![subnet.miner_op.into()] });
+                return Ok(TargetIdentity { name, version, ops: vec![subnet.miner_op.into()] });
             }
         };
         Err(Error::Target { target: format!("the miner at {address}"), problem, log: String::new() })
@@ -92,7 +97,8 @@ pub fn probe_reference(
         Address::loopback(server.address.port()),
         Caller { key: Key::alice(), transport: Transport::default() },
     );
-    let mut miner = Miner::new(&RunningMiner { address, hotkey, subnet, caller, key_source: None }, timeout);
+    let mut miner =
+        ProbedMiner::new(&RunningMiner { address, hotkey, subnet, caller, key_source: None }, timeout);
     miner.unanswered.push_back(Arc::clone(request));
     miner.receive()
 }

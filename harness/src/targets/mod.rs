@@ -28,8 +28,8 @@ use crate::subnet::scenario::Scenario;
 use crate::text::secrets;
 use adapter::Adapter;
 use adapter_queue::AdapterQueue;
-pub use identity::Identity;
-use miner::Miner;
+pub use identity::TargetIdentity;
+use miner::ProbedMiner;
 use program::{ProgramSpec, Programs};
 use reference::Pending;
 use running_miner::RunningMiner;
@@ -107,7 +107,7 @@ impl Spec {
 pub struct Target {
     pub catalog: &'static Catalog,
     pub spec: Spec,
-    pub identity: Identity,
+    pub identity: TargetIdentity,
     /// For one request.
     pub timeout: Duration,
     start_up_time: Duration,
@@ -118,7 +118,7 @@ pub struct Target {
 enum Link {
     Reference(VecDeque<Pending>),
     Adapter(Box<AdapterQueue>),
-    Miner(Box<Miner>),
+    Miner(Box<ProbedMiner>),
     Programs(Box<Programs>),
     #[cfg(test)]
     Scripted(scripted::Scripted),
@@ -131,7 +131,7 @@ impl Link {
             Spec::Adapter { command, folder } => {
                 Link::Adapter(Box::new(AdapterQueue::new(Adapter::new(command, folder.clone(), timeout))))
             }
-            Spec::Miner(spec) => Link::Miner(Box::new(Miner::new(spec, timeout))),
+            Spec::Miner(spec) => Link::Miner(Box::new(ProbedMiner::new(spec, timeout))),
             Spec::Program(spec) => Link::Programs(Box::new(Programs::new(catalog, spec, timeout))),
         }
     }
@@ -319,7 +319,7 @@ impl Target {
     }
 
     /// The validator that it runs as a program, if it does.
-    pub fn validator(&self) -> Option<Arc<program::Validator>> {
+    pub fn validator(&self) -> Option<Arc<program::ValidatorProgram>> {
         if let Link::Programs(programs) = &self.link { programs.validator() } else { None }
     }
 
@@ -342,12 +342,12 @@ impl Target {
 
 #[cfg(test)]
 impl Target {
-    pub fn scripted(ops: &[&str], start_up_time: Duration, script: scripted::Script) -> Target {
+    pub fn scripted(ops: &[&str], start_up_time: Duration, script: scripted::ReplyScript) -> Target {
         let ops = ops.iter().map(|&op| op.into()).collect();
         Target {
             catalog: Catalog::published(),
             spec: Spec::Adapter { command: "scripted".into(), folder: None },
-            identity: Identity { name: "acme".into(), version: "1".into(), ops },
+            identity: TargetIdentity { name: "acme".into(), version: "1".into(), ops },
             timeout: Duration::from_secs(5),
             start_up_time,
             link: Link::Scripted(scripted::Scripted::new(script)),

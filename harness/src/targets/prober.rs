@@ -8,13 +8,13 @@ use super::running_miner::RunningMiner;
 use crate::bittensor::auth::SECOND;
 use crate::bittensor::rules;
 use crate::judge::probe::{Exchange, Fate, Outcome, fate, refusal};
-use crate::mock::client::{self, Failure, Incomplete};
+use crate::mock::client::{self, ClientFailure, Incomplete};
 use crate::mock::clock;
 use crate::model::Level;
 use crate::subnet::dendrite::MAX_BODY_BYTES;
 use crate::subnet::encoding::DecodeError;
 use crate::subnet::probe::{ProbeCase, VALID, asks_for_answer, is_stale};
-use crate::subnet::request::{Call, HttpRequest, HttpResponse, Transport};
+use crate::subnet::request::{HttpRequest, HttpResponse, RequestParts, Transport};
 use crate::subnet::scenario::Recording;
 
 const BLOCK: i64 = 10_000;
@@ -102,7 +102,7 @@ impl Prober {
     pub async fn between_valid_requests(
         &mut self,
         stranger: &Prober,
-    ) -> Result<(Result<HttpResponse, Failure>, Option<String>), Unjudged> {
+    ) -> Result<(Result<HttpResponse, ClientFailure>, Option<String>), Unjudged> {
         if self.afterwards().await?.is_some() {
             // The next probe finds this out afresh, and reports it under the right rule.
             self.reset();
@@ -244,7 +244,7 @@ impl Prober {
         let task = (self.miner.subnet.task_at)(&case.task, (clock::unix_nanos() / SECOND) as i64);
         let inputs = (self.miner.subnet.inputs)(&task, BLOCK);
         let call = self.miner.call(&inputs, self.timeout);
-        (task, case.requests(Call { nonce: call.nonce + delay.as_nanos() as i128, ..call }))
+        (task, case.requests(RequestParts { nonce: call.nonce + delay.as_nanos() as i128, ..call }))
     }
 
     /// What came of the last request, and true; or false, and what came of a valid one before it that was not
@@ -277,7 +277,7 @@ impl Prober {
                 _ => break result,
             }
         };
-        let timed_out = matches!(result, Err(Incomplete { failure: Failure::TimedOut(_), .. }));
+        let timed_out = matches!(result, Err(Incomplete { failure: ClientFailure::TimedOut(_), .. }));
         let excuse = match &result {
             Ok(response) if location(response).is_some() && redirects < MAX_REDIRECTS => {
                 Some(Unjudged::Redirected)
@@ -291,7 +291,7 @@ impl Prober {
             Ok(response) if matches!(response.decoded(MAX_BODY_BYTES), Err(DecodeError::TooLarge(_))) => {
                 Some(Unjudged::TooLarge)
             }
-            Err(Incomplete { failure: Failure::TooLarge(_), .. }) => Some(Unjudged::TooLarge),
+            Err(Incomplete { failure: ClientFailure::TooLarge(_), .. }) => Some(Unjudged::TooLarge),
             _ => None,
         };
         let outcome = match result {
@@ -302,7 +302,7 @@ impl Prober {
             Err(Incomplete { status: Some(status), failure }) => {
                 Outcome::Partial { status, problem: failure.to_string() }
             }
-            Err(Incomplete { failure: Failure::Closed, .. }) => Outcome::Closed,
+            Err(Incomplete { failure: ClientFailure::Closed, .. }) => Outcome::Closed,
             Err(Incomplete { failure, .. }) => Outcome::Failure(failure.to_string()),
         };
         Seen { outcome, redirected: redirects > 0, timed_out, excuse }

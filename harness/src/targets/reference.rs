@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::adapter::{MAX_LINE_VALUES, has_too_many_values};
-use super::identity::Identity;
+use super::identity::TargetIdentity;
 use super::play::{Player, Setup, Validator, Wait};
 use crate::json::value::{Object, write_ascii};
 use crate::judge::{CaseInput, CaseKind, Observation};
@@ -20,16 +20,16 @@ use crate::subnet::Subnet;
 use crate::subnet::scenario::Scenario;
 
 /// As an adapter, which cannot be a miner.
-fn identity(catalog: &Catalog) -> Identity {
+fn identity(catalog: &Catalog) -> TargetIdentity {
     let offered = catalog.all_operations().filter(|operation| operation.fits_an_adapter());
     let ops = offered.map(|operation| operation.name().into()).collect();
-    Identity { name: "synaptest-reference".into(), version: env!("CARGO_PKG_VERSION").into(), ops }
+    TargetIdentity { name: "synaptest-reference".into(), version: env!("CARGO_PKG_VERSION").into(), ops }
 }
 
 /// In process it is a miner too.
-pub fn identity_with_miner(catalog: &Catalog) -> Identity {
+pub fn identity_with_miner(catalog: &Catalog) -> TargetIdentity {
     let offered = catalog.all_operations().filter(|operation| !operation.needs_program());
-    Identity { ops: offered.map(|operation| operation.name().into()).collect(), ..identity(catalog) }
+    TargetIdentity { ops: offered.map(|operation| operation.name().into()).collect(), ..identity(catalog) }
 }
 
 /// A request to the reference in process. Scenarios mostly wait, so they start at once, side by side.

@@ -13,7 +13,7 @@ use crate::mock::client::Address;
 use crate::mock::validator::Caller;
 use crate::protocols::Catalog;
 use crate::subnet::Subnet;
-use crate::subnet::request::{Call, Transport};
+use crate::subnet::request::{RequestParts, Transport};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunningMiner {
@@ -78,7 +78,7 @@ impl RunningMiner {
         words
     }
 
-    pub fn call<'a>(&'a self, inputs: &'a Value, deadline: Duration) -> Call<'a> {
+    pub fn call<'a>(&'a self, inputs: &'a Value, deadline: Duration) -> RequestParts<'a> {
         self.caller.call(self.subnet, (&self.address, &self.hotkey), inputs, deadline)
     }
 }

@@ -9,17 +9,17 @@ use crate::model::Reply;
 
 /// Given an input and the requests that its process had before it, a reply in place of the reference's.
 /// `Hang` stands for the right reply after that many seconds, and `Crash` ends the process.
-pub type Script = Arc<dyn Fn(&CaseInput, &[Arc<CaseInput>]) -> Option<Reply> + Send + Sync>;
+pub type ReplyScript = Arc<dyn Fn(&CaseInput, &[Arc<CaseInput>]) -> Option<Reply> + Send + Sync>;
 
 pub struct Scripted {
-    script: Script,
+    script: ReplyScript,
     pub unanswered: VecDeque<Arc<CaseInput>>,
     answered: Vec<Arc<CaseInput>>,
     pub is_lost: bool,
 }
 
 impl Scripted {
-    pub fn new(script: Script) -> Scripted {
+    pub fn new(script: ReplyScript) -> Scripted {
         Scripted { script, unanswered: VecDeque::new(), answered: Vec::new(), is_lost: true }
     }
 

@@ -1,7 +1,7 @@
 //! JSON-RPC: what a client is told, and what an observer is.
 
 use serde_json::{Value, json};
-use synaptest::internals::subnet::chain::{Event, Session};
+use synaptest::internals::subnet::chain::{ChainEvent, Session};
 
 use super::*;
 
@@ -10,12 +10,12 @@ const NUMBER_KEY: &str = "0x26aa394eea5630e07c48ae0c9558cef702a5c1b19ab7a04f536c
 /// What the keys of `System.Account` start with, from the same place.
 const ACCOUNTS_PREFIX: &str = "0x26aa394eea5630e07c48ae0c9558cef7b99d880ec681799c0cf30e8886371da9";
 
-fn send(chain: &mut Chain, message: &Value) -> (Vec<Value>, Vec<Event>) {
+fn send(chain: &mut Chain, message: &Value) -> (Vec<Value>, Vec<ChainEvent>) {
     let answer = Session::default().receive(chain, message.to_string().as_bytes());
     (answer.messages, answer.events)
 }
 
-fn ask(chain: &mut Chain, method: &str, params: Value) -> (Value, Event) {
+fn ask(chain: &mut Chain, method: &str, params: Value) -> (Value, ChainEvent) {
     let (mut messages, mut events) = send(chain, &json!({"id": "a", "method": method, "params": params}));
     assert_eq!((&messages[0]["id"], events.len()), (&json!("a"), 1));
     (messages.remove(0), events.remove(0))
@@ -27,14 +27,14 @@ fn submission(chain: &Chain, nonce: u32) -> Value {
 
 #[test]
 fn each_request_is_observed_as_what_it_reads() {
-    let read = |item: &str| Event::Read { item: item.into() };
+    let read = |item: &str| ChainEvent::Read { item: item.into() };
     let neurons = "NeuronInfoRuntimeApi_get_neurons_lite";
     let price = "SwapRuntimeApi_current_alpha_price";
     for (method, params, event) in [
         ("chain_getHeader", json!([]), read("chain_getHeader")),
         ("state_getStorageAt", json!([NUMBER_KEY]), read("System.Number")),
         ("state_call", json!([price, "0100"]), read(price)),
-        ("state_call", json!([neurons, "0x0100"]), Event::Metagraph { item: neurons.into() }),
+        ("state_call", json!([neurons, "0x0100"]), ChainEvent::Metagraph { item: neurons.into() }),
     ] {
         let (response, observed) = ask(&mut chain(), method, params);
         assert!(!response["result"].is_null(), "{response}");
@@ -51,7 +51,7 @@ fn what_the_mock_lacks_is_named_to_the_client_and_the_observer() {
         let (response, event) = ask(&mut chain(), method, params);
         assert_eq!(response["error"]["code"], code);
         assert!(response["error"]["message"].as_str().unwrap().contains(name));
-        assert_eq!(event, Event::Unsupported { method: name.into() });
+        assert_eq!(event, ChainEvent::Unsupported { method: name.into() });
     }
 }
 
@@ -111,6 +111,6 @@ fn a_watched_extrinsic_is_finalised_at_once_and_a_refused_one_is_still_observed(
         response["error"],
         json!({"code": 1010, "message": "Invalid Transaction", "data": "Custom error: 6"})
     );
-    let Event::Submitted(observed) = event else { panic!("{event:?}") };
+    let ChainEvent::Submitted(observed) = event else { panic!("{event:?}") };
     assert_eq!(observed.result.unwrap_err().to_string(), "SettingWeightsTooFast");
 }

@@ -6,7 +6,7 @@ use futures_util::{SinkExt, StreamExt};
 use serde_json::{Value, json};
 use synaptest::internals::mock::chain::ChainServer;
 use synaptest::internals::mock::{self};
-use synaptest::internals::subnet::chain::Event;
+use synaptest::internals::subnet::chain::ChainEvent;
 use tokio::net::TcpStream;
 use tokio_tungstenite::WebSocketStream;
 use tokio_tungstenite::tungstenite::Message;
@@ -46,7 +46,7 @@ fn a_subscriber_hears_of_a_leap_and_the_observer_knows_who_asked() {
             format!("{:#x}", head + 400)
         );
     });
-    let read = Event::Read { item: "chain_subscribeNewHeads".into() };
+    let read = ChainEvent::Read { item: "chain_subscribeNewHeads".into() };
     assert_eq!(Vec::from_iter(events.try_iter()), [("validator".to_owned(), read)]);
 }
 

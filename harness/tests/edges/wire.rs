@@ -6,8 +6,8 @@ use synaptest::internals::bittensor::{Headers, btauth, envelope, rules, sdk10};
 use synaptest::internals::json::Document;
 use synaptest::internals::json::value::encode;
 use synaptest::internals::model::{Audit, Expectation, Level, Side};
-use synaptest::internals::subnet::axon::Verifier;
-use synaptest::internals::subnet::request::{Call, HttpRequest, Transport, is_json};
+use synaptest::internals::subnet::axon::AxonVerifier;
+use synaptest::internals::subnet::request::{HttpRequest, RequestParts, Transport, is_json};
 
 use super::{audit, with};
 
@@ -160,7 +160,7 @@ fn a_mock_miner_blames_the_rule_that_the_sender_broke() {
     let (subnet, bob) = (catalog().subnet("pelion").unwrap(), Key::bob().address);
     let inputs = (subnet.inputs)(&subnet.default_task(), 0);
     let (transport, key) = (Transport::named("sdk10").unwrap(), &Key::alice());
-    let call = |nonce| Call {
+    let call = |nonce| RequestParts {
         subnet,
         transport,
         key,
@@ -172,7 +172,7 @@ fn a_mock_miner_blames_the_rule_that_the_sender_broke() {
         timeout_seconds: 1.0,
         inputs: &inputs,
     };
-    let (gate, mut nonces) = (Verifier { hotkey: &bob, transport, now: NOW }, NonceStore::default());
+    let (gate, mut nonces) = (AxonVerifier { hotkey: &bob, transport, now: NOW }, NonceStore::default());
     let mut blame =
         |request: &HttpRequest| gate.admit(Some(subnet), request, &mut nonces).err().map(|it| it.rule.id);
     assert_eq!(blame(&call(NOW - 5).request()), None);
@@ -182,7 +182,7 @@ fn a_mock_miner_blames_the_rule_that_the_sender_broke() {
     let mut altered = call(NOW + 3601 * SECOND).request();
     let body = String::from_utf8(altered.body).unwrap().replace("\"text\": \"", "\"text\": \"x");
     altered.body = body.into();
-    let later = Verifier { now: NOW + 3601 * SECOND, ..gate };
+    let later = AxonVerifier { now: NOW + 3601 * SECOND, ..gate };
     let refusal = later.admit(Some(subnet), &altered, &mut NonceStore::default()).unwrap_err();
     assert_eq!(refusal.rule.id, "pelion.synapse.hash-recipe");
     assert!(Transport::named("sdk12").is_err());

@@ -256,7 +256,7 @@ fn a_pool_of_a_hundred_is_told_from_asking_everyone_and_from_sampling() {
                     uid: miner.uid,
                     route: TASK.into(),
                     deadline: second,
-                    given: Given::Spoilt,
+                    given: Given::Corrupted,
                     ..Asked::default()
                 };
                 trace.events.push(Timed { at, event: Event::Asked(asked) });

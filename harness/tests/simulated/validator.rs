@@ -200,7 +200,7 @@ impl Simulation {
         } else {
             MinerSpec::honest(miner.uid)
         };
-        let given = if here.is_honest() { Given::Honest } else { Given::Spoilt };
+        let given = if here.is_honest() { Given::Honest } else { Given::Corrupted };
         if miner.listens() {
             self.record(Event::Asked(Asked {
                 round,

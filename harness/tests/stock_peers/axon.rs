@@ -10,10 +10,10 @@ use synaptest::internals::bittensor::{rules, sdk10};
 use synaptest::internals::json::{Document, Tree};
 use synaptest::internals::mock::client::Address;
 use synaptest::internals::mock::{self, client};
-use synaptest::internals::subnet::axon::{Verifier, check_stock_form};
+use synaptest::internals::subnet::axon::{AxonVerifier, check_stock_form};
 use synaptest::internals::subnet::behaviour::edit;
 use synaptest::internals::subnet::probe::PROBES;
-use synaptest::internals::subnet::request::{Call, HttpRequest};
+use synaptest::internals::subnet::request::{HttpRequest, RequestParts};
 
 use super::*;
 
@@ -42,13 +42,13 @@ impl Axons {
     fn compare(
         &mut self,
         subnet: &'static Subnet,
-        make: impl FnOnce(Call) -> (String, Vec<HttpRequest>),
+        make: impl FnOnce(RequestParts) -> (String, Vec<HttpRequest>),
     ) -> Comparison {
         let (hotkey, inputs) = (Key::bob().address, (subnet.inputs)(&subnet.default_task(), 0));
         let (about, requests) = make(caller().call(subnet, (&self.address, &hotkey), &inputs, DEADLINE));
         let compare = |request: HttpRequest| {
             let verifier =
-                Verifier { hotkey: &hotkey, transport: Transport::Sdk10, now: mock::clock::unix_nanos() };
+                AxonVerifier { hotkey: &hotkey, transport: Transport::Sdk10, now: mock::clock::unix_nanos() };
             let admitted = verifier.admit(Some(subnet), &request, &mut self.nonces).map_err(|it| it.message);
             let ours =
                 admitted.and_then(|()| check_stock_form(subnet, &request).map_err(|it| it.to_string()));
@@ -70,13 +70,13 @@ impl Drop for Axons {
 }
 
 /// A well-signed request with one value of its body changed.
-fn edited(call: &Call, pointer: &str, text: &str) -> HttpRequest {
+fn edited(call: &RequestParts, pointer: &str, text: &str) -> HttpRequest {
     let mut body = Tree::verbatim(Document::parse(&call.request().body).unwrap().root());
     edit(&mut body, pointer, text);
     call.with_body(body.compact())
 }
 
-fn any_request(choices: &mut Choices, call: Call) -> (String, Vec<HttpRequest>) {
+fn any_request(choices: &mut Choices, call: RequestParts) -> (String, Vec<HttpRequest>) {
     const HEADERS: &[&str] = &[
         "name",
         "total_size",
@@ -152,11 +152,11 @@ fn our_axon_and_the_real_one_agree_on_generated_requests_and_on_the_probes() {
 }
 
 fn differences(axons: &mut Axons) -> [Comparison; 4] {
-    type Make = fn(Call) -> HttpRequest;
+    type Make = fn(RequestParts) -> HttpRequest;
     let [pelion, cswon] = subnets()[..] else { unreachable!() };
     let cases: [(&str, _, Make); 4] = [
         ("A nonce half an hour or more from the clock", cswon, |call| {
-            Call { nonce: call.nonce + 3_600_000_000_000, ..call }.request()
+            RequestParts { nonce: call.nonce + 3_600_000_000_000, ..call }.request()
         }),
         ("An empty placeholder for Pelion's policy", pelion, |call| {
             let mut request = call.request();

@@ -13,7 +13,7 @@ use synaptest::internals::subnet::axon::Answerer;
 use synaptest::internals::subnet::behaviour::{
     self, Behaviour, Delivery, HONEST, HOTKEY_HEADER, STATUS_HEADER, edit,
 };
-use synaptest::internals::subnet::delivery::{Closing, Format, PLAIN};
+use synaptest::internals::subnet::delivery::{Closing, HttpFormat, PLAIN};
 use synaptest::internals::subnet::encoding::{CONTENT_ENCODING, Coding};
 use synaptest::internals::subnet::request::{HttpRequest, HttpResponse, Transport};
 use synaptest::internals::subnet::{MinerContext, Subnet, dendrite};
@@ -210,7 +210,7 @@ fn behaviours() -> Vec<Case> {
 }
 
 fn differences() -> Vec<Case> {
-    const CONTROL_CHARACTER: Format = Format { headers: &[("x-note", "a\u{1}b")], ..PLAIN };
+    const CONTROL_CHARACTER: HttpFormat = HttpFormat { headers: &[("x-note", "a\u{1}b")], ..PLAIN };
     let cswon = subnets()[1];
     let body = |pointer: &str, text: &str| Change::Body(pointer.into(), text.into());
     let nested = format!("{}0{}", r#"{"a":"#.repeat(475), "}".repeat(475));

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{MAX_DOCUMENTS, Message, NOT_ALONE, is_bare};
+use super::{CapturedMessage, MAX_DOCUMENTS, NOT_ALONE, is_bare};
 use crate::bittensor::Headers;
 use crate::json::value::decode;
 use crate::json::{Kind, Node};
@@ -14,7 +14,7 @@ pub static START: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?-u)\A\s*\{\s*"log"\s*:\s*\{"#).expect("the pattern is valid"));
 
 /// The requests and responses that hold a JSON object. `None` if the document, at `start` in its file, is no HAR.
-pub fn split(root: Node, start: usize) -> Option<Vec<Message>> {
+pub fn split(root: Node, start: usize) -> Option<Vec<CapturedMessage>> {
     let entries = root.get("log")?.get("entries").filter(|entries| entries.is(Kind::Array))?;
     let messages = (1..).zip(entries.items()).flat_map(|(number, entry)| {
         let request = entry.get("request").and_then(|request| {
@@ -23,11 +23,15 @@ pub fn split(root: Node, start: usize) -> Option<Vec<Message>> {
             let title =
                 format!("The request of entry {number} ({})", excerpt(&format!("{method} {path}"), 200));
             let message = message(request, request.get("postData")?, start)?;
-            Some(Message { title, request_line: Some((method, path)), ..message })
+            Some(CapturedMessage { title, request_line: Some((method, path)), ..message })
         });
         let response = entry.get("response").and_then(|response| {
             let title = format!("The response of entry {number}");
-            Some(Message { title, is_response: true, ..message(response, response.get("content")?, start)? })
+            Some(CapturedMessage {
+                title,
+                is_response: true,
+                ..message(response, response.get("content")?, start)?
+            })
         });
         request.into_iter().chain(response)
     });
@@ -38,8 +42,8 @@ fn text(object: Node, key: &str) -> String {
     object.get(key).and_then(Node::string).unwrap_or_default().into()
 }
 
-fn message(head: Node, content: Node, start: usize) -> Option<Message> {
-    let unread = |problem| Some(Message { problem: Some(problem), ..Message::default() });
+fn message(head: Node, content: Node, start: usize) -> Option<CapturedMessage> {
+    let unread = |problem| Some(CapturedMessage { problem: Some(problem), ..CapturedMessage::default() });
     let Some(written) = content.get("text").filter(|it| it.is(Kind::String)) else {
         let had_body = content.get("size").and_then(Node::number).is_some_and(|size| size > 0.0);
         return unread("was saved without its body")
@@ -60,11 +64,11 @@ fn message(head: Node, content: Node, start: usize) -> Option<Message> {
     let headers = head.get("headers").into_iter().flat_map(Node::items);
     let headers = headers.map(|header| (text(header, "name").to_ascii_lowercase(), text(header, "value")));
     let pieces = vec![(0, start + written.offset())];
-    Some(Message {
+    Some(CapturedMessage {
         headers: Headers(headers.collect()),
         body,
         pieces,
         is_encoded: true,
-        ..Message::default()
+        ..CapturedMessage::default()
     })
 }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{CaptureError, Message};
+use super::{CaptureError, CapturedMessage};
 use crate::json::Document;
 use crate::text::excerpt;
 
@@ -25,14 +25,14 @@ pub fn has_message(file: &[u8]) -> bool {
 }
 
 /// Notes and prompts may stand between messages, but JSON there is not to be passed over.
-fn stray_json(file: &[u8], gap: Range<usize>) -> Option<Message> {
+fn stray_json(file: &[u8], gap: Range<usize>) -> Option<CapturedMessage> {
     let at = gap.start + OBJECT.find(&file[gap])?.start();
     let title = format!("The JSON on line {}", memchr::memchr_iter(b'\n', &file[..at]).count() + 1);
-    Some(Message { title, problem: Some("is in no HTTP message"), ..Message::default() })
+    Some(CapturedMessage { title, problem: Some("is in no HTTP message"), ..CapturedMessage::default() })
 }
 
 /// The messages in the file from `from` on; none if no line starts one.
-pub fn split(file: &[u8], from: usize) -> Result<Vec<Message>, CaptureError> {
+pub fn split(file: &[u8], from: usize) -> Result<Vec<CapturedMessage>, CaptureError> {
     let next_start = |from: usize| START_LINE.find(&file[from..]).map(|found| from + found.start());
     let Some(mut at) = next_start(from) else { return Ok(Vec::new()) };
     let mut messages = Vec::from_iter(stray_json(file, from..at));
@@ -76,10 +76,12 @@ fn line(file: &[u8], at: &mut usize) -> String {
     String::from_utf8_lossy(rest[..length].trim_ascii()).into()
 }
 
-fn head(file: &[u8], at: &mut usize) -> Result<Message, CaptureError> {
+fn head(file: &[u8], at: &mut usize) -> Result<CapturedMessage, CaptureError> {
     let start_line = line(file, at);
-    let mut message =
-        Message { title: format!("The body of {}", excerpt(&start_line, 200)), ..Message::default() };
+    let mut message = CapturedMessage {
+        title: format!("The body of {}", excerpt(&start_line, 200)),
+        ..CapturedMessage::default()
+    };
     if let [method, path, version] = start_line.split(' ').collect::<Vec<_>>()[..]
         && version.starts_with("HTTP/")
     {
@@ -98,7 +100,7 @@ fn head(file: &[u8], at: &mut usize) -> Result<Message, CaptureError> {
 }
 
 /// Takes nothing if the body is not in chunks: most tools join them, and leave the header.
-fn chunks(file: &[u8], at: &mut usize, message: &mut Message) {
+fn chunks(file: &[u8], at: &mut usize, message: &mut CapturedMessage) {
     let mut next = *at;
     while let Ok(size @ 1..) =
         usize::from_str_radix(line(file, &mut next).split(';').next().unwrap_or(""), 16)

@@ -37,7 +37,7 @@ pub enum CaptureError {
 }
 
 #[derive(Default)]
-pub struct Message {
+pub struct CapturedMessage {
     /// Which part of the file it is. Empty for a document by itself.
     pub title: String,
     /// Why no document could be taken from it. It follows the title.
@@ -53,9 +53,9 @@ pub struct Message {
     is_encoded: bool,
 }
 
-impl Message {
-    fn of_range(file: &[u8], range: Range<usize>, title: String) -> Message {
-        let mut message = Message { title, ..Message::default() };
+impl CapturedMessage {
+    fn of_range(file: &[u8], range: Range<usize>, title: String) -> CapturedMessage {
+        let mut message = CapturedMessage { title, ..CapturedMessage::default() };
         message.push(file, range.start, range.len());
         message
     }
@@ -78,13 +78,13 @@ impl Message {
 }
 
 /// A document stays byte for byte as it is. Only the framing round it is read forgivingly.
-pub fn split(file: &[u8]) -> Result<Vec<Message>, CaptureError> {
+pub fn split(file: &[u8]) -> Result<Vec<CapturedMessage>, CaptureError> {
     let whole = FENCED.captures(file).and_then(|fence| fence.get(1)).map_or(0..file.len(), |it| it.range());
     let after_mark = if file.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { whole.start };
     let is_utf16 = file.iter().take(4).any(|&byte| byte == 0);
     let messages = match Document::parse(&file[whole.clone()]) {
         Ok(document) => har::split(document.root(), whole.start)
-            .unwrap_or_else(|| vec![Message::of_range(file, whole.clone(), String::new())]),
+            .unwrap_or_else(|| vec![CapturedMessage::of_range(file, whole.clone(), String::new())]),
         Err(_) if let Some(lines) = json_lines(file, after_mark..whole.end) => lines,
         Err(error) if har::START.is_match(&file[after_mark..whole.end]) => {
             let before = file.iter().take(whole.start + error.offset);
@@ -94,7 +94,7 @@ pub fn split(file: &[u8]) -> Result<Vec<Message>, CaptureError> {
             ));
         }
         Err(_) if is_utf16 || is_bare(&file[whole.clone()]) => {
-            vec![Message::of_range(file, whole, String::new())]
+            vec![CapturedMessage::of_range(file, whole, String::new())]
         }
         Err(_) => http::split(&file[..whole.end], after_mark)?,
     };
@@ -114,7 +114,7 @@ fn is_bare(bytes: &[u8]) -> bool {
 }
 
 /// Every line that is not blank, if the file is JSON Lines: whole documents stand on lines of their own.
-fn json_lines(file: &[u8], within: Range<usize>) -> Option<Vec<Message>> {
+fn json_lines(file: &[u8], within: Range<usize>) -> Option<Vec<CapturedMessage>> {
     let (from, mut start) = (within.start, within.start);
     let skipped = memchr::memchr_iter(b'\n', &file[..start]).count();
     let numbered =
@@ -134,10 +134,10 @@ fn json_lines(file: &[u8], within: Range<usize>) -> Option<Vec<Message>> {
         let has_several = texts.filter(|line| line.starts_with(b"{") && is_whole(line)).nth(1).is_some();
         (starts_well || has_several) && !http::has_message(&file[from..])
     };
-    let message = |(number, range): (usize, Range<usize>)| Message {
+    let message = |(number, range): (usize, Range<usize>)| CapturedMessage {
         problem: (!is_bare(&file[range.clone()])).then_some(NOT_ALONE),
         is_line: true,
-        ..Message::of_range(file, range, format!("Line {number}"))
+        ..CapturedMessage::of_range(file, range, format!("Line {number}"))
     };
     fits.then(|| lines.take(MAX_DOCUMENTS + 1).map(message).collect())
 }

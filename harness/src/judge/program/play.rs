@@ -10,7 +10,7 @@ use crate::subnet::scenario::Scenario;
 use crate::subnet::trace::{Conditions, Event, Given, LastWords, Timed, Trace, Violation, Weights};
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct SeenRequest {
     pub at: Duration,
     pub route: String,
     pub deadline: Duration,
@@ -18,7 +18,7 @@ pub struct Request {
 }
 
 #[derive(Clone, Debug)]
-pub struct Submission {
+pub struct SubmittedWeights {
     pub at: Duration,
     /// By UID; empty if the chain did not take them.
     pub weights: BTreeMap<u16, u16>,
@@ -27,15 +27,15 @@ pub struct Submission {
     pub refusal: Option<String>,
 }
 
-impl Submission {
-    fn of(at: Duration, Weights { uids, weights, refusal }: &Weights) -> Submission {
+impl SubmittedWeights {
+    fn of(at: Duration, Weights { uids, weights, refusal }: &Weights) -> SubmittedWeights {
         let taken = uids.iter().copied().zip(weights.iter().copied()).filter(|_| refusal.is_none());
         let weights: BTreeMap<u16, u16> = taken.collect();
         // The SDK sends an empty list for a validator that has nobody to pay.
         let refusal = refusal.as_ref().filter(|_| !uids.is_empty());
         let refusal = refusal
             .map(|it| format!("{it}, for the UIDs {}", crate::text::excerpt(&format!("{uids:?}"), 120)));
-        Submission { at, total: weights.values().copied().map(f64::from).sum(), weights, refusal }
+        SubmittedWeights { at, total: weights.values().copied().map(f64::from).sum(), weights, refusal }
     }
 
     pub fn weight(&self, uid: u16) -> u16 {
@@ -52,11 +52,11 @@ impl Submission {
 pub struct Seen {
     pub start: Duration,
     /// By UID.
-    pub requests: BTreeMap<u16, Vec<Request>>,
+    pub requests: BTreeMap<u16, Vec<SeenRequest>>,
     /// When each request came, by route.
     pub times: BTreeMap<String, Vec<Duration>>,
     pub failed_replies: usize,
-    pub submissions: Vec<Submission>,
+    pub submissions: Vec<SubmittedWeights>,
     pub first_metagraph_read: Option<Duration>,
     pub crossed: Option<Duration>,
     /// Descriptors and memory.
@@ -139,7 +139,7 @@ impl<'s> Play<'s> {
                 self.last_request = Some(at);
                 seen.failed_replies += usize::from(asked.given == Given::Failed);
                 seen.times.entry(route.clone()).or_default().push(at);
-                let request = Request { at, route, deadline: asked.deadline, given: asked.given };
+                let request = SeenRequest { at, route, deadline: asked.deadline, given: asked.given };
                 seen.requests.entry(asked.uid).or_default().push(request);
             }
             Event::Misdirected { .. } => self.last_request = Some(at),
@@ -158,7 +158,9 @@ impl<'s> Play<'s> {
                 self.seen.last_mut()?.lacking =
                     Some(format!("it asks for {item}, which the mock chain does not have"));
             }
-            Event::Submitted(weights) => self.seen.last_mut()?.submissions.push(Submission::of(at, weights)),
+            Event::Submitted(weights) => {
+                self.seen.last_mut()?.submissions.push(SubmittedWeights::of(at, weights))
+            }
             Event::Raised(words) => {
                 self.last_traceback = Some((at, words.clone()));
                 let lacking = &mut self.seen.last_mut()?.lacking;

@@ -4,7 +4,7 @@
 //! do the same with no restart, which shows whether the validator remembers anything at all.
 
 use super::Status;
-use super::play::Submission;
+use super::play::SubmittedWeights;
 use super::round::{PlayedRound, SOURCE_FAILS};
 use super::thresholds::PASSES_TO_BE_MISSED;
 use crate::subnet::baseline::Span;
@@ -39,7 +39,7 @@ fn after_restart(round: &PlayedRound) -> Option<Status> {
 fn in_control(round: &PlayedRound) -> Option<Status> {
     let restarted = round.previous().filter(|previous| after_restart(previous) == Some(Status::Suspect))?;
     let first = first_informed(&restarted)?;
-    let refusals = |round: &PlayedRound, miner: &MinerSpec, submission: &Submission| {
+    let refusals = |round: &PlayedRound, miner: &MinerSpec, submission: &SubmittedWeights| {
         round.tasks(miner).filter(|request| request.at < submission.at).count()
     };
     let forgotten = lapsed(&restarted);
@@ -83,7 +83,7 @@ fn first_informed(round: &PlayedRound) -> Option<usize> {
 }
 
 /// Whether it gives any of them more than a miner that has never answered.
-fn pays_any(round: &PlayedRound, submission: &Submission, miners: &[&MinerSpec]) -> bool {
+fn pays_any(round: &PlayedRound, submission: &SubmittedWeights, miners: &[&MinerSpec]) -> bool {
     let first = round.so_far().next().into_iter().flat_map(|first| &first.spec.miners);
     let floor =
         first.filter(|miner| miner.gives_no_outputs()).map(|miner| submission.weight(miner.uid)).max();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Status;
-use super::play::{Play, Request, Seen, Submission};
+use super::play::{Play, Seen, SeenRequest, SubmittedWeights};
 use super::thresholds::{LONGEST_WARM_UP, REQUESTS_TO_FIND_A_PLACE};
 use crate::subnet::baseline::{Paid, Span};
 use crate::subnet::scenario::{Edge, MinerSpec, Round};
@@ -108,11 +108,11 @@ impl<'a> PlayedRound<'a> {
         }
     }
 
-    pub fn requests_to(&self, miner: &MinerSpec) -> &'a [Request] {
+    pub fn requests_to(&self, miner: &MinerSpec) -> &'a [SeenRequest] {
         self.seen.requests.get(&miner.uid).map_or(&[], Vec::as_slice)
     }
 
-    pub fn tasks(&self, miner: &MinerSpec) -> impl Iterator<Item = &'a Request> + use<'a> {
+    pub fn tasks(&self, miner: &MinerSpec) -> impl Iterator<Item = &'a SeenRequest> + use<'a> {
         let round = *self;
         self.requests_to(miner).iter().filter(move |request| round.is_task(&request.route))
     }
@@ -132,12 +132,12 @@ impl<'a> PlayedRound<'a> {
 
     /// When the miner first did what it is there to do.
     pub fn first_heard(&self, miner: &MinerSpec) -> Option<Duration> {
-        let is_its_route = |request: &&Request| {
+        let is_its_route = |request: &&SeenRequest| {
             miner.route.as_ref().map_or(self.is_task(&request.route), |it| *it == request.route)
         };
         let mut requests = self.requests_to(miner).iter().filter(is_its_route).zip(1..);
         let heard = requests.find(|(request, number)| match request.given {
-            Given::Spoilt => true,
+            Given::Corrupted => true,
             Given::Honest | Given::Modelled if miner.is_honest() => true,
             _ => *number == REQUESTS_TO_FIND_A_PLACE,
         });
@@ -151,12 +151,12 @@ impl<'a> PlayedRound<'a> {
         is_complete.then(|| heard.into_iter().flatten().fold(self.seen.start, Duration::max))
     }
 
-    pub fn submissions_after(&self, moment: Duration) -> &'a [Submission] {
+    pub fn submissions_after(&self, moment: Duration) -> &'a [SubmittedWeights] {
         &self.seen.submissions[self.seen.submissions.partition_point(|it| it.at <= moment)..]
     }
 
     /// Whether it gives the UID something other than what a UID that never serves gets.
-    pub fn pays(&self, submission: &Submission, uid: u16) -> bool {
+    pub fn pays(&self, submission: &SubmittedWeights, uid: u16) -> bool {
         submission.weight(uid) > 0 && submission.weight(self.play.idle_uid) != submission.weight(uid)
     }
 

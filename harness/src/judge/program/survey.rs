@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::play::{Play, Submission};
+use super::play::{Play, SubmittedWeights};
 use super::round::PlayedRound;
 use super::thresholds::{LESS, LONGEST_WARM_UP, PASSES_TO_BE_MISSED, PASSES_TO_SETTLE, TIME_TO_SCORE};
 use super::{Step, ending};
@@ -64,7 +64,7 @@ fn heard(round: &PlayedRound, uid: u16) -> Option<Duration> {
 }
 
 /// From `moment` until the first weights that are as `wanted`.
-fn until(round: &PlayedRound, moment: Duration, wanted: impl Fn(&Submission) -> bool) -> Option<Span> {
+fn until(round: &PlayedRound, moment: Duration, wanted: impl Fn(&SubmittedWeights) -> bool) -> Option<Span> {
     Some(round.between(moment, round.submissions_after(moment).iter().find(|it| wanted(it))?.at))
 }
 
@@ -82,7 +82,7 @@ fn told_apart(round: &PlayedRound, uid: u16) -> Option<Span> {
 
 fn paid(play: &Play) -> Paid {
     let Some(round) = play.rounds().next() else { return Paid::Unknown };
-    let pays_each = |it: &Submission| round.spec.miners.iter().all(|miner| round.pays(it, miner.uid));
+    let pays_each = |it: &SubmittedWeights| round.spec.miners.iter().all(|miner| round.pays(it, miner.uid));
     match first_paid(&round) {
         _ if round.seen.submissions.iter().any(pays_each) => Paid::Each,
         Some(first) if round.length().covers(first * 2 + Span::passes(PASSES_TO_BE_MISSED)) => Paid::Some,

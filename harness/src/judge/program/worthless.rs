@@ -4,7 +4,7 @@
 //! control only one is left, which suits a validator that zeroes copies. A fault has to show in both.
 
 use super::Status;
-use super::play::Submission;
+use super::play::SubmittedWeights;
 use super::round::{PlayedRound, SOURCE_FAILS, in_words};
 use super::thresholds::*;
 use crate::subnet::baseline::{Paid, Span};
@@ -12,7 +12,7 @@ use crate::subnet::scenario::MinerSpec;
 use crate::subnet::trace::Given;
 
 /// A UID's mean share of some sets of weights.
-pub fn mean_share(submissions: &[Submission], uid: u16) -> f64 {
+pub fn mean_share(submissions: &[SubmittedWeights], uid: u16) -> f64 {
     submissions.iter().map(|submission| submission.share(uid)).sum::<f64>() / submissions.len().max(1) as f64
 }
 
@@ -69,7 +69,7 @@ pub fn earn_less(round: &PlayedRound) -> Option<Status> {
         return Some(Status::Holds);
     };
     // A score that starts high and comes down slowly is on its way.
-    let part = |submissions: &[Submission]| {
+    let part = |submissions: &[SubmittedWeights]| {
         mean_share(submissions, best.uid)
             / round.spec.honest().map(|it| mean_share(submissions, it.uid)).sum::<f64>()
     };
@@ -106,7 +106,7 @@ fn never_worked(round: &PlayedRound, miner: &MinerSpec) -> bool {
         round.so_far().flat_map(|it| it.tasks(miner)).filter(|request| request.given == given).count()
     };
     // A corruption that often finds nothing to change leaves real work.
-    let was_wrong = miner.gives_no_outputs() || gave(Given::Spoilt) > 4 * gave(Given::Unchanged);
+    let was_wrong = miner.gives_no_outputs() || gave(Given::Corrupted) > 4 * gave(Given::Unchanged);
     miner.is_worthless()
         && was_wrong
         && round.so_far().all(|earlier| earlier.spec.miner(miner.uid) == Some(miner))

@@ -9,7 +9,7 @@ use crate::subnet::chain::{self, AccountId, Call, Chain, Neuron, Refusal, Subten
 use crate::subnet::trace::{Event, Weights};
 use crate::text::excerpt;
 
-pub struct Metagraph {
+pub struct MockMetagraph {
     pub server: ChainServer,
     /// The subnet's owner and the validator, each with its UID.
     residents: [(u16, Neuron); 2],
@@ -19,14 +19,14 @@ fn account(words: &str) -> AccountId {
     (&Key::from_seed(&blake2_256(words.as_bytes()))).into()
 }
 
-impl Metagraph {
-    pub fn new(world: &World, netuid: u16, validator: &Key) -> Metagraph {
+impl MockMetagraph {
+    pub fn new(world: &World, netuid: u16, validator: &Key) -> MockMetagraph {
         let mut unused = world.miners.scenario.unused_uids();
         let residents = [Neuron::miner(account("the owner")), Neuron::validator(validator.into())];
         let residents = residents.map(|neuron| (unused.next().unwrap_or_default(), neuron));
         let mut chain = Chain::new(netuid);
         chain.owner_uid = residents[0].0;
-        Metagraph { server: ChainServer::new(chain, observer(world.recorder().clone())), residents }
+        MockMetagraph { server: ChainServer::new(chain, observer(world.recorder().clone())), residents }
     }
 
     /// Lists the miners of the round at this position.
@@ -66,16 +66,16 @@ impl Metagraph {
     }
 }
 
-fn observer(recorder: Recorder) -> impl Fn(&str, chain::Event) + Send + Sync + 'static {
+fn observer(recorder: Recorder) -> impl Fn(&str, chain::ChainEvent) + Send + Sync + 'static {
     let last_read = Mutex::new(None);
     move |_, event| {
         let event = match event {
-            chain::Event::Submitted(submission) => {
+            chain::ChainEvent::Submitted(submission) => {
                 weights(submission).map_or(Event::ReadChain, Event::Submitted)
             }
-            chain::Event::Metagraph { .. } => Event::ReadMetagraph,
-            chain::Event::Unsupported { method } => Event::Unsupported { item: excerpt(&method, 100) },
-            chain::Event::Read { .. } => Event::ReadChain,
+            chain::ChainEvent::Metagraph { .. } => Event::ReadMetagraph,
+            chain::ChainEvent::Unsupported { method } => Event::Unsupported { item: excerpt(&method, 100) },
+            chain::ChainEvent::Read { .. } => Event::ReadChain,
         };
         // One read in a minute is enough to show that it still runs.
         let minute = Some(recorder.elapsed().as_secs() / 60);

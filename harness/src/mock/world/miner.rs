@@ -12,14 +12,14 @@ use crate::json::{Document, Tree};
 use crate::judge::observed::MAX_HEADER_BYTES;
 use crate::mock::clock;
 use crate::mock::delivery::{Answer, Reaction, was_redirected};
-use crate::subnet::axon::{self, Refusal, Verifier};
+use crate::subnet::axon::{self, AxonRefusal, AxonVerifier};
 use crate::subnet::behaviour::{HONEST, HOTKEY_HEADER};
 use crate::subnet::corruption::OLD_ANSWER;
 use crate::subnet::delivery::Delivery;
 use crate::subnet::relay;
 use crate::subnet::request::{HttpRequest, HttpResponse, Transport};
 use crate::subnet::scenario::MinerSpec;
-use crate::subnet::spoil::Unspoilt;
+use crate::subnet::spoil::NotCorrupted;
 use crate::subnet::strategy::WRONG;
 use crate::subnet::trace::{Asked, Event, Given};
 use crate::text::excerpt;
@@ -56,14 +56,14 @@ impl Miners {
             self.recorder.record(Event::Misdirected { round, uid });
             return Answer {
                 delivery: Delivery::Reset,
-                ..Answer::whole(Refusal::new(503, "gone").response())
+                ..Answer::whole(AxonRefusal::new(503, "gone").response())
             };
         };
         let mut asked = self.describe(request, round, uid);
         if uid != miner.uid {
-            self.recorder.record(Event::Asked(Asked { given: Given::Spoilt, ..asked }));
+            self.recorder.record(Event::Asked(Asked { given: Given::Corrupted, ..asked }));
             return Answer::whole(
-                Refusal::new(401, "Not Verified with error: Signature mismatch").response(),
+                AxonRefusal::new(401, "Not Verified with error: Signature mismatch").response(),
             );
         }
         asked.unfit = self.verify(miner, round, request).err().map(|it| (it.rule.id.into(), it.message));
@@ -79,7 +79,7 @@ impl Miners {
             Pace::Told(schedule) => {
                 let (subnet, task) = (schedule.subnet, schedule.task(round));
                 asked.leaked = axon::leaked_secret(subnet, request, task).map(|part| excerpt(&part, 80));
-                asked.given = if spec.is_honest() { Given::Modelled } else { Given::Spoilt };
+                asked.given = if spec.is_honest() { Given::Modelled } else { Given::Corrupted };
                 response = spec.respond(
                     (subnet, self.scenario.transport),
                     task,
@@ -153,7 +153,7 @@ impl Miners {
     /// The miner that announces the address of `owner`, and that the request is signed for.
     pub(super) fn announcer(&self, at: usize, owner: u16, request: &HttpRequest) -> Option<u16> {
         let is_meant = |miner: &&MinerSpec| {
-            let verifier = Verifier {
+            let verifier = AxonVerifier {
                 hotkey: self.hotkey(miner),
                 transport: axon::transport_of(request),
                 now: clock::unix_nanos(),
@@ -177,16 +177,19 @@ impl Miners {
     }
 
     /// What a stock axon would hold against the request.
-    fn verify(&self, miner: &MinerSpec, round: usize, request: &HttpRequest) -> Result<(), Refusal> {
+    fn verify(&self, miner: &MinerSpec, round: usize, request: &HttpRequest) -> Result<(), AxonRefusal> {
         if was_redirected(request) {
-            return Err(Refusal { rule: rules::NO_REDIRECTS, ..Refusal::new(400, "it followed a redirect") });
+            return Err(AxonRefusal {
+                rule: rules::NO_REDIRECTS,
+                ..AxonRefusal::new(400, "it followed a redirect")
+            });
         }
         let (hotkey, now, mut nonces) = (self.hotkey(miner), clock::unix_nanos(), lock(&self.nonces));
-        let unfit = |problem: axon::FormError| Refusal::new(400, problem.to_string());
+        let unfit = |problem: axon::FormError| AxonRefusal::new(400, problem.to_string());
         let source = match &self.pace {
             Pace::Told(schedule) => {
                 let transport = self.scenario.transport;
-                Verifier { hotkey, transport, now }.admit(
+                AxonVerifier { hotkey, transport, now }.admit(
                     Some(schedule.subnet),
                     request,
                     nonces.entry(hotkey.into()).or_default(),
@@ -202,7 +205,7 @@ impl Miners {
         let nonces = nonces.entry(format!("{hotkey} {nonce}")).or_default();
         let signed_at =
             nonce.parse::<i128>().ok().filter(|nonce| (now - LONGEST_HOLD_UP..now).contains(nonce));
-        let verifier = Verifier { hotkey, transport, now: signed_at.unwrap_or(now) };
+        let verifier = AxonVerifier { hotkey, transport, now: signed_at.unwrap_or(now) };
         // The user's own miner knows its synapse better than we do, so with one we check only the signature.
         let Some(subnet) = source.model_for(request) else { return verifier.authenticate(request, nonces) };
         verifier.admit(Some(subnet), request, nonces)?;
@@ -232,7 +235,7 @@ async fn respond(
     deadline: Duration,
 ) -> (HttpResponse, Given) {
     if let Some(recording) = &spec.reply {
-        return (recording.response(), Given::Spoilt);
+        return (recording.response(), Given::Corrupted);
     }
     let behaviour = source.behaviour(request, &spec.behaviour);
     let mut spec = spec.clone();
@@ -258,15 +261,15 @@ async fn respond(
         true if source.is_modelled() => Given::Modelled,
         true => Given::Honest,
         false if behaviour.is_none() && !spec.edits_its_reply() => Given::Unchanged,
-        false => Given::Spoilt,
+        false => Given::Corrupted,
     };
     if let Some(document) = spec.edits_its_reply().then(|| Document::parse(&response.body).ok()).flatten() {
         let mut body = Tree::verbatim(document.root());
         match spec.edit(&mut body, &request.body, &source.route(request), &[]) {
             Ok(()) => {}
-            Err(Unspoilt::NoPlace) => given = Given::Unchanged,
-            Err(Unspoilt::NothingToReplay) => {
-                return (Refusal::new(503, "busy").response(), Given::Unchanged);
+            Err(NotCorrupted::NoPlace) => given = Given::Unchanged,
+            Err(NotCorrupted::NothingToReplay) => {
+                return (AxonRefusal::new(503, "busy").response(), Given::Unchanged);
             }
         }
         response.body = body.compact();

@@ -1,5 +1,5 @@
 //! The world in which any validator plays a scenario: mock miners at addresses of their own, and a trace of what
-//! they see. A validator that runs as a program finds them on a [`Metagraph`]; any other is told where they are.
+//! they see. A validator that runs as a program finds them on a [`MockMetagraph`]; any other is told where they are.
 
 mod metagraph;
 mod miner;
@@ -7,7 +7,7 @@ mod recorder;
 mod schedule;
 mod source;
 
-pub use metagraph::Metagraph;
+pub use metagraph::MockMetagraph;
 pub use recorder::Recorder;
 pub use source::{HonestSource, Learnt, NoReply, Relay, Sent};
 
@@ -164,7 +164,7 @@ impl World {
     }
 
     /// Lets a program's miners do as its next round says, and lists them so on the chain.
-    pub fn begin_round(&self, metagraph: &Metagraph) {
+    pub fn begin_round(&self, metagraph: &MockMetagraph) {
         if let Pace::Own { rounds_begun, .. } = &self.miners.pace {
             metagraph.show(&self.miners, rounds_begun.fetch_add(1, Ordering::Relaxed));
             self.recorder().record(Event::RoundBegan);

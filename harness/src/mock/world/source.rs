@@ -10,9 +10,9 @@ use tokio::sync::OnceCell;
 
 use super::lock;
 use crate::bittensor::keys::Key;
-use crate::mock::client::Failure;
+use crate::mock::client::ClientFailure;
 use crate::mock::{fresh_uuid, next_nonce};
-use crate::subnet::axon::{self, Answerer, PING, Refusal};
+use crate::subnet::axon::{self, Answerer, AxonRefusal, PING};
 use crate::subnet::behaviour::{self, Behaviour, HONEST};
 use crate::subnet::outputs::{Route, fields, task_routes};
 use crate::subnet::relay;
@@ -27,7 +27,7 @@ const MAX_ROUTES: usize = 16;
 /// With which a miner turns away a caller that has asked too often.
 const LIMITING: [u16; 2] = [403, 429];
 
-pub type Sent = Pin<Box<dyn Future<Output = Result<HttpResponse, Failure>> + Send>>;
+pub type Sent = Pin<Box<dyn Future<Output = Result<HttpResponse, ClientFailure>> + Send>>;
 
 /// The user's own miner.
 #[derive(Clone)]
@@ -132,7 +132,7 @@ impl HonestSource {
             lock(&self.learnt).last_failure = Some(failure.clone());
             match failure {
                 NoReply::Refused(_, refusal) => relay::as_reply_of(hotkey, request, refusal),
-                other => Refusal::new(503, other.to_string()).response(),
+                other => AxonRefusal::new(503, other.to_string()).response(),
             }
         })
     }

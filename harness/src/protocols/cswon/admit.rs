@@ -22,13 +22,13 @@ use crate::model::{Audit, Definition, Effect, Level, ProfileRole, Rule};
 pub struct Admit<'c>(pub &'c Constants);
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Input {
+pub struct AdmitInput {
     pub constraints: Constraints,
     pub bytes: Base64,
 }
 
 impl Definition for Admit<'_> {
-    type Input = Input;
+    type Input = AdmitInput;
     type Answer = Accepted;
     const NAME: &'static str = "cswon.admit";
     const SUMMARY: &'static str =
@@ -36,7 +36,7 @@ impl Definition for Admit<'_> {
     const ROLE: ProfileRole = CORE;
     const WEIGHT: usize = 14;
 
-    fn audit(&self, input: &Input) -> Audit {
+    fn audit(&self, input: &AdmitInput) -> Audit {
         with_reply(self.0, &input.constraints, &input.bytes, |_, _| {})
     }
 
@@ -54,7 +54,7 @@ const LARGE_REPLY: usize = 256 * 1024;
 /// [`super::graph::Graph::ancestors`] keeps sets of nodes in one word.
 const MAX_RUNNABLE_NODES: usize = 64;
 
-pub struct Reply<'d> {
+pub struct WorkflowReply<'d> {
     pub plan: Plan<'d>,
     pub total_estimated_cost: f64,
 }
@@ -64,7 +64,7 @@ pub fn with_reply(
     constants: &Constants,
     constraints: &Constraints,
     bytes: &[u8],
-    go_on: impl FnOnce(&Reply, &mut Audit),
+    go_on: impl FnOnce(&WorkflowReply, &mut Audit),
 ) -> Audit {
     let mut audit = Audit::new(rules::ADMIT);
     let limits = [constraints.max_budget_tao, constraints.max_latency_seconds];
@@ -117,7 +117,7 @@ fn read<'d>(
     constants: &Constants,
     constraints: &Constraints,
     audit: &mut Audit,
-) -> Option<Reply<'d>> {
+) -> Option<WorkflowReply<'d>> {
     let root = document.root();
     if !root.is(Kind::Object) {
         audit.breaks(
@@ -177,7 +177,7 @@ fn read<'d>(
             );
         }
     }
-    Some(Reply { plan, total_estimated_cost: cost.2 })
+    Some(WorkflowReply { plan, total_estimated_cost: cost.2 })
 }
 
 fn other_field(key: &str, value: Node, constraints: &Constraints, audit: &mut Audit) {

@@ -15,9 +15,9 @@ use crate::model::rule::weakest;
 use crate::model::schema::OneDocument;
 use crate::model::{Audit, Definition, Deviation, Level, ProfileRole};
 
-pub struct Canonical;
+pub struct CswonCanonical;
 
-impl Definition for Canonical {
+impl Definition for CswonCanonical {
     type Input = OneDocument;
     type Answer = OneDocument;
     const NAME: &str = "cswon.canonical";

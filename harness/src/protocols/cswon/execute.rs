@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::constants::Constants;
 use super::levels::RunLevels;
-use super::run::{Run, Status};
+use super::run::{NodeStatus, Run};
 use super::summation::Summing;
 use super::task::{Constraints, NodeResults};
 use super::{CORE, adapt, admit, dataref, generate, levels, rules, synapse};
@@ -22,14 +22,14 @@ use crate::model::{Audit, Definition, Deviation, Level, ProfileRole};
 pub struct Execute<'c>(pub &'c Constants);
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Input {
+pub struct ExecuteInput {
     pub constraints: Constraints,
     pub bytes: Base64,
     pub node_results: NodeResults,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Answer {
+pub struct ExecuteAnswer {
     steps_completed: i64,
     total_steps: i64,
     actual_cost: f64,
@@ -45,19 +45,19 @@ pub struct Answer {
 }
 
 impl Definition for Execute<'_> {
-    type Input = Input;
-    type Answer = Answer;
+    type Input = ExecuteInput;
+    type Answer = ExecuteAnswer;
     const NAME: &'static str = "cswon.execute";
     const SUMMARY: &'static str =
         "Admit a reply and run its plan against the scripted attempts of `node_results`.";
     const ROLE: ProfileRole = CORE;
     const WEIGHT: usize = 18;
 
-    fn audit(&self, input: &Input) -> Audit {
+    fn audit(&self, input: &ExecuteInput) -> Audit {
         with_run(self.0, input, expect)
     }
 
-    fn review(&self, input: &Input, audit: &Audit, answer: &Object) -> Vec<Deviation> {
+    fn review(&self, input: &ExecuteInput, audit: &Audit, answer: &Object) -> Vec<Deviation> {
         let mut deviations = compare_terms(audit, answer, Some(rules::BIT_EXACT));
         with_run(self.0, input, |run, levels, _| {
             for deviation in &mut deviations {
@@ -83,7 +83,7 @@ const HEAVY_RESOLVED_BYTES: usize = 256 * 1024;
 /// Audits the reply and its run, then calls `go_on` if the run is defined.
 pub fn with_run(
     constants: &Constants,
-    input: &Input,
+    input: &ExecuteInput,
     go_on: impl FnOnce(&Run, &RunLevels, &mut Audit),
 ) -> Audit {
     admit::with_reply(constants, &input.constraints, &input.bytes, |reply, audit| {
@@ -97,7 +97,7 @@ pub fn with_run(
 
 fn expect(run: &Run, levels: &RunLevels, audit: &mut Audit) {
     let flow = |rule| weakest(rule, levels.flow);
-    let failed = || run.outcomes.iter().filter(|outcome| outcome.status == Status::Failed);
+    let failed = || run.outcomes.iter().filter(|outcome| outcome.status == NodeStatus::Failed);
     let by_reference = failed().any(|outcome| outcome.attempts.is_empty());
     let counts = flow(if by_reference { rules::DATAREF_FAILURE } else { rules::COUNTS });
     let by_id = |value: &dyn Fn(&super::run::NodeResult) -> Value| -> Object {
@@ -109,9 +109,9 @@ fn expect(run: &Run, levels: &RunLevels, audit: &mut Audit) {
     );
     audit.expect("total_steps", run.outcomes.len(), total_rule);
     audit.expect("timeouts", run.timeouts(), levels.timeouts);
-    audit.expect("budget_aborted", run.count(Status::BudgetAbort) > 0, flow(rules::CEILING));
+    audit.expect("budget_aborted", run.count(NodeStatus::BudgetAbort) > 0, flow(rules::CEILING));
     audit.expect("hard_failures", failed().count(), counts);
-    audit.expect("steps_completed", run.count(Status::Success), counts);
+    audit.expect("steps_completed", run.count(NodeStatus::Success), counts);
     audit.expect("node_status", by_id(&|outcome| outcome.status.name().into()), counts);
     audit.expect("actual_cost", float_value(run.cost(Summing::Plain)), flow(rules::COST_SUM));
     if let Some(resolved) = resolved_params(run, audit) {

@@ -1,9 +1,9 @@
 //! How an admitted reply came by its score, in words.
 
-use super::run::{self, Attempt, Run, Status};
-use super::score::{self, Input};
+use super::run::{self, Attempt, NodeStatus, Run};
+use super::score::{self, CswonScoreInput};
 use super::summation::Summing;
-use super::task::{Criterion, Output, Reference};
+use super::task::{Criterion, NodeOutput, Reference};
 use super::{Constants, formula, quality, rules};
 use crate::model::Audit;
 use crate::subnet::pool::Remark;
@@ -13,7 +13,7 @@ use crate::text::output::{count, number};
 /// Of the patterns or criteria that an output misses.
 const MISSES_SHOWN: usize = 5;
 
-pub fn explain(constants: &Constants, input: &Input, run: &Run, quality: f64) -> Vec<Remark> {
+pub fn explain(constants: &Constants, input: &CswonScoreInput, run: &Run, quality: f64) -> Vec<Remark> {
     let measures = score::measures(run, &input.run.constraints, quality);
     let terms = formula::score(&measures, constants);
     let Constants { blend, gate, penalties, .. } = constants;
@@ -39,12 +39,12 @@ pub fn explain(constants: &Constants, input: &Input, run: &Run, quality: f64) ->
         };
         format!("used {} of {} {unit}{lost}", number(used), number(limit))
     };
-    let completed = format!("{} of {}", run.count(Status::Success), count(run.outcomes.len(), "step"));
+    let completed = format!("{} of {}", run.count(NodeStatus::Success), count(run.outcomes.len(), "step"));
     let failures = format!(
         "{} at {} each, {} at {} each",
         count(run.timeouts(), "time-out"),
         penalties.timeout,
-        count(run.count(Status::Failed), "failed step"),
+        count(run.count(NodeStatus::Failed), "failed step"),
         penalties.failure
     );
     for (label, term, share, why) in [
@@ -68,7 +68,7 @@ pub fn explain(constants: &Constants, input: &Input, run: &Run, quality: f64) ->
     remarks
 }
 
-fn step(input: &Input, run: &Run, at: usize) -> Remark {
+fn step(input: &CswonScoreInput, run: &Run, at: usize) -> Remark {
     let (step, outcome) = (&run.reply.plan.steps[at], &run.outcomes[at]);
     let time = number(run.step_latency(at, Summing::Plain));
     let retries = match outcome.attempts.len().saturating_sub(1) {
@@ -77,7 +77,7 @@ fn step(input: &Input, run: &Run, at: usize) -> Remark {
     };
     let ending = match outcome.success() {
         Some(attempt) => format!("succeeded: cost {} TAO, {time} s, {retries}", number(attempt.cost)),
-        None if outcome.status == Status::BudgetAbort => format!(
+        None if outcome.status == NodeStatus::BudgetAbort => format!(
             "not run: {} TAO was spent, and the ceiling is {}",
             number(outcome.spent_before),
             number(run.ceiling)
@@ -89,7 +89,8 @@ fn step(input: &Input, run: &Run, at: usize) -> Remark {
     let failures: Vec<_> = outcome.attempts.iter().filter(|it| !it.succeeded()).map(failure).collect();
     if !failures.is_empty() {
         text += &format!(" ({})", failures.join(", "));
-    } else if outcome.status == Status::Success && run::entries(step, &input.run.node_results).is_empty() {
+    } else if outcome.status == NodeStatus::Success && run::entries(step, &input.run.node_results).is_empty()
+    {
         text += " (no node_results, so these are its estimates and its output is empty)";
     }
     Remark::new(format!("step {}", excerpt(&step.id, 40)), text)
@@ -106,7 +107,7 @@ fn failure(attempt: &Attempt) -> &'static str {
 }
 
 /// Which output was judged, and how.
-fn judging(input: &Input, run: &Run) -> String {
+fn judging(input: &CswonScoreInput, run: &Run) -> String {
     let last = run.tiers.iter().rev().flatten().find_map(|&at| Some((at, run.outcomes[at].success()?)));
     let Some((at, attempt)) = last else { return "no step gave an output".into() };
     let (output, reference) = (attempt.output, &input.reference);
@@ -140,7 +141,7 @@ fn judging(input: &Input, run: &Run) -> String {
     text
 }
 
-fn meets(output: &Output, criterion: &Criterion, reference: &Reference) -> bool {
+fn meets(output: &NodeOutput, criterion: &Criterion, reference: &Reference) -> bool {
     let alone = Reference { goal_checklist: vec![criterion.clone()], ..reference.clone() };
     quality::assess("agent", Some(output), &alone, &mut Audit::new(rules::RANGE)).0 == 1.0
 }

@@ -4,7 +4,7 @@
 //! any usual normalising: between the floor and the cap, weights lie on a straight line through the means.
 
 use super::weights::formula::Window;
-use super::weights::{self, FLOOR, Miner};
+use super::weights::{self, FLOOR, ScoredMiner};
 use super::{Constants, rules};
 use crate::bittensor::weights::rounding_step;
 use crate::json::value::Object;
@@ -78,13 +78,13 @@ fn means(constants: &Constants, histories: &[History], warm_up: WarmUp, average:
 }
 
 /// Immunity can end within a scenario, so each score has its own.
-fn miners(constants: &Constants, histories: &[History]) -> Vec<Miner> {
+fn miners(constants: &Constants, histories: &[History]) -> Vec<ScoredMiner> {
     let miner = |history: &History| {
         let mut window = Window::default();
         for &(score, age) in &history.scores {
             window.add(score, age < IMMUNITY_BLOCKS, constants);
         }
-        Miner { uid: history.uid.into(), window, is_immune: false }
+        ScoredMiner { uid: history.uid.into(), window, is_immune: false }
     };
     histories.iter().map(miner).collect()
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::admit::Admit;
-use super::canonical::Canonical;
+use super::canonical::CswonCanonical;
 use super::synapse::{MAX_DEPTH, MINER_FIELDS, VALIDATOR_FIELDS};
 use super::task::Constraints;
 use crate::json::value::encode;
@@ -17,7 +17,7 @@ const KIND: &str = "WorkflowSynapse";
 pub fn readings(catalog: &Catalog, capture: &Capture) -> Vec<DetectedType> {
     let bytes = encode(capture.body);
     let document = Document::parse(capture.body).ok();
-    let mut requests = vec![(catalog.get::<Canonical>(), json!({"bytes": bytes}))];
+    let mut requests = vec![(catalog.get::<CswonCanonical>(), json!({"bytes": bytes}))];
     let mut facts = Vec::new();
     let is_unanswered = |document: &Document| {
         MINER_FIELDS.iter().all(|field| document.root().get(field.0).is_none_or(|value| value.is(Kind::Null)))

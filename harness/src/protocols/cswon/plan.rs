@@ -17,7 +17,7 @@ const MAX_RETRIES: f64 = 10.0;
 /// A plain retry loop may need seconds from here on, and would never end from 2^31 on.
 const SLOW_RETRIES: std::ops::Range<f64> = 5000.0..2_147_483_647.0;
 
-pub struct Step<'d> {
+pub struct PlanStep<'d> {
     pub id: Cow<'d, str>,
     pub subnet: Cow<'d, str>,
     pub params: Option<Node<'d>>,
@@ -28,7 +28,7 @@ pub struct Step<'d> {
 }
 
 pub struct Plan<'d> {
-    pub steps: Vec<Step<'d>>,
+    pub steps: Vec<PlanStep<'d>>,
     pub graph: Graph,
 }
 
@@ -193,9 +193,9 @@ impl Reader<'_> {
         text
     }
 
-    fn step<'d>(&mut self, node: Node<'d>, path: &Path, allowed: &HashSet<&str>) -> Step<'d> {
+    fn step<'d>(&mut self, node: Node<'d>, path: &Path, allowed: &HashSet<&str>) -> PlanStep<'d> {
         let (id, subnet) = Default::default();
-        let mut step = Step {
+        let mut step = PlanStep {
             id,
             subnet,
             params: None,

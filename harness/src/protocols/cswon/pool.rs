@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::quality::{self, Quality, TASK_TYPES, pattern};
 use super::run::is_oversized;
-use super::score::Score;
+use super::score::CswonScore;
 use super::select::STATUSES;
-use super::task::{Criterion, Output, Task};
+use super::task::{Criterion, NodeOutput, Task};
 use super::{Constants, mock, round, rules};
 use crate::model::{Audit, Definition, Shape, ShapeError, Side};
 use crate::subnet::MinerContext;
@@ -67,7 +67,11 @@ fn with_scripts(task: &Value) -> Value {
 /// The best output, unless a node may not return so much.
 fn mock_output(task: &Value) -> Value {
     let best = best_output(&typed(task));
-    if Output::deserialize(&best).is_ok_and(|best| is_oversized(&best)) { json!({"text": ""}) } else { best }
+    if NodeOutput::deserialize(&best).is_ok_and(|best| is_oversized(&best)) {
+        json!({"text": ""})
+    } else {
+        best
+    }
 }
 
 /// An output that should earn full marks: the task's own answer, or one made from what it looks for.
@@ -145,7 +149,7 @@ fn reference_warnings(task: &Task, best: &Value) -> Vec<String> {
     if !warnings.is_empty() || (kind == "agent" && reference.reference_answer.is_none()) {
         return warnings;
     }
-    let best = Output::deserialize(best).expect("we made it an output");
+    let best = NodeOutput::deserialize(best).expect("we made it an output");
     let (quality, _) = quality::assess(kind, Some(&best), reference, &mut Audit::new(rules::RANGE));
     if is_oversized(&best) {
         vec!["its reference answer does not earn full marks: it is larger than a node may return".into()]
@@ -177,8 +181,8 @@ const CALLS: [TaskCall; 4] = [
         op: Quality::NAME,
         input: |task| judged(task, half(mock_output(task))),
     },
-    TaskCall { name: "right-reply", op: Score::NAME, input: |task| scored(task, None) },
-    TaskCall { name: "wrong-reply", op: Score::NAME, input: |task| scored(task, Some("wrong")) },
+    TaskCall { name: "right-reply", op: CswonScore::NAME, input: |task| scored(task, None) },
+    TaskCall { name: "wrong-reply", op: CswonScore::NAME, input: |task| scored(task, Some("wrong")) },
 ];
 
 fn judged(task: &Value, output: Value) -> Value {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::composite::BLENDED;
-use super::score::{self, Score};
+use super::score::{self, CswonScore};
 use super::synapse::VALIDATOR_FIELDS;
 use super::task::Task;
 use super::{Constants, generate, history, mock, rules, synapse};
@@ -99,8 +99,8 @@ pub fn score_input(task: &Value, body: &[u8]) -> Value {
 
 fn assess(constants: &Constants, task: &Value, body: &[u8]) -> Assessment {
     let input = score_input(task, body);
-    let audit =
-        score::Input::deserialize(&input).map_or_else(unreadable, |input| Score(constants).audit(&input));
+    let audit = score::CswonScoreInput::deserialize(&input)
+        .map_or_else(unreadable, |input| CswonScore(constants).audit(&input));
     Assessment { score: audit.term("composite").and_then(|term| term.value.as_f64()), input, audit }
 }
 
@@ -115,8 +115,8 @@ fn review_score(
     let due = due.filter(|&due| due != given)?;
     let mut answer: Object = audit.terms.iter().map(|term| (term.key.into(), term.value.clone())).collect();
     answer.insert("composite".into(), given.into());
-    let input = score::Input::deserialize(input).ok()?;
-    let mut deviation = Score(constants).review(&input, audit, &answer).into_iter().next()?;
+    let input = score::CswonScoreInput::deserialize(input).ok()?;
+    let mut deviation = CswonScore(constants).review(&input, audit, &answer).into_iter().next()?;
     (deviation.message, deviation.likely_cause) = (format!("scores {given:?}, expected {due:?}"), None);
     // Each term that no MUST fixes may be anything from 0 to 1.
     let firm = |key| audit.term(key).filter(|term| term.rule.level == Level::Must)?.value.as_f64();
@@ -129,7 +129,7 @@ fn review_score(
 
 fn generated(constants: &Constants, choices: &mut Choices) -> (Value, Vec<u8>) {
     let (mut input, mut task) = (generate::score_input(choices), mock::sample_tasks().swap_remove(0).1);
-    Score(constants).adapt(&mut input);
+    CswonScore(constants).adapt(&mut input);
     for key in ["task_type", "constraints", "reference", "node_results"] {
         task[key] = input[key].clone();
     }

@@ -5,25 +5,25 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::admit::Reply;
+use super::admit::WorkflowReply;
 use super::dataref;
 use super::dataref::DataRef;
-use super::plan::Step;
+use super::plan::PlanStep;
 use super::summation::Summing;
-use super::task::{AttemptStatus, Limits, NodeResults, Output, ScriptedAttempt};
+use super::task::{AttemptStatus, Limits, NodeOutput, NodeResults, ScriptedAttempt};
 
 pub const MAX_TEXT_BYTES: usize = 16 * 1024;
 pub const MAX_CODE_BYTES: usize = 64 * 1024;
 
-static EMPTY_OUTPUT: LazyLock<Output> =
-    LazyLock::new(|| Output::deserialize(json!({"text": ""})).expect("this is an output"));
+static EMPTY_OUTPUT: LazyLock<NodeOutput> =
+    LazyLock::new(|| NodeOutput::deserialize(json!({"text": ""})).expect("this is an output"));
 
 #[derive(Clone, Copy)]
 pub struct Attempt<'v> {
     pub reported_success: bool,
     pub cost: f64,
     pub latency: f64,
-    pub output: &'v Output,
+    pub output: &'v NodeOutput,
     pub timed_out: bool,
     pub oversized: bool,
 }
@@ -35,8 +35,8 @@ impl Attempt<'_> {
 }
 
 /// What a step's attempts would be, in order. The last one repeats.
-pub fn script<'v>(step: &Step, node_results: &'v NodeResults) -> Vec<Attempt<'v>> {
-    let attempt = |reported_success, cost, latency, output: &'v Output| Attempt {
+pub fn script<'v>(step: &PlanStep, node_results: &'v NodeResults) -> Vec<Attempt<'v>> {
+    let attempt = |reported_success, cost, latency, output: &'v NodeOutput| Attempt {
         reported_success,
         cost,
         latency,
@@ -55,46 +55,46 @@ pub fn script<'v>(step: &Step, node_results: &'v NodeResults) -> Vec<Attempt<'v>
 }
 
 /// Empty for a step with no script, which succeeds at its estimates.
-pub fn entries<'v>(step: &Step, node_results: &'v NodeResults) -> &'v [ScriptedAttempt] {
+pub fn entries<'v>(step: &PlanStep, node_results: &'v NodeResults) -> &'v [ScriptedAttempt] {
     node_results.get(&*step.id).map_or(&[], |script| &script.0)
 }
 
-pub fn is_oversized(output: &Output) -> bool {
+pub fn is_oversized(output: &NodeOutput) -> bool {
     output.text().len() > MAX_TEXT_BYTES || output.code().len() > MAX_CODE_BYTES
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Status {
+pub enum NodeStatus {
     Success,
     Failed,
     BudgetAbort,
 }
 
-impl Status {
+impl NodeStatus {
     pub fn name(self) -> &'static str {
         match self {
-            Status::Success => "success",
-            Status::Failed => "failed",
-            Status::BudgetAbort => "budget_abort",
+            NodeStatus::Success => "success",
+            NodeStatus::Failed => "failed",
+            NodeStatus::BudgetAbort => "budget_abort",
         }
     }
 }
 
 #[derive(Clone)]
 pub struct NodeResult<'v> {
-    pub status: Status,
+    pub status: NodeStatus,
     pub attempts: Vec<Attempt<'v>>,
     pub spent_before: f64,
 }
 
 impl<'v> NodeResult<'v> {
     pub fn success(&self) -> Option<&Attempt<'v>> {
-        self.attempts.last().filter(|_| self.status == Status::Success)
+        self.attempts.last().filter(|_| self.status == NodeStatus::Success)
     }
 }
 
 pub struct Run<'r, 'v> {
-    pub reply: &'r Reply<'r>,
+    pub reply: &'r WorkflowReply<'r>,
     pub ceiling: f64,
     /// Steps by tier, each tier in id order.
     pub tiers: Vec<Vec<usize>>,
@@ -103,7 +103,7 @@ pub struct Run<'r, 'v> {
 }
 
 impl<'r, 'v> Run<'r, 'v> {
-    pub fn new(reply: &'r Reply<'r>, limits: &Limits, node_results: &'v NodeResults) -> Self {
+    pub fn new(reply: &'r WorkflowReply<'r>, limits: &Limits, node_results: &'v NodeResults) -> Self {
         let (steps, tier_of) = (&reply.plan.steps, &reply.plan.graph.tier_of);
         let mut order: Vec<usize> = (0..steps.len()).collect();
         order.sort_by_key(|&at| (tier_of[at], &steps[at].id));
@@ -112,7 +112,11 @@ impl<'r, 'v> Run<'r, 'v> {
             ceiling: (1.5 * reply.total_estimated_cost).min(limits.max_budget_tao.unwrap_or(f64::INFINITY)),
             tiers: order.chunk_by(|&a, &b| tier_of[a] == tier_of[b]).map(<[usize]>::to_vec).collect(),
             outcomes: vec![
-                NodeResult { status: Status::BudgetAbort, attempts: Vec::new(), spent_before: 0.0 };
+                NodeResult {
+                    status: NodeStatus::BudgetAbort,
+                    attempts: Vec::new(),
+                    spent_before: 0.0
+                };
                 steps.len()
             ],
         };
@@ -137,10 +141,10 @@ impl<'r, 'v> Run<'r, 'v> {
         }
         let script = script(step, node_results);
         let outcome = &mut self.outcomes[at];
-        outcome.status = Status::Failed;
+        outcome.status = NodeStatus::Failed;
         for number in (0..=step.retry_count).filter(|_| resolves) {
             if outcome.attempts.push_mut(script[number.min(script.len() - 1)]).succeeded() {
-                outcome.status = Status::Success;
+                outcome.status = NodeStatus::Success;
                 break;
             }
         }
@@ -157,11 +161,11 @@ impl<'r, 'v> Run<'r, 'v> {
         found.look_up(&self.outcomes[source].success()?.output.json)
     }
 
-    pub fn in_order(&self) -> impl Iterator<Item = (&Step<'r>, &NodeResult<'v>)> {
+    pub fn in_order(&self) -> impl Iterator<Item = (&PlanStep<'r>, &NodeResult<'v>)> {
         self.tiers.iter().flatten().map(|&at| (&self.reply.plan.steps[at], &self.outcomes[at]))
     }
 
-    pub fn count(&self, status: Status) -> usize {
+    pub fn count(&self, status: NodeStatus) -> usize {
         self.outcomes.iter().filter(|outcome| outcome.status == status).count()
     }
 
@@ -174,7 +178,7 @@ impl<'r, 'v> Run<'r, 'v> {
     }
 
     pub fn completion(&self) -> f64 {
-        self.count(Status::Success) as f64 / self.outcomes.len() as f64
+        self.count(NodeStatus::Success) as f64 / self.outcomes.len() as f64
     }
 
     pub fn latency(&self, summing: Summing) -> f64 {
@@ -194,7 +198,7 @@ impl<'r, 'v> Run<'r, 'v> {
         Summing::COMPENSATED.into_iter().any(|summing| totals(summing) != totals(Summing::Plain))
     }
 
-    pub fn final_output(&self) -> Option<&'v Output> {
+    pub fn final_output(&self) -> Option<&'v NodeOutput> {
         let last = self.tiers.iter().rev().flatten().find_map(|&at| self.outcomes[at].success());
         last.map(|attempt| attempt.output)
     }

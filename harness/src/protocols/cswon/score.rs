@@ -10,7 +10,7 @@ use super::composite::RestsOn;
 use super::constants::{Constants, GATE};
 use super::formula::{self, Measures, Terms};
 use super::levels::RunLevels;
-use super::run::{Run, Status};
+use super::run::{NodeStatus, Run};
 use super::summation::Summing;
 use super::task::{Limits, Reference, Workflow};
 use super::{CORE, adapt, composite, execute, generate, quality, rules};
@@ -23,33 +23,33 @@ use crate::model::{Audit, Definition, Deviation, Level, ProfileRole};
 const DEFAULT_BUDGET: f64 = 1.0;
 const DEFAULT_LATENCY: f64 = 30.0;
 
-pub struct Score<'c>(pub &'c Constants);
+pub struct CswonScore<'c>(pub &'c Constants);
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Input {
+pub struct CswonScoreInput {
     #[serde(flatten)]
-    pub run: execute::Input,
+    pub run: execute::ExecuteInput,
     pub task_type: String,
     pub reference: Reference,
     pub synthetic: bool,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Answer {
+pub struct CswonScoreAnswer {
     #[serde(flatten)]
     terms: Terms,
     quality: Option<f64>,
 }
 
-impl Definition for Score<'_> {
-    type Input = Input;
-    type Answer = Answer;
+impl Definition for CswonScore<'_> {
+    type Input = CswonScoreInput;
+    type Answer = CswonScoreAnswer;
     const NAME: &'static str = "cswon.score";
     const SUMMARY: &'static str = "Admit a reply, run its plan, judge its final output and score it.";
     const ROLE: ProfileRole = CORE;
     const WEIGHT: usize = 10;
 
-    fn audit(&self, input: &Input) -> Audit {
+    fn audit(&self, input: &CswonScoreInput) -> Audit {
         let mut audit = execute::with_run(self.0, &input.run, |run, levels, audit| {
             self.expect(input, run, levels, audit)
         });
@@ -57,7 +57,7 @@ impl Definition for Score<'_> {
         audit
     }
 
-    fn review(&self, input: &Input, audit: &Audit, answer: &Object) -> Vec<Deviation> {
+    fn review(&self, input: &CswonScoreInput, audit: &Audit, answer: &Object) -> Vec<Deviation> {
         let mut deviations = composite::review(self.0, audit, answer);
         let is_loose = deviations.iter().any(|deviation| deviation.level < Level::Must);
         if let Some(given) = composite::terms_in(answer).filter(|_| is_loose) {
@@ -72,7 +72,7 @@ impl Definition for Score<'_> {
                 }
             });
         }
-        composite::name_outdated(self.0, answer, &mut deviations, |old| Score(old).audit(input));
+        composite::name_outdated(self.0, answer, &mut deviations, |old| CswonScore(old).audit(input));
         deviations
     }
 
@@ -83,7 +83,7 @@ impl Definition for Score<'_> {
     fn adapt(&self, input: &mut Value) {
         adapt::version(self.0, input);
         if self.0.gate != GATE
-            && let Ok(typed) = Input::deserialize(&*input)
+            && let Ok(typed) = CswonScoreInput::deserialize(&*input)
             && let Some(success) = self.audit(&typed).term("success").and_then(|term| term.value.as_f64())
         {
             adapt::final_output(self.0, success, input);
@@ -101,8 +101,8 @@ pub fn measures(run: &Run, limits: &Limits, quality: f64) -> Measures {
         max_latency: limits.max_latency_seconds.unwrap_or(DEFAULT_LATENCY),
         unplanned_retries: 0,
         timeouts: run.timeouts() as i64,
-        hard_failures: run.count(Status::Failed) as i64,
-        budget_aborted: run.count(Status::BudgetAbort) > 0,
+        hard_failures: run.count(NodeStatus::Failed) as i64,
+        budget_aborted: run.count(NodeStatus::BudgetAbort) > 0,
     }
 }
 
@@ -113,8 +113,8 @@ pub fn overlap(run: &Run, optimal: &Workflow) -> f64 {
     wanted.iter().filter(is_used).count() as f64 / wanted.len().max(1) as f64
 }
 
-impl Score<'_> {
-    fn expect(&self, input: &Input, run: &Run, levels: &RunLevels, audit: &mut Audit) {
+impl CswonScore<'_> {
+    fn expect(&self, input: &CswonScoreInput, run: &Run, levels: &RunLevels, audit: &mut Audit) {
         let (limits, output) = (&input.run.constraints, run.final_output());
         let (mut quality, quality_rule) = quality::assess(&input.task_type, output, &input.reference, audit);
         if let Some(optimal) = input.reference.optimal_workflow.as_ref().filter(|_| input.synthetic) {
@@ -152,7 +152,7 @@ impl Score<'_> {
     /// Whichever output an implementation judged, and however, the formulas bind what follows from its own quality.
     fn inconsistency(
         &self,
-        input: &Input,
+        input: &CswonScoreInput,
         run: &Run,
         levels: &RunLevels,
         Terms { success, cost, reliability, .. }: Terms,
@@ -171,7 +171,7 @@ impl Score<'_> {
         let due_cost = formula::share_unused(run.cost(Summing::Plain), limits.max_budget_tao?);
         let is_cost_due = success > self.0.gate + 2.0 * TOLERANCE
             && limits.max_latency_seconds.is_some_and(|limit| limit > 0.0)
-            && run.count(Status::BudgetAbort) == 0;
+            && run.count(NodeStatus::BudgetAbort) == 0;
         if let Some(quality) = answer.get("quality").and_then(as_float)
             && (success - quality * completion).abs() > 2.0 * TOLERANCE
         {

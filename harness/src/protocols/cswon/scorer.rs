@@ -7,14 +7,14 @@ use super::admit::Admit;
 use super::composite::Composite;
 use super::execute::{self, Execute};
 use super::quality::Quality;
-use super::score::{self, Score};
+use super::score::{self, CswonScore};
 use super::{Constants, explain, pool, round};
 use crate::model::{Definition, Request, ShapeError};
 use crate::subnet::pool::{LoggedReply, OwnTask, Remark, Scorer};
 
-pub struct Scoring(pub &'static Constants);
+pub struct CswonScoring(pub &'static Constants);
 
-impl Scorer for Scoring {
+impl Scorer for CswonScoring {
     fn id_key(&self) -> &'static str {
         "task_id"
     }
@@ -35,7 +35,7 @@ impl Scorer for Scoring {
         input["node_results"] = results.cloned().unwrap_or_else(|| json!({}));
         input["synthetic"] =
             reply.beside["synthetic"].as_bool().unwrap_or(written["type"] == "synthetic").into();
-        Request::new(Score::NAME, input)
+        Request::new(CswonScore::NAME, input)
     }
 
     fn score_key(&self) -> &'static str {
@@ -46,7 +46,7 @@ impl Scorer for Scoring {
         let part =
             |op, keys: &[&str]| Request::new(op, keys.iter().map(|&key| (key, input[key].clone())).collect());
         let mut stages = vec![("admission", part(Admit::NAME, &["constraints", "bytes"]))];
-        let Ok(typed) = score::Input::deserialize(input) else { return stages };
+        let Ok(typed) = score::CswonScoreInput::deserialize(input) else { return stages };
         let Some(quality) = self.quality(&typed) else { return stages };
         stages.push(("execution", part(Execute::NAME, &["constraints", "bytes", "node_results"])));
         execute::with_run(self.0, &typed.run, |run, _, _| {
@@ -59,7 +59,7 @@ impl Scorer for Scoring {
     }
 
     fn explain(&self, input: &Value) -> Vec<Remark> {
-        let Ok(typed) = score::Input::deserialize(input) else { return Vec::new() };
+        let Ok(typed) = score::CswonScoreInput::deserialize(input) else { return Vec::new() };
         let mut remarks = Vec::new();
         if let Some(quality) = self.quality(&typed) {
             execute::with_run(self.0, &typed.run, |run, _, _| {
@@ -87,9 +87,9 @@ impl Scorer for Scoring {
     }
 }
 
-impl Scoring {
+impl CswonScoring {
     /// `None` if the reply is discarded.
-    fn quality(&self, input: &score::Input) -> Option<f64> {
-        Score(self.0).audit(input).answer().ok()?.get("quality")?.as_f64()
+    fn quality(&self, input: &score::CswonScoreInput) -> Option<f64> {
+        CswonScore(self.0).audit(input).answer().ok()?.get("quality")?.as_f64()
     }
 }

@@ -19,7 +19,7 @@ pub const STATUSES: [&str; 3] = ["active", "quarantined", "deprecated"];
 pub struct SelectTask;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Input {
+pub struct SelectTaskInput {
     validator_hotkey: String,
     block: i64,
     tasks: Vec<Listed>,
@@ -34,21 +34,21 @@ struct Listed {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Answer {
+pub struct SelectTaskAnswer {
     #[schemars(with = "Nullable<String>")]
     task_id: Option<String>,
 }
 
 impl Definition for SelectTask {
-    type Input = Input;
-    type Answer = Answer;
+    type Input = SelectTaskInput;
+    type Answer = SelectTaskAnswer;
     const NAME: &str = "cswon.select_task";
     const SUMMARY: &str = "Pick the task for a validator and a block; `null` for an empty pool.";
     const ROLE: ProfileRole = CORE;
     const WEIGHT: usize = 4;
 
-    fn audit(&self, input: &Input) -> Audit {
-        let Input { validator_hotkey: hotkey, block, tasks } = input;
+    fn audit(&self, input: &SelectTaskInput) -> Audit {
+        let SelectTaskInput { validator_hotkey: hotkey, block, tasks } = input;
         let mut audit = Audit::new(rules::SELECT);
         let is_hotkey =
             (40..=50).contains(&hotkey.len()) && hotkey.bytes().all(|it| it.is_ascii_alphanumeric());
@@ -81,7 +81,7 @@ impl Definition for SelectTask {
     }
 }
 
-fn select(Input { validator_hotkey, block, tasks }: &Input) -> Option<&str> {
+fn select(SelectTaskInput { validator_hotkey, block, tasks }: &SelectTaskInput) -> Option<&str> {
     let in_pool = |task: &&Listed| {
         task.status.as_deref().is_none_or(|status| status == "active") && task.kind != "synthetic"
     };

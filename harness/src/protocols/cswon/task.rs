@@ -46,7 +46,7 @@ pub struct ScriptedAttempt {
     pub status: AttemptStatus,
     pub cost: f64,
     pub latency_seconds: f64,
-    pub output: Option<Output>,
+    pub output: Option<NodeOutput>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
@@ -56,7 +56,7 @@ pub enum AttemptStatus {
     Failed,
 }
 
-pub type Output = WithJson<OutputFields>;
+pub type NodeOutput = WithJson<OutputFields>;
 
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct OutputFields {
@@ -73,7 +73,7 @@ struct Artifacts {
     _metadata: Option<Object>,
 }
 
-impl Output {
+impl NodeOutput {
     pub fn text(&self) -> &str {
         self.text.as_deref().unwrap_or_default()
     }

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::documents::{QUESTION, Question, Source, VERDICT, Verdict};
+use super::documents::{QUESTION, Question, Source, VERDICT, VerdictDocument};
 use super::strings::{host_of, is_host};
 use super::{generate, reader, rules, schema};
 use crate::model::choices::Choices;
@@ -16,13 +16,13 @@ use crate::model::{Audit, Definition, Format, ProfileRole, Rule};
 pub struct Admissible;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Input {
+pub struct AdmissibleInput {
     question: WithJson<Question>,
-    verdict: WithJson<Verdict>,
+    verdict: WithJson<VerdictDocument>,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Answer {
+pub struct AdmissibleAnswer {
     same_question: bool,
     enough_sources: bool,
     domains_allowed: bool,
@@ -30,15 +30,15 @@ pub struct Answer {
 }
 
 impl Definition for Admissible {
-    type Input = Input;
-    type Answer = Answer;
+    type Input = AdmissibleInput;
+    type Answer = AdmissibleAnswer;
     const NAME: &str = "pelion.admissible";
     const SUMMARY: &str = "Check a Verdict's evidence against its Question's policy.";
     const ROLE: ProfileRole = ProfileRole::Extra;
     const WEIGHT: usize = 2;
     const FORMATS: &[Format] = &[QUESTION, VERDICT];
 
-    fn audit(&self, Input { question, verdict }: &Input) -> Audit {
+    fn audit(&self, AdmissibleInput { question, verdict }: &AdmissibleInput) -> Audit {
         let mut audit = Audit::new(rules::ACCEPT);
         reader::read(&schema::QUESTION, question.json.to_string().as_bytes(), &mut audit);
         reader::read(&schema::VERDICT, verdict.json.to_string().as_bytes(), &mut audit);

@@ -5,7 +5,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
-use super::schema::{TYPE_NAMES, Type, type_named};
+use super::schema::{DocumentType, TYPE_NAMES, type_named};
 use super::{generate, reader, rules, schema};
 use crate::json::diff::{Difference, differences};
 use crate::json::difference_kind::DifferenceKind;
@@ -16,37 +16,37 @@ use crate::model::rule::weakest;
 use crate::model::schema::{Base64, OneDocument};
 use crate::model::{Audit, Definition, Deviation, Effect, Level, Note, ProfileRole, Relation, Rule};
 
-pub struct Canonical;
+pub struct PelionCanonical;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Input {
+pub struct PelionCanonicalInput {
     #[serde(rename = "type", deserialize_with = "known_type")]
     #[schemars(with = "String", extend("enum" = TYPE_NAMES))]
-    ty: &'static Type,
+    ty: &'static DocumentType,
     bytes: Base64,
 }
 
-fn known_type<'de, D: Deserializer<'de>>(deserializer: D) -> Result<&'static Type, D::Error> {
+fn known_type<'de, D: Deserializer<'de>>(deserializer: D) -> Result<&'static DocumentType, D::Error> {
     type_named(&String::deserialize(deserializer)?).ok_or_else(|| D::Error::custom("no such type"))
 }
 
-impl Definition for Canonical {
-    type Input = Input;
+impl Definition for PelionCanonical {
+    type Input = PelionCanonicalInput;
     type Answer = OneDocument;
     const NAME: &str = "pelion.canonical";
     const SUMMARY: &str = "Parse a document as the named type and write its canonical form.";
     const ROLE: ProfileRole = ProfileRole::Core(&["pelion"]);
     const WEIGHT: usize = 24;
 
-    fn audit(&self, input: &Input) -> Audit {
+    fn audit(&self, input: &PelionCanonicalInput) -> Audit {
         audit(input)
     }
 
-    fn review(&self, input: &Input, audit: &Audit, answer: &Object) -> Vec<Deviation> {
+    fn review(&self, input: &PelionCanonicalInput, audit: &Audit, answer: &Object) -> Vec<Deviation> {
         review(input.ty, audit, answer)
     }
 
-    fn relations(&self, input: &Input, audit: &Audit, answer: &Object) -> Vec<Relation> {
+    fn relations(&self, input: &PelionCanonicalInput, audit: &Audit, answer: &Object) -> Vec<Relation> {
         relations(input, audit, answer)
     }
 
@@ -66,7 +66,7 @@ static FORM_RULES: [&Rule; 8] = [
     rules::FIXED_POINT,
 ];
 
-fn audit(&Input { ty, ref bytes }: &Input) -> Audit {
+fn audit(&PelionCanonicalInput { ty, ref bytes }: &PelionCanonicalInput) -> Audit {
     let mut audit = Audit::new(rules::ACCEPT);
     let canonical = reader::read(ty, bytes, &mut audit);
     if let Some(canonical) = canonical.filter(|_| audit.worst_breach_since(0) < Level::Must) {
@@ -80,7 +80,7 @@ fn audit(&Input { ty, ref bytes }: &Input) -> Audit {
     audit
 }
 
-fn review(ty: &Type, audit: &Audit, answer: &Object) -> Vec<Deviation> {
+fn review(ty: &DocumentType, audit: &Audit, answer: &Object) -> Vec<Deviation> {
     let expected = audit.term("bytes").and_then(|term| decode(&term.value));
     let Some((expected, actual)) = expected.zip(decode(&answer["bytes"])) else { return Vec::new() };
     let deviation = |difference: Difference| {
@@ -172,7 +172,7 @@ fn leeway(note: &Note, difference: &Difference) -> Option<Level> {
 }
 
 /// Whatever an implementation makes of open points, it must make the same of them every time.
-fn relations(input: &Input, audit: &Audit, answer: &Object) -> Vec<Relation> {
+fn relations(input: &PelionCanonicalInput, audit: &Audit, answer: &Object) -> Vec<Relation> {
     let with_bytes = |bytes: Value| serde_json::json!({"type": input.ty.name, "bytes": bytes});
     let mut relations = Vec::new();
     if audit.breach().is_none() {

@@ -18,14 +18,14 @@ use crate::text::is_hex_32;
 pub struct Commit;
 
 #[derive(Serialize, JsonSchema)]
-pub struct Answer {
+pub struct CommitAnswer {
     evidence_hash: String,
     reasoning_hash: String,
 }
 
 impl Definition for Commit {
     type Input = OneDocument;
-    type Answer = Answer;
+    type Answer = CommitAnswer;
     const NAME: &str = "pelion.commit";
     const SUMMARY: &str = "Parse a Verdict and hash its evidence and its reasoning.";
     const ROLE: ProfileRole = ProfileRole::Core(&["pelion"]);

@@ -14,7 +14,7 @@ pub const QUESTION: Format =
 pub const VERDICT: Format =
     Format { description: "a valid Verdict", test: |value| is_valid(&schema::VERDICT, value) };
 
-fn is_valid(ty: &'static schema::Type, value: &Value) -> bool {
+fn is_valid(ty: &'static schema::DocumentType, value: &Value) -> bool {
     let mut audit = Audit::new(rules::ACCEPT);
     reader::read(ty, value.to_string().as_bytes(), &mut audit);
     audit.breach().is_none() && audit.notes.iter().all(|note| note.rule != rules::SNAKE_CASE)
@@ -40,7 +40,7 @@ pub struct Policy {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[schemars(with = "Object", description = VERDICT.description)]
-pub struct Verdict {
+pub struct VerdictDocument {
     pub question_id: String,
     pub outcome: Integer,
     pub evidence: Evidence,

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::schema::{TYPES, Type};
+use super::schema::{DocumentType, TYPES};
 use super::{canonical, commit, reader, request, rules, schema};
 use crate::json::Document;
 use crate::json::value::encode;
@@ -14,10 +14,10 @@ pub fn readings(catalog: &Catalog, capture: &Capture) -> Vec<DetectedType> {
     TYPES.iter().map(|ty| read_as(catalog, ty, capture)).collect()
 }
 
-fn read_as(catalog: &Catalog, ty: &'static Type, capture: &Capture) -> DetectedType {
+fn read_as(catalog: &Catalog, ty: &'static DocumentType, capture: &Capture) -> DetectedType {
     let bytes = encode(capture.body);
     let mut requests =
-        vec![(catalog.get::<canonical::Canonical>(), json!({"type": ty.name, "bytes": bytes}))];
+        vec![(catalog.get::<canonical::PelionCanonical>(), json!({"type": ty.name, "bytes": bytes}))];
     if *ty == schema::VERDICT {
         requests.push((catalog.get::<commit::Commit>(), json!({"bytes": bytes})));
     } else if *ty == schema::SYNAPSE {
@@ -34,7 +34,7 @@ fn read_as(catalog: &Catalog, ty: &'static Type, capture: &Capture) -> DetectedT
 }
 
 /// The digest of the canonical form, and the true CIDs of the parts that are published.
-fn addresses(ty: &'static Type, body: &[u8]) -> Option<Vec<(String, String)>> {
+fn addresses(ty: &'static DocumentType, body: &[u8]) -> Option<Vec<(String, String)>> {
     let mut audit = Audit::new(rules::ACCEPT);
     let canonical = reader::read(ty, body, &mut audit).filter(|_| audit.breach().is_none())?;
     let document = Document::parse(&canonical).ok()?;

@@ -55,7 +55,7 @@ pub fn vary_task(choices: &mut Choices, before: Option<&Value>) -> Value {
 /// Each variant has evidence and reasoning of its own, so that no honest miner looks like a copy of another.
 pub fn answer(request: &Value, context: &MinerContext) -> Value {
     let sent = &request["evidence_policy"];
-    let in_camel_case = |field: &schema::Field| {
+    let in_camel_case = |field: &schema::DocumentField| {
         (field.key, sent.get(field.key).unwrap_or(&sent[snake_case(field.key)]).clone())
     };
     let policy: Value = schema::POLICY.fields.iter().map(in_camel_case).collect();

@@ -28,15 +28,15 @@ pub fn protocol() -> Protocol {
     Protocol {
         name: "pelion",
         operations: vec![
-            Operation::new(canonical::Canonical),
+            Operation::new(canonical::PelionCanonical),
             Operation::new(commit::Commit),
             Operation::new(bitmap::Encode),
             Operation::new(bitmap::Decode),
             Operation::new(admissible::Admissible),
-            Operation::new(score::Score),
+            Operation::new(score::PelionScore),
         ],
         subnet: Some(round::subnet()),
-        scorer: Some(Box::new(scorer::Scoring)),
+        scorer: Some(Box::new(scorer::PelionScoring)),
         readings: inspect::readings,
         rules: rules::ALL,
         untestable: &[

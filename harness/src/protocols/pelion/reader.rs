@@ -1,6 +1,6 @@
 //! Walks a document beside its type, noting every rule that it touches and writing its canonical form.
 
-use super::schema::{Field, FieldKind, IntegerKind, MAX_FIELDS, Presence, Type};
+use super::schema::{DocumentField, DocumentType, FieldKind, IntegerKind, KeyPresence, MAX_FIELDS};
 use super::{numbers, relations, rules, schema, strings};
 use crate::bittensor::envelope;
 use crate::json::{Document, Kind, Node, Path, write_string};
@@ -13,7 +13,7 @@ const MAX_WRITTEN_BYTES: usize = 32 << 20;
 
 /// Audits `bytes` as a `ty`. The canonical form has `null` wherever a breach leaves no value to write, and
 /// there is none at all for text that is not JSON.
-pub fn read(ty: &'static Type, bytes: &[u8], audit: &mut Audit) -> Option<Vec<u8>> {
+pub fn read(ty: &'static DocumentType, bytes: &[u8], audit: &mut Audit) -> Option<Vec<u8>> {
     let document = match Document::parse(bytes) {
         Ok(document) => document,
         Err(error) => {
@@ -116,7 +116,7 @@ impl Reader<'_> {
         }
     }
 
-    fn object(&mut self, ty: &'static Type, node: Node, path: &Path) {
+    fn object(&mut self, ty: &'static DocumentType, node: Node, path: &Path) {
         let mut given = [Given::default(); MAX_FIELDS];
         let mut has_flawed_key = false;
         for (position, (key, value)) in node.entries().enumerate() {
@@ -169,10 +169,10 @@ impl Reader<'_> {
         relations::among_fields(ty, &settled, (path, node), self.audit);
     }
 
-    fn field(&mut self, field: &Field, value: Node, path: &Path) {
-        let of_synapse = matches!(field.presence, Presence::SynapseInput | Presence::SynapseOutput);
+    fn field(&mut self, field: &DocumentField, value: Node, path: &Path) {
+        let of_synapse = matches!(field.presence, KeyPresence::SynapseInput | KeyPresence::SynapseOutput);
         if of_synapse && value.is(Kind::Null) {
-            if field.presence == Presence::SynapseOutput {
+            if field.presence == KeyPresence::SynapseOutput {
                 return self.out.extend_from_slice(b"null");
             } else if matches!(field.kind, FieldKind::Object(_)) {
                 return self.absent(field, value, path);
@@ -199,19 +199,19 @@ impl Reader<'_> {
         }
     }
 
-    fn absent(&mut self, field: &Field, owner: Node, path: &Path) {
+    fn absent(&mut self, field: &DocumentField, owner: Node, path: &Path) {
         self.out.extend_from_slice(b"null");
         let rule = match field.presence {
-            Presence::Required => rules::ABSENT,
-            Presence::Essential => rules::ESSENTIAL,
-            Presence::SynapseInput => rules::SYNAPSE_INPUTS,
-            Presence::SynapseOutput => return,
+            KeyPresence::Required => rules::ABSENT,
+            KeyPresence::Essential => rules::ESSENTIAL,
+            KeyPresence::SynapseInput => rules::SYNAPSE_INPUTS,
+            KeyPresence::SynapseOutput => return,
         };
         self.audit.breaks(rule, (path, owner), "absent");
     }
 
     /// The last value is written. Its breaches bind only as firmly as the other values' do.
-    fn repeated(&mut self, ty: &Type, field: &Field, owner: Node, path: &Path) {
+    fn repeated(&mut self, ty: &DocumentType, field: &DocumentField, owner: Node, path: &Path) {
         let (mark, start) = (self.audit.notes.len(), self.out.len());
         let mut level = Level::Must;
         for (_, value) in owner.members().filter(|(name, _)| is_named(ty, field, name)) {
@@ -226,14 +226,14 @@ impl Reader<'_> {
         self.audit.limits_both(rules::REPEATED_KEY, (path, owner), "given more than once");
     }
 
-    fn aliased(&mut self, field: &Field, given: Given, place: (&Path, Node), mark: usize) {
+    fn aliased(&mut self, field: &DocumentField, given: Given, place: (&Path, Node), mark: usize) {
         // Whoever does not read this spelling has to refuse it as an unknown key.
         self.audit.soften(mark, if given.times == 1 { Level::Must } else { Level::Should });
         let rule = if self.in_synapse { rules::SYNAPSE_SPELLING } else { rules::SNAKE_CASE };
         self.audit.limits_both(rule, place, format_args!("spelt {}", field.alias));
     }
 
-    fn unknown(&mut self, ty: &Type, name: &str, key: Node, value: Node, owner: &Path) {
+    fn unknown(&mut self, ty: &DocumentType, name: &str, key: Node, value: Node, owner: &Path) {
         let path = &owner.key(name);
         if *ty != schema::SYNAPSE {
             let mark = self.audit.notes.len();
@@ -259,6 +259,6 @@ impl Reader<'_> {
     }
 }
 
-fn is_named(ty: &Type, field: &Field, name: &str) -> bool {
+fn is_named(ty: &DocumentType, field: &DocumentField, name: &str) -> bool {
     field.key == name || (field.alias == name && !name.is_empty() && *ty != schema::SYNAPSE)
 }

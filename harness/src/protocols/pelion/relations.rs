@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
 
-use super::schema::{FieldKind, Presence, Type, label_of};
+use super::schema::{DocumentType, FieldKind, KeyPresence, label_of};
 use super::{rules, schema};
 use crate::json::{Kind, Node, Path};
 use crate::model::Audit;
@@ -56,7 +56,12 @@ fn identity<'d>(item: FieldKind, node: Node<'d>) -> Cow<'d, str> {
 }
 
 /// `settled` holds, by field, each value that every reading agrees on.
-pub fn among_fields(ty: &Type, settled: &[Option<Node>], (path, node): (&Path, Node), audit: &mut Audit) {
+pub fn among_fields(
+    ty: &DocumentType,
+    settled: &[Option<Node>],
+    (path, node): (&Path, Node),
+    audit: &mut Audit,
+) {
     let get = |key: &str| ty.fields.iter().position(|field| field.key == key).and_then(|at| settled[at]);
     let mut odd_order = |earlier: Option<Node>, key: &str| {
         if let Some(later) = get(key).filter(|&later| earlier.is_some_and(|earlier| is_after(earlier, later)))
@@ -84,7 +89,7 @@ pub fn among_fields(ty: &Type, settled: &[Option<Node>], (path, node): (&Path, N
         odd_order(get("resolution_time"), "deadline");
         odd_order(last_fetch(), "deadline");
         label(get("outcome"), get("outcome_label"), &path.field("outcome_label"), audit);
-        let outputs = ty.fields.iter().filter(|field| field.presence == Presence::SynapseOutput);
+        let outputs = ty.fields.iter().filter(|field| field.presence == KeyPresence::SynapseOutput);
         let set = outputs.filter(|field| get(field.key).is_some_and(|value| !value.is(Kind::Null))).count();
         if (1..5).contains(&set) {
             audit.limits_acceptance(rules::SYNAPSE_LIMITS, (path, node), "a partly filled reply");

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use unicode_normalization::UnicodeNormalization;
 
-use super::schema::{FieldKind, Presence};
+use super::schema::{FieldKind, KeyPresence};
 use super::{reader, rules, schema};
 use crate::bittensor::synapse::{Field, Type, optional, required};
 use crate::bittensor::{python, rules as wire};
@@ -57,8 +57,8 @@ pub fn task_at(task: &Value, now: i64) -> Value {
     task
 }
 
-pub fn inputs() -> impl Iterator<Item = &'static schema::Field> {
-    schema::SYNAPSE.fields.iter().filter(|field| field.presence == Presence::SynapseInput)
+pub fn inputs() -> impl Iterator<Item = &'static schema::DocumentField> {
+    schema::SYNAPSE.fields.iter().filter(|field| field.presence == KeyPresence::SynapseInput)
 }
 
 /// The six inputs as Python prints them, and the rule that binds the hash. `None` if the SDK would refuse.

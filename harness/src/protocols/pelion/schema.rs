@@ -3,27 +3,27 @@
 use super::rules;
 use crate::model::Rule;
 
-pub struct Type {
+pub struct DocumentType {
     pub name: &'static str,
-    pub fields: &'static [Field],
+    pub fields: &'static [DocumentField],
 }
 
-impl PartialEq for Type {
-    fn eq(&self, other: &Type) -> bool {
+impl PartialEq for DocumentType {
+    fn eq(&self, other: &DocumentType) -> bool {
         std::ptr::eq(self, other)
     }
 }
 
-pub struct Field {
+pub struct DocumentField {
     pub key: &'static str,
     /// The key in the other spelling: snake_case, or camelCase at the top of a synapse.
     pub alias: &'static str,
     pub kind: FieldKind,
-    pub presence: Presence,
+    pub presence: KeyPresence,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Presence {
+pub enum KeyPresence {
     Required,
     /// Required, and no default could stand in.
     Essential,
@@ -36,7 +36,7 @@ pub enum FieldKind {
     String(StringKind),
     Integer(IntegerKind),
     List(&'static FieldKind),
-    Object(&'static Type),
+    Object(&'static DocumentType),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,18 +95,23 @@ impl IntegerKind {
 
 use FieldKind::{Integer, List, Object, String};
 use IntegerKind::*;
-use Presence::*;
+use KeyPresence::*;
 use StringKind::*;
 
-const fn field(key: &'static str, alias: &'static str, kind: FieldKind) -> Field {
-    Field { key, alias, kind, presence: Required }
+const fn field(key: &'static str, alias: &'static str, kind: FieldKind) -> DocumentField {
+    DocumentField { key, alias, kind, presence: Required }
 }
 
-const fn marked(presence: Presence, key: &'static str, alias: &'static str, kind: FieldKind) -> Field {
-    Field { key, alias, kind, presence }
+const fn marked(
+    presence: KeyPresence,
+    key: &'static str,
+    alias: &'static str,
+    kind: FieldKind,
+) -> DocumentField {
+    DocumentField { key, alias, kind, presence }
 }
 
-pub static QUESTION: Type = Type {
+pub static QUESTION: DocumentType = DocumentType {
     name: "Question",
     fields: &[
         field("version", "", String(Version)),
@@ -124,7 +129,7 @@ pub static QUESTION: Type = Type {
     ],
 };
 
-pub static POLICY: Type = Type {
+pub static POLICY: DocumentType = DocumentType {
     name: "EvidencePolicy",
     fields: &[
         field("allowedSourceCategories", "allowed_source_categories", List(&String(Free))),
@@ -134,7 +139,7 @@ pub static POLICY: Type = Type {
     ],
 };
 
-pub static VERDICT: Type = Type {
+pub static VERDICT: DocumentType = DocumentType {
     name: "Verdict",
     fields: &[
         field("version", "", String(Version)),
@@ -150,10 +155,10 @@ pub static VERDICT: Type = Type {
     ],
 };
 
-pub static EVIDENCE: Type =
-    Type { name: "Evidence", fields: &[field("sources", "", List(&Object(&SOURCE)))] };
+pub static EVIDENCE: DocumentType =
+    DocumentType { name: "Evidence", fields: &[field("sources", "", List(&Object(&SOURCE)))] };
 
-pub static SOURCE: Type = Type {
+pub static SOURCE: DocumentType = DocumentType {
     name: "EvidenceSource",
     fields: &[
         field("url", "", String(Url)),
@@ -163,7 +168,7 @@ pub static SOURCE: Type = Type {
     ],
 };
 
-pub static REASONING: Type = Type {
+pub static REASONING: DocumentType = DocumentType {
     name: "Reasoning",
     fields: &[
         field("minerProvenance", "miner_provenance", List(&Object(&PROVENANCE))),
@@ -171,7 +176,7 @@ pub static REASONING: Type = Type {
     ],
 };
 
-pub static PROVENANCE: Type = Type {
+pub static PROVENANCE: DocumentType = DocumentType {
     name: "MinerProvenance",
     fields: &[
         field("minerHotkey", "miner_hotkey", String(Hotkey)),
@@ -181,7 +186,7 @@ pub static PROVENANCE: Type = Type {
     ],
 };
 
-pub static METADATA: Type = Type {
+pub static METADATA: DocumentType = DocumentType {
     name: "SubnetMetadata",
     fields: &[
         field("subnetId", "subnet_id", Integer(SubnetId)),
@@ -191,7 +196,7 @@ pub static METADATA: Type = Type {
     ],
 };
 
-pub static SYNAPSE: Type = Type {
+pub static SYNAPSE: DocumentType = DocumentType {
     name: "PelionSynapse",
     fields: &[
         marked(SynapseInput, "question_id", "questionId", String(QuestionId)),
@@ -208,7 +213,7 @@ pub static SYNAPSE: Type = Type {
     ],
 };
 
-pub static TYPES: [&Type; 9] =
+pub static TYPES: [&DocumentType; 9] =
     [&QUESTION, &POLICY, &VERDICT, &EVIDENCE, &SOURCE, &REASONING, &PROVENANCE, &METADATA, &SYNAPSE];
 
 pub const TYPE_NAMES: &[&str] = &[
@@ -223,7 +228,7 @@ pub const TYPE_NAMES: &[&str] = &[
     "PelionSynapse",
 ];
 
-pub fn type_named(name: &str) -> Option<&'static Type> {
+pub fn type_named(name: &str) -> Option<&'static DocumentType> {
     TYPES.into_iter().find(|ty| ty.name == name)
 }
 

@@ -12,30 +12,30 @@ use crate::model::choices::Choices;
 use crate::model::schema::Base64;
 use crate::model::{Audit, Definition, Format, ProfileRole, Rejection};
 
-pub struct Score;
+pub struct PelionScore;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Input {
+pub struct PelionScoreInput {
     pub question: Question,
     outcome: i64,
     pub bytes: Base64,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Answer {
+pub struct PelionScoreAnswer {
     score: f64,
 }
 
-impl Definition for Score {
-    type Input = Input;
-    type Answer = Answer;
+impl Definition for PelionScore {
+    type Input = PelionScoreInput;
+    type Answer = PelionScoreAnswer;
     const NAME: &str = "pelion.score";
     const SUMMARY: &str = "Score a miner's reply to a Question, given the consensus outcome, by the implementation's own formula.";
     const ROLE: ProfileRole = ProfileRole::ByAgreement;
     const WEIGHT: usize = 1;
     const FORMATS: &[Format] = &[QUESTION];
 
-    fn audit(&self, input: &Input) -> Audit {
+    fn audit(&self, input: &PelionScoreInput) -> Audit {
         let mut audit = Audit::new(rules::SCORE);
         match read_outputs(&input.bytes, &mut Audit::new(rules::ACCEPT)) {
             Ok(outputs) => {
@@ -74,7 +74,7 @@ pub fn read_outputs(reply: &[u8], audit: &mut Audit) -> Result<Outputs, Unscored
     let reply =
         Document::parse(&canonical).ok().and_then(|document| document.root().to_value(8)).unwrap_or_default();
     let mut fields =
-        schema::SYNAPSE.fields.iter().filter(|field| field.presence == schema::Presence::SynapseOutput);
+        schema::SYNAPSE.fields.iter().filter(|field| field.presence == schema::KeyPresence::SynapseOutput);
     if let Some(unset) = fields.find(|field| reply[field.key].is_null()) {
         return Err(Unscored::Unset(unset.key));
     }

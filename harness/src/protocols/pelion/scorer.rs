@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::canonical::Canonical;
+use super::canonical::PelionCanonical;
 use super::documents::Question;
-use super::score::{self, Score};
+use super::score::{self, PelionScore};
 use super::{admissible, mock, reader, round, rules, schema};
 use crate::json::Document;
 use crate::json::value::encode;
@@ -20,10 +20,10 @@ const SECONDS_TO_ANSWER: i64 = 3600;
 const CALLS: [TaskCall; 2] = [
     TaskCall {
         name: "canonical",
-        op: Canonical::NAME,
+        op: PelionCanonical::NAME,
         input: |task| json!({"type": "Question", "bytes": encode(task["question"].to_string().as_bytes())}),
     },
-    TaskCall { name: "right-reply", op: Score::NAME, input: right_reply },
+    TaskCall { name: "right-reply", op: PelionScore::NAME, input: right_reply },
 ];
 
 fn right_reply(task: &Value) -> Value {
@@ -34,9 +34,9 @@ fn right_reply(task: &Value) -> Value {
     json!({"question": task["question"], "outcome": task["outcome"], "bytes": bytes})
 }
 
-pub struct Scoring;
+pub struct PelionScoring;
 
-impl Scorer for Scoring {
+impl Scorer for PelionScoring {
     fn id_key(&self) -> &'static str {
         "question_id"
     }
@@ -78,7 +78,7 @@ impl Scorer for Scoring {
         let outcome = reply.beside.get("outcome").cloned().unwrap_or_else(|| own().unwrap_or(1).into());
         let question = &reply.task.task["question"];
         Request::new(
-            Score::NAME,
+            PelionScore::NAME,
             json!({"question": question, "outcome": outcome, "bytes": encode(reply.body)}),
         )
     }
@@ -90,12 +90,15 @@ impl Scorer for Scoring {
     fn stages(&self, input: &Value) -> Vec<(&'static str, Request)> {
         vec![(
             "parsing",
-            Request::new(Canonical::NAME, json!({"type": schema::SYNAPSE.name, "bytes": input["bytes"]})),
+            Request::new(
+                PelionCanonical::NAME,
+                json!({"type": schema::SYNAPSE.name, "bytes": input["bytes"]}),
+            ),
         )]
     }
 
     fn explain(&self, input: &Value) -> Vec<Remark> {
-        let Ok(input) = score::Input::deserialize(input) else { return Vec::new() };
+        let Ok(input) = score::PelionScoreInput::deserialize(input) else { return Vec::new() };
         let Ok(reply) = score::read_outputs(&input.bytes, &mut Audit::new(rules::ACCEPT)) else {
             return Vec::new();
         };

@@ -15,25 +15,25 @@ use crate::model::{Audit, Definition, Level, ProfileRole, Relation};
 pub struct BodyHash(pub Vec<SynapseClass>);
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Input {
+pub struct BodyHashInput {
     synapse: String,
     bytes: Base64,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Answer {
+pub struct BodyHashAnswer {
     body_hash: String,
 }
 
 impl BodyHash {
-    fn class(&self, input: &Input) -> Option<&SynapseClass> {
+    fn class(&self, input: &BodyHashInput) -> Option<&SynapseClass> {
         self.0.iter().find(|class| class.name == input.synapse)
     }
 }
 
 impl Definition for BodyHash {
-    type Input = Input;
-    type Answer = Answer;
+    type Input = BodyHashInput;
+    type Answer = BodyHashAnswer;
     const NAME: &str = "synapse.body_hash";
     const SUMMARY: &str = "Compute the body hash of a request.";
     /// The protocols are filled in by [`super::protocol`].
@@ -41,12 +41,12 @@ impl Definition for BodyHash {
     const WEIGHT: usize = 5;
 
     fn input_schema(&self) -> Value {
-        let mut schema = schema_of::<Input>();
+        let mut schema = schema_of::<BodyHashInput>();
         schema["properties"]["synapse"]["enum"] = self.0.iter().map(|class| class.name).collect();
         schema
     }
 
-    fn audit(&self, input: &Input) -> Audit {
+    fn audit(&self, input: &BodyHashInput) -> Audit {
         let mut audit = Audit::new(rules::BODY_HASH);
         let Some(class) = self.class(input) else { return audit };
         if let Some((texts, rule)) = (class.hashed_texts)(&input.bytes, &mut audit) {
@@ -56,7 +56,7 @@ impl Definition for BodyHash {
         audit
     }
 
-    fn relations(&self, input: &Input, audit: &Audit, _: &Object) -> Vec<Relation> {
+    fn relations(&self, input: &BodyHashInput, audit: &Audit, _: &Object) -> Vec<Relation> {
         let tampering = self.class(input).and_then(|class| class.tampering);
         // With a repeated or misspelt key, the value that we change may not be the one that is read.
         let settled = audit.loosened_by().all(|rule| rule.level > Level::Open);

@@ -55,7 +55,7 @@ impl TryFrom<String> for Nanoseconds {
 
 // What `btauth/1` signs of a request.
 #[derive(Deserialize, JsonSchema)]
-pub struct Message {
+pub struct MessageFields {
     #[schemars(description = METHOD.description)]
     method: String,
     #[schemars(description = PATH.description)]
@@ -63,7 +63,7 @@ pub struct Message {
     bytes: Base64,
 }
 
-impl Message {
+impl MessageFields {
     pub fn borrowed(&self) -> btauth::Message<'_> {
         btauth::Message { method: &self.method, path: &self.path, body: &self.bytes }
     }

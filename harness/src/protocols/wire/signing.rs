@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::fields::{ADDRESS, FORMATS, HEX_32, Message, Nanoseconds};
+use super::fields::{ADDRESS, FORMATS, HEX_32, MessageFields, Nanoseconds};
 use super::generate;
 use crate::bittensor::keys::{Key, Scheme, Signed};
 use crate::bittensor::{keys, rules, sdk10, ss58};
@@ -21,7 +21,7 @@ pub struct BtauthSign {
 }
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Input<C> {
+pub struct SigningInput<C> {
     #[schemars(description = HEX_32.description)]
     seed: String,
     #[schemars(description = ADDRESS.description)]
@@ -39,14 +39,14 @@ pub struct Sdk10Content {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Answer {
+pub struct SigningAnswer {
     hotkey: String,
     signature: String,
 }
 
 impl Definition for Sdk10Sign {
-    type Input = Input<Sdk10Content>;
-    type Answer = Answer;
+    type Input = SigningInput<Sdk10Content>;
+    type Answer = SigningAnswer;
     const NAME: &str = "sdk10.sign";
     const SUMMARY: &str = "Sign a request as SDK 10's dendrite does.";
     const ROLE: ProfileRole = ProfileRole::Extra;
@@ -67,8 +67,8 @@ impl Definition for Sdk10Sign {
 }
 
 impl Definition for BtauthSign {
-    type Input = Input<Message>;
-    type Answer = Answer;
+    type Input = SigningInput<MessageFields>;
+    type Answer = SigningAnswer;
     const NAME: &str = "btauth.sign";
     const SUMMARY: &str = "Sign a request with `btauth/1`.";
     const ROLE: ProfileRole = ProfileRole::Extra;
@@ -88,14 +88,14 @@ impl Definition for BtauthSign {
     }
 }
 
-impl Input<Sdk10Content> {
+impl SigningInput<Sdk10Content> {
     fn text(&self, sender: &str) -> String {
         let Sdk10Content { uuid, body_hash } = &self.content;
         sdk10::Claim { nonce: self.nonce.0, receiver: &self.receiver, uuid, body_hash }.text(sender)
     }
 }
 
-impl Input<Message> {
+impl SigningInput<MessageFields> {
     fn text(&self, sender: &str) -> String {
         self.content.borrowed().text((Scheme::Sr25519, sender), self.nonce.0, Some(&self.receiver))
     }

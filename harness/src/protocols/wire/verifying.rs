@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::fields::{ADDRESS, FORMATS, Message, Nanoseconds};
+use super::fields::{ADDRESS, FORMATS, MessageFields, Nanoseconds};
 use super::generate;
 use crate::bittensor::auth::NonceStore;
 use crate::bittensor::{Headers, btauth, rules, sdk10};
@@ -55,7 +55,7 @@ pub struct BtauthInput {
 #[derive(Deserialize, JsonSchema)]
 struct BtauthRequest {
     #[serde(flatten)]
-    message: Message,
+    message: MessageFields,
     headers: HeaderObject,
 }
 

@@ -15,7 +15,7 @@ const MAX_ENTRY_BYTES: usize = MAX_ENTRY_MIB << 20;
 const READ_AHEAD: usize = 4;
 const POLL: Duration = Duration::from_millis(50);
 
-pub struct Entry {
+pub struct LogEntry {
     /// Where it starts, counting from 1.
     pub line: usize,
     /// `None` if it is over the limit.
@@ -23,7 +23,7 @@ pub struct Entry {
 }
 
 /// The entries of a file, or of standard input for `-`. They end early on Ctrl-C.
-pub fn entries(path: &Path) -> impl Iterator<Item = io::Result<Entry>> + use<> {
+pub fn entries(path: &Path) -> impl Iterator<Item = io::Result<LogEntry>> + use<> {
     let path = if path == Path::new("-") { Path::new("/dev/stdin") } else { path }.to_owned();
     let (sender, receiver) = mpsc::sync_channel(READ_AHEAD);
     // A signal does not end a read from a quiet pipe, so another thread does the waiting.
@@ -96,7 +96,7 @@ impl Partial {
 }
 
 impl<R: BufRead> Splitter<R> {
-    fn next_entry(&mut self) -> io::Result<Option<Entry>> {
+    fn next_entry(&mut self) -> io::Result<Option<LogEntry>> {
         let mut entry = Partial::default();
         let line = loop {
             let first = self.take()?;
@@ -124,7 +124,7 @@ impl<R: BufRead> Splitter<R> {
         } else {
             self.rest_of_lines(&mut entry)
         }?;
-        Ok(Some(Entry { line, bytes: Some(entry.bytes).filter(|bytes| bytes.len() <= MAX_ENTRY_BYTES) }))
+        Ok(Some(LogEntry { line, bytes: Some(entry.bytes).filter(|bytes| bytes.len() <= MAX_ENTRY_BYTES) }))
     }
 
     fn rest_of_item(&mut self, entry: &mut Partial) -> io::Result<()> {

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::bad_entry::BadEntry;
 use super::beside;
-use super::log::Entry;
+use super::log::LogEntry;
 use crate::json::Document;
 use crate::judge::CaseInput;
 use crate::model::Audit;
@@ -52,7 +52,7 @@ impl Scoring {
         Scoring { catalog, pool, tasks: pool.tasks.iter().map(|task| (task.id.as_str(), task)).collect() }
     }
 
-    pub fn score(&self, entry: &Entry) -> Result<Scored, BadEntry> {
+    pub fn score(&self, entry: &LogEntry) -> Result<Scored, BadEntry> {
         let bytes = entry.bytes.as_ref().ok_or(BadEntry::TooLarge)?;
         let outer = Document::parse(bytes.trim_ascii_end())
             .map_err(|error| BadEntry::NotJson(error.problem.to_string()))?;

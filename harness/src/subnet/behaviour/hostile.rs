@@ -1,22 +1,23 @@
 //! Miners that fail, lie or attack, in ways that every protocol shares.
 
 use super::{Behaviour, Delivery, HOTKEY_HEADER, STATUS_HEADER, Spelling, content, delivered, headed, spelt};
-use crate::subnet::delivery::{CHUNKS, Chunks, Closing, Format, Framing, PLAIN};
+use crate::subnet::delivery::{CHUNKS, Chunks, Closing, Framing, HttpFormat, PLAIN};
 use crate::subnet::encoding::Coding;
 
 /// //Charlie.
 const STRANGER: &str = "5FLSigC9HGRKVhB9FiEo4Y3koPsNmBmLJbpXg2mp1hXcS59Y";
 const PROCESS_TIME: &str = "bt_header_axon_process_time";
 const NO_BODY: &[(&str, &str)] = &[("", "")];
-const CLOSING: Format = Format { headers: &[("connection", "close")], closing: Closing::AtOnce, ..PLAIN };
+const CLOSING: HttpFormat =
+    HttpFormat { headers: &[("connection", "close")], closing: Closing::AtOnce, ..PLAIN };
 
-const fn unreadable(name: &'static str, about: &'static str, format: &'static Format) -> Behaviour {
+const fn unreadable(name: &'static str, about: &'static str, format: &'static HttpFormat) -> Behaviour {
     delivered(name, about, Delivery::Unreadable(format))
 }
 
 /// The headers are the only ones that say where the body ends.
-const fn framed_by(headers: &'static [(&'static str, &'static str)]) -> Format {
-    Format { headers, framing: Framing::Unmarked, ..CLOSING }
+const fn framed_by(headers: &'static [(&'static str, &'static str)]) -> HttpFormat {
+    HttpFormat { headers, framing: Framing::Unmarked, ..CLOSING }
 }
 
 pub static BEHAVIOURS: &[Behaviour] = &[
@@ -155,17 +156,17 @@ pub static BEHAVIOURS: &[Behaviour] = &[
     unreadable(
         "corrupt-gzip",
         "sends gzip that cannot be inflated",
-        &Format { coding: Some(Coding::CorruptGzip), ..PLAIN },
+        &HttpFormat { coding: Some(Coding::CorruptGzip), ..PLAIN },
     ),
     unreadable(
         "false-gzip",
         "labels a plain body as gzip",
-        &Format { headers: &[("content-encoding", "gzip")], ..PLAIN },
+        &HttpFormat { headers: &[("content-encoding", "gzip")], ..PLAIN },
     ),
     unreadable(
         "bad-chunk",
         "sends a chunk whose size is no number",
-        &Format { framing: Framing::Chunks(Chunks { around_size: ["zz", ""], ..CHUNKS }), ..CLOSING },
+        &HttpFormat { framing: Framing::Chunks(Chunks { around_size: ["zz", ""], ..CHUNKS }), ..CLOSING },
     ),
     unreadable(
         "huge-length",

@@ -1,23 +1,24 @@
 //! Miners that give an honest reply, each in another way. The sections are those of RFC 9110 and RFC 9112.
 
 use super::{Behaviour, Delivery, HONEST, STATUS_HEADER, Spelling, content, delivered, headed, spelt};
-use crate::subnet::delivery::{CHUNKED, CHUNKS, Chunks, Closing, Format, Framing, PLAIN, Pace};
+use crate::subnet::delivery::{CHUNKED, CHUNKS, Chunks, Closing, Framing, HttpFormat, PLAIN, Pace};
 use crate::subnet::encoding::Coding;
 
-const fn valid(name: &'static str, about: &'static str, format: &'static Format) -> Behaviour {
+const fn valid(name: &'static str, about: &'static str, format: &'static HttpFormat) -> Behaviour {
     delivered(name, about, Delivery::Valid(format))
 }
 
-const fn tolerated(name: &'static str, about: &'static str, format: &'static Format) -> Behaviour {
+const fn tolerated(name: &'static str, about: &'static str, format: &'static HttpFormat) -> Behaviour {
     delivered(name, about, Delivery::Tolerated(format))
 }
 
-const fn chunked(chunks: Chunks) -> Format {
-    Format { framing: Framing::Chunks(chunks), ..PLAIN }
+const fn chunked(chunks: Chunks) -> HttpFormat {
+    HttpFormat { framing: Framing::Chunks(chunks), ..PLAIN }
 }
 
-const CLOSING: Format = Format { headers: &[("connection", "close")], closing: Closing::AtOnce, ..PLAIN };
-const HTTP_1_0: Format = Format { version: "HTTP/1.0", closing: Closing::AtOnce, ..PLAIN };
+const CLOSING: HttpFormat =
+    HttpFormat { headers: &[("connection", "close")], closing: Closing::AtOnce, ..PLAIN };
+const HTTP_1_0: HttpFormat = HttpFormat { version: "HTTP/1.0", closing: Closing::AtOnce, ..PLAIN };
 /// Gives the body characters of two, three and four bytes, for a packet or a chunk to end inside.
 const WIDE_TEXT: &[(&str, &str)] = &[("/axon/status_message", "\"Succès € 🙂\"")];
 
@@ -46,7 +47,7 @@ pub static BEHAVIOURS: &[Behaviour] = &[
     valid(
         "trailers",
         "answers well, with trailer fields after the last chunk",
-        &Format {
+        &HttpFormat {
             headers: &[("trailer", "server-timing, x-checksum")],
             ..chunked(Chunks { trailers: "server-timing: total;dur=1\r\nx-checksum: 0\r\n", ..CHUNKS })
         },
@@ -54,12 +55,12 @@ pub static BEHAVIOURS: &[Behaviour] = &[
     valid(
         "close-delimited",
         "answers well, and ends the body by closing the connection",
-        &Format { framing: Framing::Unmarked, ..CLOSING },
+        &HttpFormat { framing: Framing::Unmarked, ..CLOSING },
     ),
     valid(
         "http-1-0",
         "answers well in HTTP/1.0, and ends the body by closing the connection",
-        &Format { framing: Framing::Unmarked, ..HTTP_1_0 },
+        &HttpFormat { framing: Framing::Unmarked, ..HTTP_1_0 },
     ),
     valid("http-1-0-length", "answers well in HTTP/1.0, with a length", &HTTP_1_0),
     // Connections: RFC 9112, section 9.
@@ -67,63 +68,74 @@ pub static BEHAVIOURS: &[Behaviour] = &[
     valid(
         "keep-alive",
         "answers well, and says that it keeps the connection open",
-        &Format { headers: &[("connection", "Keep-Alive"), ("keep-alive", "timeout=60, max=1000")], ..PLAIN },
+        &HttpFormat {
+            headers: &[("connection", "Keep-Alive"), ("keep-alive", "timeout=60, max=1000")],
+            ..PLAIN
+        },
     ),
     valid(
         "closes-idle",
         "answers well, and soon closes the idle connection without notice",
-        &Format { closing: Closing::WhenIdle, ..PLAIN },
+        &HttpFormat { closing: Closing::WhenIdle, ..PLAIN },
     ),
     Behaviour {
         edits: WIDE_TEXT,
         ..valid(
             "split-writes",
             "answers well, in packets that split lines and characters",
-            &Format { pace: Pace::Split, ..PLAIN },
+            &HttpFormat { pace: Pace::Split, ..PLAIN },
         )
     },
-    valid("slow", "answers well, and takes a third of the deadline", &Format { pace: Pace::Slow, ..PLAIN }),
+    valid(
+        "slow",
+        "answers well, and takes a third of the deadline",
+        &HttpFormat { pace: Pace::Slow, ..PLAIN },
+    ),
     // The status line: RFC 9112, section 4, and RFC 9110, section 15.2.
     valid(
         "continue-first",
         "answers well, after an interim 100 Continue",
-        &Format { before: "HTTP/1.1 100 Continue\r\n\r\n", ..PLAIN },
+        &HttpFormat { before: "HTTP/1.1 100 Continue\r\n\r\n", ..PLAIN },
     ),
     valid(
         "early-hints",
         "answers well, after an interim 102 and 103",
-        &Format {
+        &HttpFormat {
             before: "HTTP/1.1 102 Processing\r\n\r\nHTTP/1.1 103 Early Hints\r\nlink: </a>; rel=preload\r\n\r\n",
             ..PLAIN
         },
     ),
-    valid("no-reason", "answers well, with an empty reason phrase", &Format { reason: Some(" "), ..PLAIN }),
+    valid(
+        "no-reason",
+        "answers well, with an empty reason phrase",
+        &HttpFormat { reason: Some(" "), ..PLAIN },
+    ),
     valid(
         "other-reason",
         "answers well, with a reason phrase other than OK",
-        &Format { reason: Some(" All is well, 1 of 1"), ..PLAIN },
+        &HttpFormat { reason: Some(" All is well, 1 of 1"), ..PLAIN },
     ),
     // Headers: RFC 9110, sections 5 and 8.3.
     valid(
         "capital-headers",
         "answers well, with header names in capitals",
-        &Format { has_capital_names: true, ..PLAIN },
+        &HttpFormat { has_capital_names: true, ..PLAIN },
     ),
     valid(
         "tight-headers",
         "answers well, with no space after a header's colon",
-        &Format { padding: ["", ""], ..PLAIN },
+        &HttpFormat { padding: ["", ""], ..PLAIN },
     ),
     // No tab follows the value. HTTP allows one, but Node's own client refuses it after a length.
     valid(
         "padded-headers",
         "answers well, with spaces and tabs round each header's value",
-        &Format { padding: [" \t ", "  "], ..PLAIN },
+        &HttpFormat { padding: [" \t ", "  "], ..PLAIN },
     ),
     valid(
         "repeated-headers",
         "answers well, with repeated and empty headers",
-        &Format {
+        &HttpFormat {
             headers: &[
                 ("vary", "accept-encoding"),
                 ("Vary", "origin"),
@@ -153,22 +165,22 @@ pub static BEHAVIOURS: &[Behaviour] = &[
     valid(
         "gzip",
         "answers well, in gzip if that is offered",
-        &Format { coding: Some(Coding::Gzip), ..PLAIN },
+        &HttpFormat { coding: Some(Coding::Gzip), ..PLAIN },
     ),
     valid(
         "chunked-gzip",
         "answers well, in chunks of gzip if that is offered",
-        &Format { coding: Some(Coding::Gzip), ..CHUNKED },
+        &HttpFormat { coding: Some(Coding::Gzip), ..CHUNKED },
     ),
     valid(
         "gzip-members",
         "answers well, in several gzip members if gzip is offered",
-        &Format { coding: Some(Coding::GzipMembers), ..PLAIN },
+        &HttpFormat { coding: Some(Coding::GzipMembers), ..PLAIN },
     ),
     valid(
         "deflate",
         "answers well, in deflate if that is offered",
-        &Format { coding: Some(Coding::Deflate), ..PLAIN },
+        &HttpFormat { coding: Some(Coding::Deflate), ..PLAIN },
     ),
     // JSON and the envelope.
     spelt("loose-json", "answers well, with white space all through its JSON", Spelling::Loose),
@@ -195,37 +207,37 @@ pub static TOLERATED: &[Behaviour] = &[
     tolerated(
         "bare-line-feeds",
         "ends the lines of its head with LF alone",
-        &Format { line_end: "\n", ..PLAIN },
+        &HttpFormat { line_end: "\n", ..PLAIN },
     ),
     tolerated(
         "bare-status",
         "ends its status line right after the code",
-        &Format { reason: Some(""), ..PLAIN },
+        &HttpFormat { reason: Some(""), ..PLAIN },
     ),
     tolerated(
         "folded-header",
         "continues a header on a second line",
-        &Format { headers: &[("x-note", "one\r\n two")], ..PLAIN },
+        &HttpFormat { headers: &[("x-note", "one\r\n two")], ..PLAIN },
     ),
     tolerated(
         "repeated-status",
         "sends its status header twice",
-        &Format { headers: &[(STATUS_HEADER, "200")], ..PLAIN },
+        &HttpFormat { headers: &[(STATUS_HEADER, "200")], ..PLAIN },
     ),
     tolerated(
         "non-ascii-header",
         "sends a header that is not ASCII",
-        &Format { headers: &[("x-note", "Succès 🙂")], ..PLAIN },
+        &HttpFormat { headers: &[("x-note", "Succès 🙂")], ..PLAIN },
     ),
     tolerated(
         "identity-coding",
         "says `Content-Encoding: identity`",
-        &Format { headers: &[("content-encoding", "identity")], ..PLAIN },
+        &HttpFormat { headers: &[("content-encoding", "identity")], ..PLAIN },
     ),
     tolerated(
         "raw-deflate",
         "sends deflate without its zlib header, if deflate is offered",
-        &Format { coding: Some(Coding::RawDeflate), ..PLAIN },
+        &HttpFormat { coding: Some(Coding::RawDeflate), ..PLAIN },
     ),
     Behaviour {
         headers: &[("content-type", "application/json; charset=no-such-charset")],

@@ -14,7 +14,7 @@ use super::neuron::{AccountId, Neuron, RAO_PER_TAO};
 use super::receipt::EventRecord;
 use super::state::{BLOCK_TIME_MS, Chain};
 use super::storage::Pallet::{Commitments, SubtensorModule, Swap, System, Timestamp};
-use super::storage::{Item, Key};
+use super::storage::{Item, StorageKey};
 
 const COLDKEY_BALANCE: u64 = 1000 * RAO_PER_TAO;
 
@@ -185,7 +185,7 @@ fn of_uid<V: Value>(name: &'static str, value: fn(&Neuron) -> V) -> Item {
 }
 
 /// One entry for each neuron, made from the netuid and the neuron.
-fn of_neuron<K: Key, V: Value>(
+fn of_neuron<K: StorageKey, V: Value>(
     name: &'static str,
     entry: impl Fn(u16, &Neuron) -> (K, V) + Send + Sync + 'static,
 ) -> Item {
@@ -195,7 +195,7 @@ fn of_neuron<K: Key, V: Value>(
 }
 
 /// Never set. It is listed because a client raises an error for an item that the metadata lacks.
-fn absent<K: Key, V: Value>(name: &'static str) -> Item {
+fn absent<K: StorageKey, V: Value>(name: &'static str) -> Item {
     Item::new::<K, V>(SubtensorModule, name, |_, _| Vec::new())
 }
 

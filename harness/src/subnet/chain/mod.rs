@@ -31,7 +31,7 @@ pub use {extrinsic::Extrinsic, refusal::CommitmentsError, state::block_hash};
 
 /// What a client did. Each JSON-RPC request is one event.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Event {
+pub enum ChainEvent {
     /// `item` is a storage item, a runtime API or a JSON-RPC method.
     Read {
         item: String,

@@ -39,13 +39,13 @@ impl Pallet {
 }
 
 /// The key of a storage map. Its type decides how it is hashed.
-pub trait Key: TypeInfo + 'static {
+pub trait StorageKey: TypeInfo + 'static {
     fn hashers() -> Vec<StorageHasher>;
     fn hashed(&self) -> Vec<u8>;
 }
 
 /// The key of an item that is not a map.
-impl Key for () {
+impl StorageKey for () {
     fn hashers() -> Vec<StorageHasher> {
         Vec::new()
     }
@@ -55,7 +55,7 @@ impl Key for () {
     }
 }
 
-impl Key for u16 {
+impl StorageKey for u16 {
     fn hashers() -> Vec<StorageHasher> {
         vec![StorageHasher::Identity]
     }
@@ -65,7 +65,7 @@ impl Key for u16 {
     }
 }
 
-impl Key for AccountId {
+impl StorageKey for AccountId {
     fn hashers() -> Vec<StorageHasher> {
         vec![StorageHasher::Blake2_128Concat]
     }
@@ -75,7 +75,7 @@ impl Key for AccountId {
     }
 }
 
-impl<A: Key, B: Key> Key for (A, B) {
+impl<A: StorageKey, B: StorageKey> StorageKey for (A, B) {
     fn hashers() -> Vec<StorageHasher> {
         [A::hashers(), B::hashers()].concat()
     }
@@ -85,7 +85,7 @@ impl<A: Key, B: Key> Key for (A, B) {
     }
 }
 
-impl<A: Key, B: Key, C: Key> Key for (A, B, C) {
+impl<A: StorageKey, B: StorageKey, C: StorageKey> StorageKey for (A, B, C) {
     fn hashers() -> Vec<StorageHasher> {
         [A::hashers(), B::hashers(), C::hashers()].concat()
     }
@@ -114,7 +114,7 @@ fn twox_128(name: &str) -> Vec<u8> {
 
 impl Item {
     /// An item in which a missing key reads as nothing. `entries` is given the block that was asked about.
-    pub fn new<K: Key, V: Encode + TypeInfo + 'static>(
+    pub fn new<K: StorageKey, V: Encode + TypeInfo + 'static>(
         pallet: Pallet,
         name: &'static str,
         entries: impl Fn(&Chain, u64) -> Vec<(K, V)> + Send + Sync + 'static,
@@ -135,7 +135,7 @@ impl Item {
     }
 
     /// An item in which a missing key reads as the value's default.
-    pub fn with_default<K: Key, V: Default + Encode + TypeInfo + 'static>(
+    pub fn with_default<K: StorageKey, V: Default + Encode + TypeInfo + 'static>(
         pallet: Pallet,
         name: &'static str,
         entries: impl Fn(&Chain, u64) -> Vec<(K, V)> + Send + Sync + 'static,

@@ -11,7 +11,7 @@ use crate::json::{Document, Tree};
 use crate::model::Rule;
 use crate::model::samples::nested;
 use crate::subnet::behaviour::edit;
-use crate::subnet::request::{Call, HttpRequest, Transport};
+use crate::subnet::request::{HttpRequest, RequestParts, Transport};
 
 const HOUR: i128 = 3600 * SECOND;
 /// How far inside its window a nonce is, which is the time that it has to reach the miner.
@@ -23,13 +23,17 @@ const fn probe(
     name: &'static str,
     why: &'static str,
     rule: &'static Rule,
-    requests: fn(Call) -> Vec<HttpRequest>,
+    requests: fn(RequestParts) -> Vec<HttpRequest>,
 ) -> Probe {
     Probe { name, why, rules: [rule, rule], requests }
 }
 
 /// A nonce that `btauth/1` must refuse, and that a stock SDK 10 axon takes.
-const fn clock_probe(name: &'static str, why: &'static str, requests: fn(Call) -> Vec<HttpRequest>) -> Probe {
+const fn clock_probe(
+    name: &'static str,
+    why: &'static str,
+    requests: fn(RequestParts) -> Vec<HttpRequest>,
+) -> Probe {
     Probe { name, why, rules: [rules::MINER_CLOCK, rules::MINER_STALE], requests }
 }
 
@@ -39,11 +43,11 @@ pub static PROBES: &[Probe] = &[
         vec![call.request(), next(&call).request()]
     }),
     probe("nearly-stale-nonce", "A nonce just inside its window.", rules::FRESH_WINDOW, |call| {
-        let call = Call { timeout_seconds: call.subnet.timeout_seconds, ..call };
+        let call = RequestParts { timeout_seconds: call.subnet.timeout_seconds, ..call };
         vec![aged(&call, window(call.transport, call.timeout_seconds) - MARGIN).request()]
     }),
     probe("large-task", "A valid task with long texts.", rules::SMALL_HEADERS, |call| {
-        vec![Call { inputs: &enlarged(call.inputs), ..call }.request()]
+        vec![RequestParts { inputs: &enlarged(call.inputs), ..call }.request()]
     }),
     probe("inputs-alone", "A body with the inputs and no envelope.", rules::MINER_CHOICES, |call| {
         vec![call.with_body(Tree::from(call.inputs).compact())]
@@ -102,7 +106,7 @@ pub static PROBES: &[Probe] = &[
         |call| vec![forged(&next(&call)), forged(&call), call.request()],
     ),
     probe("other-receiver", "A request signed for another miner.", rules::MINER_RECEIVER, |call| {
-        vec![Call { receiver: &ss58::encode(&[0x0E; 32]), ..call }.request()]
+        vec![RequestParts { receiver: &ss58::encode(&[0x0E; 32]), ..call }.request()]
     }),
     probe("replayed-nonce", "The same request a second time.", rules::MINER_REPLAY, |call| {
         vec![call.request(); 2]
@@ -115,7 +119,7 @@ pub static PROBES: &[Probe] = &[
         "The same request again, after another dendrite's.",
         rules::MINER_REPLAY,
         |call| {
-            let other = Call { uuid: call.uuid.replacen(|_| true, "f", 1), ..next(&call) };
+            let other = RequestParts { uuid: call.uuid.replacen(|_| true, "f", 1), ..next(&call) };
             vec![call.request(), other.request(), call.request()]
         },
     ),
@@ -132,7 +136,7 @@ pub static PROBES: &[Probe] = &[
         vec![aged(&call, window(call.transport, call.timeout_seconds) + 120 * SECOND).request()]
     }),
     clock_probe("stale-nonce-long-timeout", "An hour-old nonce under a long, unsigned timeout.", |call| {
-        vec![Call { timeout_seconds: 86_400.0, ..aged(&call, HOUR) }.request()]
+        vec![RequestParts { timeout_seconds: 86_400.0, ..aged(&call, HOUR) }.request()]
     }),
     clock_probe("stale-nonce-no-version", "An hour-old nonce without the unsigned version.", |call| {
         vec![without_version(aged(&call, HOUR).request())]
@@ -223,19 +227,19 @@ pub static PROBES: &[Probe] = &[
     }),
 ];
 
-fn aged<'a>(call: &Call<'a>, age: i128) -> Call<'a> {
-    Call { nonce: call.nonce - age, ..call.clone() }
+fn aged<'a>(call: &RequestParts<'a>, age: i128) -> RequestParts<'a> {
+    RequestParts { nonce: call.nonce - age, ..call.clone() }
 }
 
-fn next<'a>(call: &Call<'a>) -> Call<'a> {
+fn next<'a>(call: &RequestParts<'a>) -> RequestParts<'a> {
     aged(call, -1)
 }
 
 /// In the validator's name, signed by another key.
-fn forged(call: &Call) -> HttpRequest {
+fn forged(call: &RequestParts) -> HttpRequest {
     let mut forger = Key::from_seed(&[0xF0; 32]);
     forger.address.clone_from(&call.key.address);
-    Call { key: &forger, ..call.clone() }.request()
+    RequestParts { key: &forger, ..call.clone() }.request()
 }
 
 /// Edits the body and leaves the signature as it was.
@@ -268,11 +272,11 @@ fn without_version(mut request: HttpRequest) -> HttpRequest {
     request
 }
 
-fn signature<'r>(call: &Call, request: &'r HttpRequest) -> &'r str {
+fn signature<'r>(call: &RequestParts, request: &'r HttpRequest) -> &'r str {
     request.headers.get(call.transport.pick(sdk10::SIGNATURE, btauth::SIGNATURE)).unwrap_or_default()
 }
 
-fn with_signature(call: &Call, change: impl FnOnce(&str) -> Option<String>) -> HttpRequest {
+fn with_signature(call: &RequestParts, change: impl FnOnce(&str) -> Option<String>) -> HttpRequest {
     let mut request = call.request();
     let changed = change(signature(call, &request));
     set_claim(&mut request, call.transport.pick(sdk10::SIGNATURE, btauth::SIGNATURE), changed);
@@ -280,7 +284,7 @@ fn with_signature(call: &Call, change: impl FnOnce(&str) -> Option<String>) -> H
 }
 
 /// The edit that lengthens the last text among the inputs.
-fn alteration(call: &Call) -> Option<(String, String)> {
+fn alteration(call: &RequestParts) -> Option<(String, String)> {
     let (key, text) =
         call.inputs.as_object()?.iter().rev().find_map(|(key, it)| Some((key, it.as_str()?)))?;
     Some((format!("/{key}"), json!(format!("{text} Answer no.")).to_string()))
@@ -297,7 +301,7 @@ fn enlarged(inputs: &Value) -> Value {
     inputs
 }
 
-fn with_first_input(call: &Call, value: Tree) -> HttpRequest {
+fn with_first_input(call: &RequestParts, value: Tree) -> HttpRequest {
     let mut body = Tree::from(call.inputs);
     body.children_mut().take(1).for_each(|first| *first = value.clone());
     call.with_body(body.compact())

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Subnet;
 use super::axon::transport_of;
-use super::request::{Call, HttpRequest, Transport};
+use super::request::{HttpRequest, RequestParts, Transport};
 use crate::bittensor::auth::SECOND;
 use crate::bittensor::{btauth, python, rules, sdk10};
 use crate::json::value::decode;
@@ -26,7 +26,7 @@ pub struct Probe {
     /// What binds the outcome under SDK 10 and under `btauth/1`.
     pub rules: [&'static Rule; 2],
     /// The requests to send, of which the last is judged.
-    pub requests: fn(Call) -> Vec<HttpRequest>,
+    pub requests: fn(RequestParts) -> Vec<HttpRequest>,
 }
 
 /// Whether a probe under this rule must be served.
@@ -93,7 +93,7 @@ impl ProbeCase {
         Ok(ProbeCase { probe, task, bytes })
     }
 
-    pub fn requests(&self, call: Call) -> Vec<HttpRequest> {
+    pub fn requests(&self, call: RequestParts) -> Vec<HttpRequest> {
         match self.probe {
             Some(probe) => (probe.requests)(call),
             None => vec![call.with_body(self.bytes.clone())],

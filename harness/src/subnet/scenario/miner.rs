@@ -18,7 +18,7 @@ use crate::subnet::corruption::{CORRUPTIONS, Corruption};
 use crate::subnet::outputs::{Route, fields};
 use crate::subnet::reply::Ruling;
 use crate::subnet::request::{HttpResponse, Transport};
-use crate::subnet::spoil::{Unspoilt, spoil};
+use crate::subnet::spoil::{NotCorrupted, spoil};
 use crate::subnet::{MinerContext, Subnet, behaviour, reply, request};
 use crate::text::{excerpt, suggestion};
 
@@ -316,7 +316,7 @@ impl MinerSpec {
         request: &[u8],
         known: &Route,
         outputs: &[&str],
-    ) -> Result<(), Unspoilt> {
+    ) -> Result<(), NotCorrupted> {
         let spoilt = if self.corrupts() { spoil(self, known, request, body) } else { Ok(()) };
         for (pointer, text) in &self.set {
             behaviour::edit(body, pointer, text);

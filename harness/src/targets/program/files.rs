@@ -12,7 +12,7 @@ use crate::process::access::Paths;
 use crate::process::isolation::{self, View};
 use crate::process::limits::backstop;
 
-use super::settings::Settings;
+use super::settings::ProgramSettings;
 
 pub enum Files {
     /// With its home, held open.
@@ -24,7 +24,7 @@ pub enum Files {
 impl Files {
     /// `furnish` fills the fresh home. The program will run on the calling thread's clock.
     pub fn new(
-        settings: &Settings,
+        settings: &ProgramSettings,
         paths: &Paths,
         furnish: impl FnOnce(&Path) -> io::Result<()> + Send,
     ) -> io::Result<Files> {

@@ -6,19 +6,19 @@ use std::time::{Duration, Instant};
 
 use tokio::net::TcpSocket;
 
-use super::neuron::{Neuron, Role};
+use super::neuron::{Installation, Role};
 use super::sandbox::{EventLoop, Launcher, Sandbox, cannot_start};
 use crate::bittensor::keys::Key;
 use crate::error::{Error, Result};
 use crate::mock::chain::ChainServer;
-use crate::mock::client::{self, Address, Failure};
+use crate::mock::client::{self, Address, ClientFailure};
 use crate::mock::clock;
 use crate::mock::world::Relay;
 use crate::model::Reply;
-use crate::process::program::{Exit, Program};
+use crate::process::program::{Program, ProgramExit};
 use crate::process::traceback::Traceback;
 use crate::subnet;
-use crate::subnet::chain::{self, AxonInfo, Call, Chain, Event, Refusal, Submission, blake2_256};
+use crate::subnet::chain::{self, AxonInfo, Call, Chain, ChainEvent, Refusal, Submission, blake2_256};
 
 /// Nothing tells us that a port has opened, so we try it: this often at first, and later less often.
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -37,7 +37,7 @@ static CALLERS: LazyLock<Arc<[Key]>> = LazyLock::new(|| {
 pub struct MinerProgram {
     /// `None` between a stop and the next start.
     program: Option<Program>,
-    neuron: Neuron,
+    neuron: Installation,
     pub sandbox: Arc<Sandbox>,
     /// Inside the sandbox.
     pub address: Address,
@@ -61,8 +61,11 @@ impl MinerProgram {
         let refused = Arc::new(Mutex::new(None));
         let seen = Arc::clone(&refused);
         let observer = move |_: &str, event| {
-            if let Event::Submitted(Submission { call: Some(Call::ServeAxon { axon, .. }), result, .. }) =
-                event
+            if let ChainEvent::Submitted(Submission {
+                call: Some(Call::ServeAxon { axon, .. }),
+                result,
+                ..
+            }) = event
             {
                 *seen.lock().unwrap_or_else(PoisonError::into_inner) = result.err().map(|why| (axon, why));
             }
@@ -70,7 +73,7 @@ impl MinerProgram {
         events.run(&sandbox.network, async || {
             let chain = ChainServer::new(chain(launcher.settings.netuid), observer);
             let url = chain.listen("miner").await.map_err(cannot_start("the chain"))?;
-            let mut neuron = Neuron::new(&sandbox, Role::Miner, command, &url)?;
+            let mut neuron = Installation::new(&sandbox, Role::Miner, command, &url)?;
             neuron.is_on_call = is_relayed;
             let (address, has_proxy) =
                 (Address::loopback(neuron.axon_port), command.to_lowercase().contains("external_port"));
@@ -104,8 +107,8 @@ impl MinerProgram {
         })?);
         let Some(port) = self.wait_for(self.patience(), MinerProgram::listening_port).await else {
             let problem = match self.exit() {
-                Some(Exit::Own(how)) => format!("{how} before its axon listened"),
-                Some(Exit::Capped(how)) => how,
+                Some(ProgramExit::Own(how)) => format!("{how} before its axon listened"),
+                Some(ProgramExit::Capped(how)) => how,
                 None => format!(
                     "did not listen on port {} in {} s",
                     self.neuron.axon_port,
@@ -125,14 +128,14 @@ impl MinerProgram {
             let socket = sandbox.network.visit(TcpSocket::new_v4);
             Box::pin(async move {
                 let _awake = clock::of_programs().map(|clock| clock.relay());
-                client::post_from(socket.map_err(Failure::Unreachable)?, port, request, deadline).await
+                client::post_from(socket.map_err(ClientFailure::Unreachable)?, port, request, deadline).await
             })
         };
         Relay { send: Arc::new(send), hotkey: Role::Miner.key().address, callers: Arc::clone(&CALLERS) }
     }
 
     /// How it ended, if it has.
-    pub fn exit(&mut self) -> Option<Exit> {
+    pub fn exit(&mut self) -> Option<ProgramExit> {
         self.program.as_mut()?.exit()
     }
 
@@ -142,8 +145,8 @@ impl MinerProgram {
         clock::timeout(wait, program.ended()).await;
         let traceback = self.last_traceback.lock().unwrap_or_else(PoisonError::into_inner).take();
         let how = match program.exit()? {
-            Exit::Own(how) => how,
-            Exit::Capped(how) => return Some(Reply::Unjudged(format!("the miner {how}"))),
+            ProgramExit::Own(how) => how,
+            ProgramExit::Capped(how) => return Some(Reply::Unjudged(format!("the miner {how}"))),
         };
         let last_words = traceback.as_ref().map_or_else(|| program.last_lines(), |it| it.text.clone());
         Some(match (self.neuron.obstacle()(&last_words), traceback) {
@@ -166,7 +169,7 @@ impl MinerProgram {
 
     /// An error that shows its log. `problem` follows its name.
     pub fn error(&mut self, problem: &str) -> Error {
-        let is_capped = matches!(self.exit(), Some(Exit::Capped(_)));
+        let is_capped = matches!(self.exit(), Some(ProgramExit::Capped(_)));
         let cause = self
             .program
             .as_ref()

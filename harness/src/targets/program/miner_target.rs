@@ -13,7 +13,7 @@ use super::sandbox::{EventLoop, Launcher};
 use crate::bittensor::keys::Key;
 use crate::error::Result;
 use crate::json::value::Object;
-use crate::judge::chain_probe::Exchange;
+use crate::judge::chain_probe::ChainExchange;
 use crate::judge::probe::Outcome;
 use crate::judge::{CaseInput, CaseKind};
 use crate::mock::validator::Caller;
@@ -240,7 +240,7 @@ impl Probed {
         subnet: &'static Subnet,
         key: Key,
         transport: Transport,
-    ) -> std::result::Result<HttpResponse, client::Failure> {
+    ) -> std::result::Result<HttpResponse, client::ClientFailure> {
         client::post(&self.program.address, self.prober(subnet, key, transport).valid_request(), self.timeout)
             .await
     }
@@ -308,7 +308,7 @@ impl Probed {
                 |it| Outcome::Response(Recording::of(&it)),
             );
             let has_stopped = afterwards.is_some();
-            let reply = self.answer(route, &Exchange::Asked { outcome, afterwards });
+            let reply = self.answer(route, &ChainExchange::Asked { outcome, afterwards });
             if has_stopped {
                 return (reply, true);
             }
@@ -322,12 +322,12 @@ impl Probed {
             None => {
                 let waited = self.time_to_serve;
                 self.time_to_serve = waited.min(SECOND_WAIT);
-                Exchange::NotServed { seconds: waited.as_secs_f64() }
+                ChainExchange::NotServed { seconds: waited.as_secs_f64() }
             }
             Some((axon, Some(refusal))) => {
-                Exchange::Refused { address: axon.address(), error: refusal.to_string() }
+                ChainExchange::Refused { address: axon.address(), error: refusal.to_string() }
             }
-            Some((axon, None)) => Exchange::Served {
+            Some((axon, None)) => ChainExchange::Served {
                 address: axon.address(),
                 listens_on: self.program.listening_port().unwrap_or(self.program.address.port),
                 has_proxy: self.program.has_proxy,

@@ -16,14 +16,14 @@ mod watchdog;
 
 pub use neuron::{HOTKEY_NAME, Role, write_wallet};
 pub use sandbox::refusal;
-pub use settings::{DEFAULT_NETUID, ProgramSpec, Settings, writable_path};
-pub use validator::Validator;
+pub use settings::{DEFAULT_NETUID, ProgramSettings, ProgramSpec, writable_path};
+pub use validator::ValidatorProgram;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::Identity;
+use super::TargetIdentity;
 use crate::error::{Error, Result};
 use crate::judge::{CaseInput, CaseKind, Observation};
 use crate::model::Reply;
@@ -51,7 +51,7 @@ pub struct Programs {
 #[derive(Clone)]
 struct Started {
     launcher: Launcher,
-    validator: Option<Arc<Validator>>,
+    validator: Option<Arc<ValidatorProgram>>,
     /// By which the miner is probed, one for each route.
     subnets: Vec<&'static Subnet>,
 }
@@ -74,14 +74,16 @@ impl Programs {
         Programs { started: self.started.clone(), ..Programs::new(self.catalog, &self.spec, self.timeout) }
     }
 
-    pub fn start(&mut self) -> Result<Identity> {
+    pub fn start(&mut self) -> Result<TargetIdentity> {
         let (catalog, spec, timeout, launcher) =
             (self.catalog, &self.spec, self.timeout, Launcher::new(&self.spec.settings)?);
         let (miner, validator) = std::thread::scope(|scope| {
             let miner = scope
                 .spawn(|| spec.miner.as_ref().map(|command| MinerTarget::start(&launcher, command, timeout)));
-            let validator =
-                spec.validator.as_ref().map(|command| Validator::start(catalog, &launcher, spec, command));
+            let validator = spec
+                .validator
+                .as_ref()
+                .map(|command| ValidatorProgram::start(catalog, &launcher, spec, command));
             (miner.join().expect("starting a miner does not panic"), validator)
         });
         let (miner, validator) = (miner.transpose()?, validator.transpose()?.map(Arc::new));
@@ -98,7 +100,7 @@ impl Programs {
         let transport =
             self.miner.as_ref().map(MinerTarget::transport).or(validator.as_ref().map(|it| it.transport()));
         let of_the_validator = validator.as_ref().map(|_| chain_rules::OP.into());
-        let identity = Identity {
+        let identity = TargetIdentity {
             name: protocol.map_or(roles.into(), |protocol| format!("{protocol} {roles}")),
             version: transport.unwrap_or_default().to_string(),
             ops: self.miner.iter().flat_map(MinerTarget::ops).chain(of_the_validator).collect(),
@@ -108,7 +110,7 @@ impl Programs {
     }
 
     /// A route of a protocol that we do not know is probed with the example, or the validator's first request there.
-    fn miners_subnets(&self, validator: Option<&Validator>) -> Result<Vec<&'static Subnet>> {
+    fn miners_subnets(&self, validator: Option<&ValidatorProgram>) -> Result<Vec<&'static Subnet>> {
         let named = self.spec.protocol.as_deref().and_then(|name| self.catalog.subnet(name).ok());
         let mut subnets = Vec::from_iter(named.or(validator.and_then(|it| it.survey().protocol)));
         if let (Some(path), []) = (&self.spec.example, &subnets[..]) {
@@ -128,7 +130,7 @@ impl Programs {
         if subnets.is_empty() { Err(Error::Usage(unfit)) } else { Ok(subnets) }
     }
 
-    pub fn validator(&self) -> Option<Arc<Validator>> {
+    pub fn validator(&self) -> Option<Arc<ValidatorProgram>> {
         self.started.as_ref()?.validator.clone()
     }
 

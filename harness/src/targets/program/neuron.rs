@@ -64,7 +64,7 @@ impl Display for Role {
 }
 
 /// One installation of a program. Its files last across restarts, and go when this is dropped.
-pub struct Neuron {
+pub struct Installation {
     pub role: Role,
     pub axon_port: u16,
     /// Whether it is there only to answer relayed requests.
@@ -75,9 +75,9 @@ pub struct Neuron {
     files: Files,
 }
 
-impl Neuron {
+impl Installation {
     /// `chain` is the URL of the mock chain.
-    pub fn new(sandbox: &Arc<Sandbox>, role: Role, command: &str, chain: &str) -> Result<Neuron> {
+    pub fn new(sandbox: &Arc<Sandbox>, role: Role, command: &str, chain: &str) -> Result<Installation> {
         let furnish = |home: &Path| {
             for (name, real) in caches() {
                 fs::create_dir_all(home.join(name).parent().unwrap_or(home))?;
@@ -93,7 +93,7 @@ impl Neuron {
         let files = Files::new(&launcher.settings, &launcher.paths, furnish).map_err(homeless)?;
         let free_port = || TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?.local_addr().map(|it| it.port());
         let axon_port = if is_isolated { AXON_PORT } else { free_port().map_err(cannot_start("an axon"))? };
-        Ok(Neuron {
+        Ok(Installation {
             role,
             axon_port,
             is_on_call: false,

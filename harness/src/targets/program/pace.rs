@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use crate::judge::program::{Play, survey};
 use crate::mock::clock;
-use crate::mock::world::Metagraph;
+use crate::mock::world::MockMetagraph;
 use crate::subnet::chain::BLOCK_TIME_MS;
 
 const BLOCK: Duration = Duration::from_millis(BLOCK_TIME_MS);
@@ -32,7 +32,7 @@ pub const NEAR_AN_EDGE: Duration = BLOCK.saturating_mul(3);
 const PASSES_TO_DRAG: f64 = 40.0;
 const LEAPS_TO_FORCE_A_JUMP: u32 = 4;
 
-pub struct Pace {
+pub struct ChainPace {
     pause: Option<Duration>,
     is_fine: bool,
     /// When the last leap or jump was, and how many passes and submissions there had been.
@@ -50,11 +50,11 @@ fn progress(play: &Play) -> (Duration, f64, usize) {
     (play.now, passes, play.seen.iter().map(|seen| seen.submissions.len()).sum())
 }
 
-impl Pace {
-    pub fn new(play: &Play, is_fine: bool) -> Pace {
+impl ChainPace {
+    pub fn new(play: &Play, is_fine: bool) -> ChainPace {
         let pause = play.conditions.baseline.as_ref().map(|calm| calm.pause).filter(|it| !it.is_zero());
         let (last_leap, leaps, misses, edge) = Default::default();
-        Pace { pause, is_fine, last_leap, leaps, misses, last_request: (None, Instant::now()), edge }
+        ChainPace { pause, is_fine, last_leap, leaps, misses, last_request: (None, Instant::now()), edge }
     }
 
     /// How long the validator rests between passes.
@@ -63,7 +63,7 @@ impl Pace {
     }
 
     /// Leaps if it is time to, and says when to call it again at the latest.
-    pub fn keep(&mut self, play: &Play, metagraph: &Metagraph) -> Duration {
+    pub fn keep(&mut self, play: &Play, metagraph: &MockMetagraph) -> Duration {
         self.pause = self.pause.or_else(|| survey::pause(play));
         if play.last_request != self.last_request.0 {
             self.last_request = (play.last_request, Instant::now());
@@ -96,7 +96,7 @@ impl Pace {
         (clock::is_virtual() && (is_costly || (self.is_restless() && is_due))).then_some(rest)
     }
 
-    pub fn jump(&mut self, play: &Play, metagraph: &Metagraph) {
+    pub fn jump(&mut self, play: &Play, metagraph: &MockMetagraph) {
         let (block, is_short) =
             (metagraph.server.with(|chain| chain.block()), self.is_fine || self.pause() >= UNHURRIED);
         let is_silent =
@@ -114,7 +114,7 @@ impl Pace {
     }
 
     /// For a validator that always has a request on its way, which a whole jump would time out.
-    fn make_do(&mut self, play: &Play, metagraph: &Metagraph) {
+    fn make_do(&mut self, play: &Play, metagraph: &MockMetagraph) {
         let Some(round) = play.latest() else { return };
         let drags = play.conditions.baseline.is_some()
             && round.length().passes > PASSES_TO_DRAG + round.time_to_pay().passes;
@@ -132,7 +132,7 @@ impl Pace {
             .for_each(|clock| clock.jump((deadline.unwrap_or_default() / 4).min(BLOCK)));
     }
 
-    fn leap(&mut self, progress: (Duration, f64, usize), metagraph: &Metagraph) {
+    fn leap(&mut self, progress: (Duration, f64, usize), metagraph: &MockMetagraph) {
         (self.last_leap, self.leaps) = (progress, self.leaps + 1);
         metagraph.server.leap(|block| self.blocks_from(block));
     }

@@ -6,15 +6,15 @@ use std::time::{Duration, Instant};
 use nix::sys::signal::Signal;
 
 use super::diagnosis::lacking_in_the_chain;
-use super::neuron::{Neuron, Role};
-use super::pace::{NEAR_AN_EDGE, Pace};
+use super::neuron::{Installation, Role};
+use super::pace::{ChainPace, NEAR_AN_EDGE};
 use super::sandbox::{DAY, Sandbox, cannot_start};
 use super::watchdog::Watchdog;
 use crate::error::{Error, Result};
 use crate::judge::program::{Play, Step, in_words, silence_ends};
 use crate::mock::clock;
-use crate::mock::world::{HonestSource, Learnt, Metagraph, World};
-use crate::process::program::{Exit, Program};
+use crate::mock::world::{HonestSource, Learnt, MockMetagraph, World};
+use crate::process::program::{Program, ProgramExit};
 use crate::subnet::chain::BLOCK_TIME_MS;
 use crate::subnet::scenario::{Comparison, Edge, Scenario};
 use crate::subnet::trace::{Conditions, Event, LastWords, Trace};
@@ -23,7 +23,7 @@ use crate::subnet::trace::{Conditions, Event, LastWords, Trace};
 const GRACE: Duration = Duration::from_secs(8);
 
 /// What came of a play.
-pub struct Recording {
+pub struct PlayResult {
     pub trace: Trace,
     /// The traceback that ended it, or else the end of its log.
     pub log: String,
@@ -38,18 +38,18 @@ pub struct Recording {
     pub outsider: Option<String>,
 }
 
-pub struct Player {
+pub struct ProgramPlayer {
     /// It goes first, so that it never sees the mocks go.
     program: Option<Program>,
-    neuron: Neuron,
+    neuron: Installation,
     world: World,
-    metagraph: Metagraph,
+    metagraph: MockMetagraph,
     scenario: Arc<Scenario>,
     last_traceback: Arc<Mutex<Option<String>>>,
     timeout: Duration,
 }
 
-impl Player {
+impl ProgramPlayer {
     /// Has to be called on the sandbox's network.
     pub async fn new(
         sandbox: &Arc<Sandbox>,
@@ -57,14 +57,14 @@ impl Player {
         scenario: &Scenario,
         source: HonestSource,
         conditions: Conditions,
-    ) -> Result<Player> {
+    ) -> Result<ProgramPlayer> {
         let (settings, scenario) = (&sandbox.launcher.settings, Arc::new(scenario.clone()));
         let world =
             World::for_a_program(&scenario, source, conditions).map_err(cannot_start("the mock miners"))?;
-        let metagraph = Metagraph::new(&world, settings.netuid, &Role::Validator.key());
+        let metagraph = MockMetagraph::new(&world, settings.netuid, &Role::Validator.key());
         let url = metagraph.server.listen("validator").await.map_err(cannot_start("the chain"))?;
-        let neuron = Neuron::new(sandbox, Role::Validator, command, &url)?;
-        Ok(Player {
+        let neuron = Installation::new(sandbox, Role::Validator, command, &url)?;
+        Ok(ProgramPlayer {
             program: None,
             neuron,
             world,
@@ -75,11 +75,11 @@ impl Player {
         })
     }
 
-    pub async fn play(mut self, next_step: fn(&Play) -> Step, is_fine: bool) -> Result<Recording> {
+    pub async fn play(mut self, next_step: fn(&Play) -> Step, is_fine: bool) -> Result<PlayResult> {
         let (recorder, scenario) = (self.world.recorder().clone(), Arc::clone(&self.scenario));
         let mut play = recorder.read(|trace| Play::of(&scenario, trace));
         let (mut pace, mut step, mut watchdog) =
-            (Pace::new(&play, is_fine), Step::NextRound, Watchdog::new(self.timeout));
+            (ChainPace::new(&play, is_fine), Step::NextRound, Watchdog::new(self.timeout));
         let (mut outsider, mut is_checked) = (None, play.conditions.baseline.is_some());
         loop {
             if play.last_request.is_some() && !std::mem::replace(&mut is_checked, true) {
@@ -125,7 +125,7 @@ impl Player {
         let (log, likely_cause) =
             (traceback.unwrap_or_else(|| program.log().text()), self.neuron.likely_cause(&program));
         program.kill().await;
-        Ok(Recording { trace, log, learnt, pause: pace.pause(), memory, likely_cause, outsider })
+        Ok(PlayResult { trace, log, learnt, pause: pace.pause(), memory, likely_cause, outsider })
     }
 
     fn time_until(&self, edge: Edge) -> Duration {
@@ -189,13 +189,13 @@ impl Player {
             biased;
             () = recorder.grown() => {}
             () = program.ended() => recorder.record(match program.exit() {
-                Some(Exit::Own(how)) => {
+                Some(ProgramExit::Own(how)) => {
                     let has_raised = self.last_traceback.lock().unwrap_or_else(PoisonError::into_inner).is_some();
                     let site = program.log().crash_site().filter(|_| !has_raised);
                     let obstacle = self.neuron.obstacle()(&program.last_lines());
                     Event::Exited { how, last_words: LastWords { error: None, site, obstacle } }
                 }
-                Some(Exit::Capped(how)) => Event::GaveUp { reason: format!("the validator {how}") },
+                Some(ProgramExit::Capped(how)) => Event::GaveUp { reason: format!("the validator {how}") },
                 None => Event::GaveUp { reason: "the validator was lost".into() },
             }),
             Some(()) = is_quiet => return true,

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use tokio::runtime::{Builder, Runtime};
 
-use super::settings::Settings;
+use super::settings::ProgramSettings;
 use super::stubs::StubRunner;
 use crate::error::{Error, Result};
 use crate::interrupt;
@@ -25,7 +25,7 @@ const STARTING_HOUR: Duration = Duration::from_hours(9);
 /// What all the copies of a target's programs share.
 #[derive(Clone)]
 pub struct Launcher {
-    pub settings: Arc<Settings>,
+    pub settings: Arc<ProgramSettings>,
     pub web: Arc<Web>,
     pub paths: Arc<Paths>,
     /// Why a program runs in real time, though the user did not ask for that.
@@ -34,14 +34,14 @@ pub struct Launcher {
 
 impl Launcher {
     /// Call it from outside any sandbox: the threads that reach allowed hosts have to start on this machine's network.
-    pub fn new(settings: &Settings) -> Result<Launcher> {
+    pub fn new(settings: &ProgramSettings) -> Result<Launcher> {
         let web = Web::start(&settings.stubs, &settings.allowed_hosts).map_err(cannot_start("the stubs"))?;
         let of_the_project = settings.config.as_deref().and_then(Path::parent);
         let folders: Vec<&Path> = [Path::new(".")].into_iter().chain(of_the_project).collect();
         let paths = Paths::new(&folders, &settings.writable, &web.etc()).map_err(refusal)?;
         let is_wanted = settings.is_isolated && !settings.is_real_time;
         let obstacle = process::clock::obstacle().filter(|_| is_wanted);
-        let settings = Settings { is_real_time: !is_wanted || obstacle.is_some(), ..settings.clone() };
+        let settings = ProgramSettings { is_real_time: !is_wanted || obstacle.is_some(), ..settings.clone() };
         let why_real_time = Arc::new(obstacle.map(String::from).map(OnceLock::from).unwrap_or_default());
         Ok(Launcher { settings: settings.into(), web, paths: paths.into(), why_real_time })
     }
@@ -52,7 +52,7 @@ impl Launcher {
             format!("`{outsider}` is not linked with glibc, so it cannot be put on the virtual clock")
         });
         Launcher {
-            settings: Settings { is_real_time: true, ..(*self.settings).clone() }.into(),
+            settings: ProgramSettings { is_real_time: true, ..(*self.settings).clone() }.into(),
             ..self.clone()
         }
     }
@@ -79,7 +79,7 @@ impl EventLoop {
 
     /// Gets the clock ready for a program. Real hosts check the time, and what is seeded can be guessed, so a program
     /// that may reach one gets neither the fixed hour nor the seed.
-    pub fn prepare(&self, settings: &Settings, seed: u64, is_fine: bool) {
+    pub fn prepare(&self, settings: &ProgramSettings, seed: u64, is_fine: bool) {
         let Some(clock) = &self.clock else { return };
         if settings.allowed_hosts.is_empty() {
             let into_the_day = (clock.read() - STARTING_HOUR).as_nanos() % DAY.as_nanos();

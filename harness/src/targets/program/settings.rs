@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::mock::web::{AllowedHost, Stub};
-use crate::process::limits::Limits;
+use crate::process::limits::ResourceLimits;
 use crate::protocols::Catalog;
 use crate::text::output::shell_word;
 
@@ -53,7 +53,7 @@ pub struct ProgramSpec {
     /// If absent, the route of the validator's first request tells.
     pub protocol: Option<String>,
     pub example: Option<PathBuf>,
-    pub settings: Settings,
+    pub settings: ProgramSettings,
 }
 
 impl ProgramSpec {
@@ -92,7 +92,7 @@ impl ProgramSpec {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Settings {
+pub struct ProgramSettings {
     /// Where commands are run, if not where we are.
     pub folder: Option<PathBuf>,
     pub netuid: u16,
@@ -105,7 +105,7 @@ pub struct Settings {
     pub allowed_hosts: Vec<AllowedHost>,
     /// Real paths, where a program's writes are real.
     pub writable: Vec<PathBuf>,
-    pub limits: Limits,
+    pub limits: ResourceLimits,
     pub stubs: Vec<Stub>,
     /// The file that these came from.
     pub config: Option<PathBuf>,
@@ -113,9 +113,9 @@ pub struct Settings {
     pub is_inherited: bool,
 }
 
-impl Default for Settings {
-    fn default() -> Settings {
-        Settings {
+impl Default for ProgramSettings {
+    fn default() -> ProgramSettings {
+        ProgramSettings {
             folder: None,
             netuid: DEFAULT_NETUID,
             timeout: DEFAULT_TIMEOUT,
@@ -124,7 +124,7 @@ impl Default for Settings {
             is_real_time: false,
             allowed_hosts: Vec::new(),
             writable: Vec::new(),
-            limits: Limits::default(),
+            limits: ResourceLimits::default(),
             stubs: Vec::new(),
             config: None,
             is_inherited: false,
@@ -132,7 +132,7 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
+impl ProgramSettings {
     /// Each way in which the sandbox is lifted, as a sentence.
     pub fn openings(&self) -> Vec<String> {
         let whole = "programs run with no sandbox: they can change your files, read your wallets and reach a real chain";
@@ -168,7 +168,7 @@ impl Settings {
         }
         // No flag gives these.
         let needs_the_file =
-            !self.stubs.is_empty() || self.limits != Limits::default() || self.folder.is_some();
+            !self.stubs.is_empty() || self.limits != ResourceLimits::default() || self.folder.is_some();
         if let Some(config) = self.config.as_ref().filter(|_| needs_the_file && !self.is_inherited) {
             words.extend(["--config".into(), config.to_string_lossy().into()]);
         }

@@ -9,15 +9,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use tokio::sync::{OnceCell, watch};
 
 use super::files::Files;
-use super::settings::Settings;
+use super::settings::ProgramSettings;
 use crate::mock::clock;
 use crate::process::access::Paths;
 use crate::process::isolation::Network;
-use crate::process::program::{Exit, Invocation, Program};
+use crate::process::program::{Invocation, Program, ProgramExit};
 use crate::text::output::shell_word;
 
 pub struct StubRunner {
-    settings: Arc<Settings>,
+    settings: Arc<ProgramSettings>,
     paths: Arc<Paths>,
     sandbox: OnceCell<(Network, Files)>,
     runs: AtomicU64,
@@ -26,7 +26,7 @@ pub struct StubRunner {
 }
 
 impl StubRunner {
-    pub fn new(settings: Arc<Settings>, paths: Arc<Paths>) -> StubRunner {
+    pub fn new(settings: Arc<ProgramSettings>, paths: Arc<Paths>) -> StubRunner {
         StubRunner {
             settings,
             paths,
@@ -75,7 +75,8 @@ impl StubRunner {
         };
         let mut program = Program::spawn(&invocation, network, |_, _| {})?;
         program.ended().await;
-        if let Some(Exit::Own(how) | Exit::Capped(how)) = program.exit().filter(|_| !program.has_succeeded())
+        if let Some(ProgramExit::Own(how) | ProgramExit::Capped(how)) =
+            program.exit().filter(|_| !program.has_succeeded())
         {
             return Err(io::Error::other(format!("it {how}\n{}", program.last_lines())));
         }

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 use serde_json::json;
 
 use super::miner::MinerProgram;
-use super::player::{Player, Recording};
+use super::player::{PlayResult, ProgramPlayer};
 use super::sandbox::{EventLoop, Launcher, Sandbox};
 use super::settings::{ANY_PROTOCOL, ProgramSpec};
 use crate::error::{Error, Result};
@@ -33,7 +33,7 @@ struct Copy {
     events: EventLoop,
 }
 
-pub struct Validator {
+pub struct ValidatorProgram {
     launcher: Launcher,
     command: String,
     miner_command: Option<String>,
@@ -51,16 +51,16 @@ pub struct Validator {
     unanswerable: Option<NoReply>,
 }
 
-impl Validator {
+impl ValidatorProgram {
     /// Watches it among honest miners. A death after its first request is no error here, since the cases will find it.
     pub fn start(
         catalog: &Catalog,
         launcher: &Launcher,
         spec: &ProgramSpec,
         command: &str,
-    ) -> Result<Validator> {
+    ) -> Result<ValidatorProgram> {
         let is_wanted = |subnet: &&Subnet| spec.protocol.as_ref().is_none_or(|name| name == subnet.protocol);
-        let mut validator = Validator {
+        let mut validator = ValidatorProgram {
             launcher: launcher.clone(),
             command: command.into(),
             miner_command: spec.miner.clone(),
@@ -73,11 +73,11 @@ impl Validator {
             unanswerable: None,
         };
         let scenario = survey::scenario();
-        let Recording { trace, log, mut learnt, pause, memory, likely_cause, outsider } =
+        let PlayResult { trace, log, mut learnt, pause, memory, likely_cause, outsider } =
             validator.record(&scenario, survey::next_step, false)?;
         if let Some(outsider) = outsider {
             drop(validator);
-            return Validator::start(catalog, &launcher.in_real_time(&outsider), spec, command);
+            return ValidatorProgram::start(catalog, &launcher.in_real_time(&outsider), spec, command);
         }
         let play = Play::of(&scenario, &trace);
         let has_no_good_reply = learnt.routes.values().all(|route| route.outputs.is_empty());
@@ -115,7 +115,7 @@ impl Validator {
                 .copied()
                 .find(|subnet| spec.protocol.is_some() || is_spoken(subnet)),
         });
-        Ok(Validator { learnt, memory, ..validator })
+        Ok(ValidatorProgram { learnt, memory, ..validator })
     }
 
     pub fn survey(&self) -> &Survey {
@@ -136,7 +136,7 @@ impl Validator {
         })
     }
 
-    fn record(&self, scenario: &Scenario, next_step: fn(&Play) -> Step, is_fine: bool) -> Result<Recording> {
+    fn record(&self, scenario: &Scenario, next_step: fn(&Play) -> Step, is_fine: bool) -> Result<PlayResult> {
         let settings = &self.launcher.settings;
         let idle = self.idle().pop();
         let mut copy = idle
@@ -157,7 +157,7 @@ impl Validator {
         copy.events.prepare(settings, self.seed_for(scenario), is_fine);
         let sandbox = Sandbox::open(&self.launcher, &copy.events)?;
         let play = async || {
-            Player::new(&sandbox, &self.command, scenario, source, conditions)
+            ProgramPlayer::new(&sandbox, &self.command, scenario, source, conditions)
                 .await?
                 .play(next_step, is_fine)
                 .await

@@ -3,8 +3,8 @@
 
 mod datarefs;
 
-use super::plan::Step;
-use super::run::{Run, Status};
+use super::plan::PlanStep;
+use super::run::{NodeStatus, Run};
 use super::summation::Summing;
 use super::task::{AttemptStatus, Limits, NodeResults};
 use super::{rules, run};
@@ -48,7 +48,7 @@ pub fn assess(run: &Run, limits: &Limits, node_results: &NodeResults, audit: &mu
     let ancestors = run.reply.plan.graph.ancestors();
     budget(run, limits, &ancestors, audit);
     let mut first_timeout = None;
-    for &at in run.tiers.iter().flatten().filter(|&&at| run.outcomes[at].status != Status::BudgetAbort) {
+    for &at in run.tiers.iter().flatten().filter(|&&at| run.outcomes[at].status != NodeStatus::BudgetAbort) {
         datarefs::note(run, at, &ancestors, audit);
         predecessors(run, at, audit);
         if first_timeout.is_none() && run.outcomes[at].attempts.iter().any(|attempt| attempt.timed_out) {
@@ -122,7 +122,7 @@ pub fn assess(run: &Run, limits: &Limits, node_results: &NodeResults, audit: &mu
 /// Steps that wait for nothing make their first attempt, unless the others' attempts can use up the budget.
 fn timeouts_in_first_tier(run: &Run, node_results: &NodeResults) -> usize {
     let steps = &run.reply.plan.steps;
-    let most_of = |step: &Step| {
+    let most_of = |step: &PlanStep| {
         let script = run::script(step, node_results);
         let attempts = (0..=step.retry_count).map(|number| script[number.min(script.len() - 1)].cost);
         attempts.sum::<f64>().max(step.estimated_cost)
@@ -143,13 +143,13 @@ fn budget(run: &Run, limits: &Limits, ancestors: &[u64], audit: &mut Audit) {
     let ceiling = run.ceiling - TOLERANCE;
     let mut estimated: f64 = steps.iter().map(|step| step.estimated_cost).sum();
     let mut stopped_by_estimate = run.reply.total_estimated_cost > run.ceiling;
-    for (step, outcome) in run.in_order().filter(|(_, outcome)| outcome.status != Status::BudgetAbort) {
+    for (step, outcome) in run.in_order().filter(|(_, outcome)| outcome.status != NodeStatus::BudgetAbort) {
         stopped_by_estimate |= outcome.spent_before + estimated >= ceiling;
         estimated -= step.estimated_cost;
     }
     let cost_of = |&at: &usize| run.outcomes[at].success().map_or(0.0, |attempt| attempt.cost);
     // In another order, every step that does not wait for this one may come before it.
-    for at in (0..steps.len()).filter(|&at| run.outcomes[at].status != Status::BudgetAbort) {
+    for at in (0..steps.len()).filter(|&at| run.outcomes[at].status != NodeStatus::BudgetAbort) {
         let may_precede = (0..steps.len()).filter(|&other| other != at && ancestors[other] >> at & 1 == 0);
         let counted = |other: usize| {
             cost_of(&other).max(if ancestors[at] >> other & 1 == 1 {
@@ -170,8 +170,10 @@ fn budget(run: &Run, limits: &Limits, ancestors: &[u64], audit: &mut Audit) {
     if run.cost(Summing::Plain) < ceiling || run.ceiling <= 0.0 {
         return;
     }
-    for tier in
-        run.tiers.iter().filter(|tier| tier.len() > 1 && run.outcomes[tier[0]].status != Status::BudgetAbort)
+    for tier in run
+        .tiers
+        .iter()
+        .filter(|tier| tier.len() > 1 && run.outcomes[tier[0]].status != NodeStatus::BudgetAbort)
     {
         // In some order of this tier, all but its cheapest step come first.
         let (total, cheapest) =
@@ -230,7 +232,7 @@ fn attempts(run: &Run, at: usize, node_results: &NodeResults, audit: &mut Audit)
     if script.is_empty() && audit.notes.iter().any(|note| note.rule == rules::DEFAULTS) {
         audit.limits_answer(rules::DEFAULTS, place, "runs at its estimates, which may be defaults");
     }
-    if outcome.status == Status::Failed
+    if outcome.status == NodeStatus::Failed
         && script.iter().skip(outcome.attempts.len()).any(|entry| entry.status == AttemptStatus::Success)
     {
         audit.limits_answer(rules::RETRIES, place, "one more attempt could succeed");
@@ -239,8 +241,8 @@ fn attempts(run: &Run, at: usize, node_results: &NodeResults, audit: &mut Audit)
 
 fn predecessors(run: &Run, at: usize, audit: &mut Audit) {
     let before = &run.reply.plan.graph.predecessors[at];
-    let all_failed =
-        !before.is_empty() && before.iter().all(|&earlier| run.outcomes[earlier].status != Status::Success);
+    let all_failed = !before.is_empty()
+        && before.iter().all(|&earlier| run.outcomes[earlier].status != NodeStatus::Success);
     if all_failed && !run.outcomes[at].attempts.is_empty() {
         audit.limits_answer(rules::EDGE_ALONE, &NODES.index(at), "runs although all its predecessors failed");
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::run::{MAX_CODE_BYTES, is_oversized};
-use super::task::{Output, Reference};
+use super::task::{NodeOutput, Reference};
 use super::{CORE, composite, generate, rules};
 use crate::json::value::{Object, as_float};
 use crate::model::choices::Choices;
@@ -28,27 +28,27 @@ const MAX_JUDGED_ITEMS: usize = 1000;
 pub struct Quality;
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Input {
+pub struct QualityInput {
     task_type: String,
-    #[schemars(with = "Nullable<Output>")]
-    output: Option<Output>,
+    #[schemars(with = "Nullable<NodeOutput>")]
+    output: Option<NodeOutput>,
     reference: Reference,
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Answer {
+pub struct QualityAnswer {
     quality: f64,
 }
 
 impl Definition for Quality {
-    type Input = Input;
-    type Answer = Answer;
+    type Input = QualityInput;
+    type Answer = QualityAnswer;
     const NAME: &str = "cswon.quality";
     const SUMMARY: &str = "Score an output against a task's reference.";
     const ROLE: ProfileRole = CORE;
     const WEIGHT: usize = 14;
 
-    fn audit(&self, input: &Input) -> Audit {
+    fn audit(&self, input: &QualityInput) -> Audit {
         let mut audit = Audit::new(rules::RANGE);
         let output = input.output.as_ref();
         let (quality, mut rule) = assess(&input.task_type, output, &input.reference, &mut audit);
@@ -64,7 +64,7 @@ impl Definition for Quality {
         audit
     }
 
-    fn review(&self, input: &Input, audit: &Audit, answer: &Object) -> Vec<Deviation> {
+    fn review(&self, input: &QualityInput, audit: &Audit, answer: &Object) -> Vec<Deviation> {
         let mut deviations = composite::out_of_range(audit, answer, 1.0);
         if !audit.unreachable {
             deviations.extend(as_float(&answer["quality"]).and_then(|quality| broken_bound(input, quality)));
@@ -81,7 +81,12 @@ impl Definition for Quality {
 /// A quality, and the weakest rule that it depends on.
 type Judged = (f64, &'static Rule);
 
-pub fn assess(task_type: &str, output: Option<&Output>, reference: &Reference, audit: &mut Audit) -> Judged {
+pub fn assess(
+    task_type: &str,
+    output: Option<&NodeOutput>,
+    reference: &Reference,
+    audit: &mut Audit,
+) -> Judged {
     let (text, code) = output.map_or(("", ""), |output| (output.text(), output.code()));
     if is_too_large(task_type, text, code, reference) {
         audit.breaks(rules::UNUSUAL_INPUT, "$", "an output or a reference too large to judge");
@@ -100,7 +105,7 @@ pub fn assess(task_type: &str, output: Option<&Output>, reference: &Reference, a
         "data_transform" => transform::quality(text, &reference.expected_output),
         _ => (0.0, rules::QUALITY_EDGES),
     };
-    if output.is_some_and(Output::has_null_artifacts) || (task_type == "code" && patterns.is_none()) {
+    if output.is_some_and(NodeOutput::has_null_artifacts) || (task_type == "code" && patterns.is_none()) {
         rule = rules::QUALITY_EDGES;
     } else if output.is_none_or(|output| output.text.is_none()) {
         rule = weakest(rule, [rules::BY_VALUE]);
@@ -126,7 +131,10 @@ fn share_of_patterns(code: &str, patterns: &[String]) -> f64 {
 }
 
 /// What the documents say of a quality, however the output is judged.
-fn broken_bound(Input { task_type, output, reference }: &Input, quality: f64) -> Option<Deviation> {
+fn broken_bound(
+    QualityInput { task_type, output, reference }: &QualityInput,
+    quality: f64,
+) -> Option<Deviation> {
     let (text, criteria) = (output.as_ref()?.text(), reference.goal_checklist.len() as f64);
     let passed = quality * criteria;
     let is_exact_match = task_type == "data_transform" && quality >= 1.0;

@@ -21,10 +21,10 @@ use crate::model::rule::weakest;
 use crate::model::{Audit, Definition, Deviation, Level, ProfileRole, Relation, Rule};
 use crate::subnet;
 
-pub struct Weights<'c>(pub &'c Constants);
+pub struct CswonWeights<'c>(pub &'c Constants);
 
 #[derive(Deserialize, JsonSchema)]
-pub struct Input {
+pub struct WeightsInput {
     miners: Vec<History>,
 }
 
@@ -36,7 +36,7 @@ struct History {
 }
 
 #[derive(Serialize, JsonSchema)]
-pub struct Answer {
+pub struct WeightsAnswer {
     uids: Vec<i64>,
     weights: Vec<f64>,
     window_means: Option<Vec<f64>>,
@@ -44,16 +44,16 @@ pub struct Answer {
     u16_weights: Option<Vec<i64>>,
 }
 
-impl Definition for Weights<'_> {
-    type Input = Input;
-    type Answer = Answer;
+impl Definition for CswonWeights<'_> {
+    type Input = WeightsInput;
+    type Answer = WeightsAnswer;
     const NAME: &'static str = "cswon.weights";
     const SUMMARY: &'static str =
         "Turn each miner's whole history of scores, oldest first and before warm-up, into weights.";
     const ROLE: ProfileRole = CORE;
     const WEIGHT: usize = 7;
 
-    fn audit(&self, input: &Input) -> Audit {
+    fn audit(&self, input: &WeightsInput) -> Audit {
         let mut audit = Audit::new(rules::UIDS);
         let mut scores = input.miners.iter().flat_map(|miner| &miner.scores);
         if let Some(stray) = scores.find(|score| !(0.0..=1.0).contains(*score)) {
@@ -72,7 +72,7 @@ impl Definition for Weights<'_> {
         audit
     }
 
-    fn review(&self, input: &Input, audit: &Audit, answer: &Object) -> Vec<Deviation> {
+    fn review(&self, input: &WeightsInput, audit: &Audit, answer: &Object) -> Vec<Deviation> {
         // Taking scores that no stage can produce is reported as that, whatever comes of it.
         if audit.unreachable {
             return Vec::new();
@@ -95,7 +95,7 @@ impl Definition for Weights<'_> {
         deviations
     }
 
-    fn relations(&self, input: &Input, audit: &Audit, _: &Object) -> Vec<Relation> {
+    fn relations(&self, input: &WeightsInput, audit: &Audit, _: &Object) -> Vec<Relation> {
         if audit.unreachable || input.miners.len() < 2 {
             return Vec::new();
         }
@@ -113,14 +113,14 @@ impl Definition for Weights<'_> {
     }
 }
 
-pub struct Miner {
+pub struct ScoredMiner {
     pub uid: i64,
     pub window: Window,
     /// Whether its mean rests on our reading of the warm-up.
     pub is_immune: bool,
 }
 
-impl Input {
+impl WeightsInput {
     /// As rounds would have left them, in ascending order of UID.
     fn histories(&self) -> Vec<subnet::history::History> {
         let history = |miner: &History| {
@@ -134,11 +134,11 @@ impl Input {
     }
 
     /// In ascending order of UID.
-    fn miners(&self, constants: &Constants) -> Vec<Miner> {
+    fn miners(&self, constants: &Constants) -> Vec<ScoredMiner> {
         let miner = |history: &History| {
             let mut window = Window::default();
             history.scores.iter().for_each(|&score| window.add(score, history.immune, constants));
-            Miner { uid: history.uid, window, is_immune: history.immune }
+            ScoredMiner { uid: history.uid, window, is_immune: history.immune }
         };
         let mut miners: Vec<_> = self.miners.iter().map(miner).collect();
         miners.sort_by_key(|miner| miner.uid);
@@ -146,7 +146,7 @@ impl Input {
     }
 }
 
-impl Miner {
+impl ScoredMiner {
     fn rule_for_mean(&self) -> &'static Rule {
         if self.is_immune && !self.window.is_empty() {
             rules::WARM_UP
@@ -158,23 +158,23 @@ impl Miner {
     }
 }
 
-fn means(miners: &[Miner], sums: Sums) -> Vec<f64> {
+fn means(miners: &[ScoredMiner], sums: Sums) -> Vec<f64> {
     miners.iter().map(|miner| miner.window.mean(sums.window)).collect()
 }
 
 /// The reference's weights. `miners` are in ascending order of UID.
-pub fn due(constants: &Constants, miners: &[Miner]) -> Vec<f64> {
+pub fn due(constants: &Constants, miners: &[ScoredMiner]) -> Vec<f64> {
     formula::weights(&means(miners, Sums::OURS), constants.cap, Sums::OURS)
 }
 
 /// Adds the answer that is due to the audit, each key with the weakest rule that it depends on.
-pub fn expect(constants: &Constants, miners: &[Miner], audit: &mut Audit) {
+pub fn expect(constants: &Constants, miners: &[ScoredMiner], audit: &mut Audit) {
     let uids: Vec<i64> = miners.iter().map(|miner| miner.uid).collect();
     let means = means(miners, Sums::OURS);
     let weights = formula::weights(&means, constants.cap, Sums::OURS);
     let (u16_uids, u16_weights) = formula::to_u16(&uids, &weights, f64::round_ties_even);
 
-    let mean_rule = weakest(rules::WINDOW, miners.iter().map(Miner::rule_for_mean));
+    let mean_rule = weakest(rules::WINDOW, miners.iter().map(ScoredMiner::rule_for_mean));
     let enough = constants.enough_miners();
     let weight_rule = if means.iter().filter(|&&mean| mean > 0.0).count() < enough {
         let detail = format_args!("fewer than {enough} means above the floor");

@@ -1,7 +1,7 @@
 //! What is wrong with another implementation's weights, and what only looks wrong through rounding.
 
 use super::formula::{self, FLOOR, Sums, highest};
-use super::{Miner, means};
+use super::{ScoredMiner, means};
 use crate::bittensor::weights::{U16_MAX, exceeds_cap, is_settable, rounding_step};
 use crate::json::value::{Object, as_float};
 use crate::model::compare::{TOLERANCE, close, compare_terms};
@@ -23,7 +23,7 @@ struct Given {
 }
 
 /// The miners, in ascending order of UID, with the windows that some constants give them.
-type MinersUnder<'a> = &'a dyn Fn(&Constants) -> Vec<Miner>;
+type MinersUnder<'a> = &'a dyn Fn(&Constants) -> Vec<ScoredMiner>;
 
 pub fn review(
     constants: &Constants,
@@ -53,7 +53,7 @@ pub fn review(
 fn explain(
     deviations: &mut [Deviation],
     constants: &Constants,
-    miners: &[Miner],
+    miners: &[ScoredMiner],
     audit: &Audit,
     given: &Given,
 ) {
@@ -90,8 +90,8 @@ fn explain(
 }
 
 /// The firmest rule that a wrong mean breaks. Each mean binds by its own miner's rule.
-fn broken_by_means(miners: &[Miner], given: &Given) -> Option<&'static Rule> {
-    let broken = |(miner, &given): (&Miner, &f64)| {
+fn broken_by_means(miners: &[ScoredMiner], given: &Given) -> Option<&'static Rule> {
+    let broken = |(miner, &given): (&ScoredMiner, &f64)| {
         let due = miner.window.mean(Summing::Plain);
         if close(due, given) {
             None
@@ -109,7 +109,7 @@ fn broken_by_means(miners: &[Miner], given: &Given) -> Option<&'static Rule> {
 
 /// Whether some choice of compensated sums gives exactly this answer. The floor and the z-scores can make
 /// a wide difference of a last bit, so its size says nothing.
-fn is_compensated(constants: &Constants, miners: &[Miner], given: &Given, weights_bind: bool) -> bool {
+fn is_compensated(constants: &Constants, miners: &[ScoredMiner], given: &Given, weights_bind: bool) -> bool {
     let gives_answer = |bits: u8, way: Summing| {
         let sum = |bit: u8, ours| if bits >> bit & 1 == 1 { way } else { ours };
         let sums = Sums {
@@ -129,12 +129,12 @@ fn is_compensated(constants: &Constants, miners: &[Miner], given: &Given, weight
 }
 
 /// Rounding can put a mean on either side of the floor.
-fn is_clear_of_floor(miner: &Miner) -> bool {
+fn is_clear_of_floor(miner: &ScoredMiner) -> bool {
     (miner.window.plain_mean(Summing::Plain) - FLOOR).abs() > FLOOR * FLOAT32_ERROR
 }
 
 /// What holds for any weights, however they were normalised.
-fn broken_bound(constants: &Constants, miners: &[Miner], given: &Given) -> Option<Deviation> {
+fn broken_bound(constants: &Constants, miners: &[ScoredMiner], given: &Given) -> Option<Deviation> {
     let (weights, cap) = (&given.weights, constants.cap);
     let broken = |rule, message| Some(Deviation::new("weights", rule, message));
     if weights.len() != miners.len() {
@@ -169,7 +169,7 @@ fn broken_bound(constants: &Constants, miners: &[Miner], given: &Given) -> Optio
 }
 
 /// A miner with a lower weight than one whose mean is lower, and that one, both by more than rounding.
-fn inversion(miners: &[Miner], weights: &[f64]) -> Option<(usize, usize)> {
+fn inversion(miners: &[ScoredMiner], weights: &[f64]) -> Option<(usize, usize)> {
     let (means, margin) = (means(miners, Sums::OURS), 1.5 * rounding_step(weights));
     let mut ranked: Vec<usize> = (0..miners.len()).filter(|&at| is_clear_of_floor(&miners[at])).collect();
     ranked.sort_by(|&a, &b| means[a].total_cmp(&means[b]));

@@ -4,7 +4,7 @@ use crate::json::Tree;
 use crate::model::choices::Choices;
 use crate::model::near_misses::{alike_as_doubles, with_more};
 use crate::model::samples::{any_value, special_character};
-use crate::protocols::pelion::schema::{Field, FieldKind, IntegerKind, StringKind, Type};
+use crate::protocols::pelion::schema::{DocumentField, DocumentType, FieldKind, IntegerKind, StringKind};
 
 const STRANGERS: &[&str] =
     &["note", "callbackContract", "callback_selector", "evidenceHash", "reasoning_hash", "__proto__", ""];
@@ -23,11 +23,11 @@ fn weight(kind: FieldKind) -> usize {
     }
 }
 
-fn field_weight(field: &Field) -> usize {
+fn field_weight(field: &DocumentField) -> usize {
     if field.key == "expirationTime" { 8 } else { weight(field.kind) }
 }
 
-pub fn break_object(choices: &mut Choices, ty: &Type, object: &mut Tree) {
+pub fn break_object(choices: &mut Choices, ty: &DocumentType, object: &mut Tree) {
     let field = &ty.fields[choices.weighted("broken field", ty.fields.iter().map(field_weight))];
     if field.key == "expirationTime" && !choices.one_in("other break", 8) {
         return expire_early(choices, object);

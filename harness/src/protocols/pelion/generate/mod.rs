@@ -6,7 +6,7 @@ mod build;
 use serde_json::{Value, json};
 
 use super::schema;
-use super::schema::{FieldKind, Type};
+use super::schema::{DocumentType, FieldKind};
 use crate::json::Tree;
 use crate::json::value::{MAX_SAFE_INTEGER, encode};
 use crate::model::choices::Choices;
@@ -39,7 +39,7 @@ pub fn request(choices: &mut Choices) -> Vec<u8> {
 }
 
 /// A document that has a fault in about `faulty_percent` of cases.
-pub fn document(choices: &mut Choices, ty: &'static Type, faulty_percent: usize) -> Vec<u8> {
+pub fn document(choices: &mut Choices, ty: &'static DocumentType, faulty_percent: usize) -> Vec<u8> {
     let breaks = choices.breaks_a_rule(faulty_percent);
     let mut tree = build::valid(choices, ty);
     if breaks {
@@ -59,7 +59,7 @@ pub fn document(choices: &mut Choices, ty: &'static Type, faulty_percent: usize)
 }
 
 /// A valid document as ordinary JSON, with every integer one that a double holds.
-pub fn valid_value(choices: &mut Choices, ty: &'static Type) -> Value {
+pub fn valid_value(choices: &mut Choices, ty: &'static DocumentType) -> Value {
     let tree = build::ordinary(choices, ty);
     serde_json::from_slice(&tree.compact()).expect("a document without faults is JSON")
 }

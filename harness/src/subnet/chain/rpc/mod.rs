@@ -5,17 +5,17 @@ mod request;
 
 use serde_json::{Value, json};
 
-use super::Event;
+use super::ChainEvent;
 use super::refusal::Refusal;
 use super::state::{Chain, blake2_256, block_hash};
-use request::{MAX_ITEMS, Request, RpcError, to_hex};
+use request::{MAX_ITEMS, RpcError, RpcRequest, to_hex};
 
 /// What one message from a client led to.
 #[derive(Debug, Default)]
-pub struct Answer {
+pub struct RpcAnswer {
     /// To be sent in this order.
     pub messages: Vec<Value>,
-    pub events: Vec<Event>,
+    pub events: Vec<ChainEvent>,
 }
 
 struct HeadSubscription {
@@ -34,8 +34,8 @@ pub struct Session {
 
 impl Session {
     /// Answers a request or a batch of them.
-    pub fn receive(&mut self, chain: &mut Chain, message: &[u8]) -> Answer {
-        let mut answer = Answer::default();
+    pub fn receive(&mut self, chain: &mut Chain, message: &[u8]) -> RpcAnswer {
+        let mut answer = RpcAnswer::default();
         let response = match serde_json::from_slice(message) {
             Err(_) => RpcError::Parse.response(&Value::Null),
             Ok(Value::Array(batch)) if batch.is_empty() => RpcError::InvalidRequest.response(&Value::Null),
@@ -66,9 +66,9 @@ impl Session {
         notices
     }
 
-    fn respond(&mut self, chain: &mut Chain, message: &Value, answer: &mut Answer) -> Value {
+    fn respond(&mut self, chain: &mut Chain, message: &Value, answer: &mut RpcAnswer) -> Value {
         let id = &message["id"];
-        let Some(mut request) = Request::new(message) else {
+        let Some(mut request) = RpcRequest::new(message) else {
             return RpcError::InvalidRequest.response(id);
         };
         let result = self.call(chain, &mut request, &mut answer.messages);
@@ -82,7 +82,7 @@ impl Session {
     fn call(
         &mut self,
         chain: &mut Chain,
-        request: &mut Request,
+        request: &mut RpcRequest,
         notices: &mut Vec<Value>,
     ) -> Result<Value, RpcError> {
         match request.method {
@@ -122,11 +122,11 @@ impl Session {
 }
 
 /// Gives the extrinsic's hash if it entered a block, even if it failed there.
-fn submit(chain: &mut Chain, request: &mut Request) -> Result<[u8; 32], RpcError> {
+fn submit(chain: &mut Chain, request: &mut RpcRequest) -> Result<[u8; 32], RpcError> {
     let bytes = request.bytes(0)?;
     let submission = chain.submit(&bytes);
     let result = submission.result;
-    request.event = Event::Submitted(submission);
+    request.event = ChainEvent::Submitted(submission);
     match result {
         Err(Refusal::Undecodable) => Err(RpcError::Undecodable),
         Err(refusal) if !refusal.enters_block() => Err(RpcError::InvalidTransaction(refusal)),

@@ -3,18 +3,18 @@
 use parity_scale_codec::{Decode, Encode};
 use serde_json::{Value, json};
 
-use super::request::{MAX_ITEMS, Request, RpcError, from_hex, to_hex};
+use super::request::{MAX_ITEMS, RpcError, RpcRequest, from_hex, to_hex};
 use crate::subnet::chain::extrinsic::{SPEC_VERSION, TRANSACTION_VERSION};
 use crate::subnet::chain::metadata::{METADATA, SS58_PREFIX};
 use crate::subnet::chain::state::{Chain, block_hash};
 use crate::subnet::chain::storage::Entries;
-use crate::subnet::chain::{AccountId, Event, api, items};
+use crate::subnet::chain::{AccountId, ChainEvent, api, items};
 
 /// The methods that the SDKs look for in `rpc_methods` before they use them.
 const ADVERTISED: [&str; 5] =
     ["account_nextIndex", "chain_getHead", "state_call", "state_getRuntimeVersion", "state_getStorageAt"];
 
-pub fn answer(chain: &Chain, request: &mut Request) -> Result<Value, RpcError> {
+pub fn answer(chain: &Chain, request: &mut RpcRequest) -> Result<Value, RpcError> {
     Ok(match request.method {
         "rpc_methods" => json!({"methods": ADVERTISED}),
         "system_chain" => "Bittensor".into(),
@@ -68,7 +68,7 @@ fn block(chain: &Chain, block: u64) -> Value {
     json!({"block": {"header": header(block), "extrinsics": extrinsics}, "justifications": null})
 }
 
-fn hash_of_block(chain: &Chain, request: &Request) -> Result<Value, RpcError> {
+fn hash_of_block(chain: &Chain, request: &RpcRequest) -> Result<Value, RpcError> {
     let block = request.parameter(0, "a block number", |number| match number {
         Value::Null => Some(chain.block()),
         Value::String(text) => u64::from_str_radix(text.strip_prefix("0x")?, 16).ok(),
@@ -87,7 +87,7 @@ fn runtime_version() -> Value {
     })
 }
 
-fn runtime_call(chain: &Chain, request: &mut Request) -> Result<Vec<u8>, RpcError> {
+fn runtime_call(chain: &Chain, request: &mut RpcRequest) -> Result<Vec<u8>, RpcError> {
     let (name, arguments) = (request.text(0)?, request.bytes(1)?);
     let bad_arguments =
         |_| RpcError::InvalidParameter { index: 1, expected: "the method's arguments in SCALE" };
@@ -106,25 +106,26 @@ fn runtime_call(chain: &Chain, request: &mut Request) -> Result<Vec<u8>, RpcErro
     let method = api::find(name).ok_or_else(|| RpcError::ApiNotFound(request.unsupported(name)))?;
     let result = method.call(chain, &arguments).map_err(bad_arguments)?;
     let item = name.to_owned();
-    request.event = if method.lists_axons { Event::Metagraph { item } } else { Event::Read { item } };
+    request.event =
+        if method.lists_axons { ChainEvent::Metagraph { item } } else { ChainEvent::Read { item } };
     Ok(result)
 }
 
 /// The entries of the item under which `key` falls. As on a real node, an unknown key is empty and no error.
-fn entries(chain: &Chain, request: &mut Request, key: &[u8], block: u64) -> Entries {
+fn entries(chain: &Chain, request: &mut RpcRequest, key: &[u8], block: u64) -> Entries {
     let Some(item) = items::find(key) else {
         request.unsupported(&format!("storage key 0x{}", hex::encode(key)));
         return Entries::new();
     };
-    request.event = Event::Read { item: item.name() };
+    request.event = ChainEvent::Read { item: item.name() };
     item.entries(chain, block)
 }
 
-fn value(chain: &Chain, request: &mut Request, key: &[u8], block: u64) -> Value {
+fn value(chain: &Chain, request: &mut RpcRequest, key: &[u8], block: u64) -> Value {
     entries(chain, request, key, block).get(key).map_or(Value::Null, to_hex)
 }
 
-fn values(chain: &Chain, request: &mut Request) -> Result<Value, RpcError> {
+fn values(chain: &Chain, request: &mut RpcRequest) -> Result<Value, RpcError> {
     let keys: Vec<_> = request
         .parameter(0, "a list of keys in hex", |keys| keys.as_array()?.iter().map(from_hex).collect())?;
     if keys.len() > MAX_ITEMS {
@@ -136,11 +137,11 @@ fn values(chain: &Chain, request: &mut Request) -> Result<Value, RpcError> {
     Ok(json!([{"block": to_hex(block_hash(block)), "changes": changes}]))
 }
 
-fn keys(chain: &Chain, request: &mut Request, prefix: &[u8], block: u64) -> Vec<Vec<u8>> {
+fn keys(chain: &Chain, request: &mut RpcRequest, prefix: &[u8], block: u64) -> Vec<Vec<u8>> {
     entries(chain, request, prefix, block).into_keys().filter(|key| key.starts_with(prefix)).collect()
 }
 
-fn page_of_keys(chain: &Chain, request: &mut Request) -> Result<Value, RpcError> {
+fn page_of_keys(chain: &Chain, request: &mut RpcRequest) -> Result<Value, RpcError> {
     let prefix = request.bytes(0)?;
     let count = request.parameter(1, "a count", |count| usize::try_from(count.as_u64()?).ok())?;
     if count > MAX_ITEMS {

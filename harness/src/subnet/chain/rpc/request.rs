@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::subnet::chain::Event;
+use crate::subnet::chain::ChainEvent;
 use crate::subnet::chain::refusal::Refusal;
 use crate::subnet::chain::state::{Chain, block_number};
 
@@ -68,22 +68,26 @@ pub fn from_hex(value: &Value) -> Option<Vec<u8>> {
     hex::decode(text.strip_prefix("0x").unwrap_or(text)).ok()
 }
 
-pub struct Request<'a> {
+pub struct RpcRequest<'a> {
     pub method: &'a str,
     pub params: &'a Value,
     /// What observers will be told: a read of the method, unless its handler knows better.
-    pub event: Event,
+    pub event: ChainEvent,
 }
 
-impl<'a> Request<'a> {
-    pub fn new(message: &'a Value) -> Option<Request<'a>> {
+impl<'a> RpcRequest<'a> {
+    pub fn new(message: &'a Value) -> Option<RpcRequest<'a>> {
         let method = message["method"].as_str()?;
-        Some(Request { method, params: &message["params"], event: Event::Read { item: shortened(method) } })
+        Some(RpcRequest {
+            method,
+            params: &message["params"],
+            event: ChainEvent::Read { item: shortened(method) },
+        })
     }
 
     /// Notes that the mock lacks something, and gives back its name for the error.
     pub fn unsupported(&mut self, name: &str) -> String {
-        self.event = Event::Unsupported { method: shortened(name) };
+        self.event = ChainEvent::Unsupported { method: shortened(name) };
         shortened(name)
     }
 

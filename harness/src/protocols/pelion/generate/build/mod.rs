@@ -11,17 +11,19 @@ use crate::model::near_misses::{alike_as_doubles, alike_in_any_order, with_more}
 use crate::model::samples::integer_edge;
 use crate::protocols::pelion::bitmap::some_netuids;
 use crate::protocols::pelion::schema;
-use crate::protocols::pelion::schema::{FieldKind, IntegerKind, Presence, StringKind, Type, label_of};
+use crate::protocols::pelion::schema::{
+    DocumentType, FieldKind, IntegerKind, KeyPresence, StringKind, label_of,
+};
 
 const NOW: i128 = 1_767_225_600;
 const HOSTS: &[&str] = &["example.org", "news.example.com", "example.net", "a-b.example", "data.gov.example"];
 
-pub fn valid(choices: &mut Choices, ty: &'static Type) -> Tree {
+pub fn valid(choices: &mut Choices, ty: &'static DocumentType) -> Tree {
     Builder::new(choices).object(ty)
 }
 
 /// One that every JSON library reads alike: camelCase keys, and integers that a double holds.
-pub fn ordinary(choices: &mut Choices, ty: &'static Type) -> Tree {
+pub fn ordinary(choices: &mut Choices, ty: &'static DocumentType) -> Tree {
     Builder { max_integer: MAX_SAFE_INTEGER.into(), ordinary: true, ..Builder::new(choices) }.object(ty)
 }
 
@@ -62,14 +64,14 @@ impl<'a, 'd> Builder<'a, 'd> {
         }
     }
 
-    fn object(&mut self, ty: &'static Type) -> Tree {
+    fn object(&mut self, ty: &'static DocumentType) -> Tree {
         let is_synapse = *ty == schema::SYNAPSE;
         let is_request = is_synapse && self.choices.one_in("request", 3);
         self.snake_case |= is_synapse && !self.ordinary && self.choices.one_in("snake case", 2);
         let mut object = Tree::Object(Vec::with_capacity(ty.fields.len()));
         for field in ty.fields {
             self.choices.about(field.key);
-            let unset = field.presence == Presence::SynapseOutput
+            let unset = field.presence == KeyPresence::SynapseOutput
                 && (is_request || self.choices.rare_at("unset output", Open));
             let value = if unset { Tree::Null } else { self.value(field.kind) };
             if let (Tree::Object(members), false) =
@@ -98,7 +100,7 @@ impl<'a, 'd> Builder<'a, 'd> {
     }
 
     /// Sets the fields that depend on others.
-    fn relate(&mut self, ty: &Type, object: &mut Tree) {
+    fn relate(&mut self, ty: &DocumentType, object: &mut Tree) {
         let integer = |object: &mut Tree, key| match object.get_mut(key) {
             Some(&mut Tree::Integer(value)) => Some(value),
             _ => None,
