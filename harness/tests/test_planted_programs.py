@@ -5,9 +5,11 @@ import json
 import pytest
 from binary import synaptest
 from programs import FAULTS, POLICIES, SUBNET, edited, neurons, run
+from rotation import rotate
 
 # What a stock dendrite does by default.
 STOCK_WARNINGS = {"wire.validator.no-redirects", "wire.validator.size-cap", "chain.validator.connection-pool"}
+STOCK_AXON_WARNINGS = {"wire.miner.client-errors", "wire.miner.clock"}
 
 
 def test_every_edit_still_fits():
@@ -16,39 +18,51 @@ def test_every_edit_still_fits():
             compile(text, file, "exec")
 
 
-def test_the_honest_subnet_passes_a_few_cases(tmp_path):
-    only = "{validator/{pay/garbage,output/nan,reply/null-axon},miner/chain/*}"
-    checked = run("check", tmp_path, *neurons(tmp_path), "--only", only)
-    assert (checked.code, checked.findings) == (0, []), checked.summary()
+def test_the_honest_subnet_passes_a_whole_check_that_tests_every_rule(tmp_path):
+    checked = run("check", tmp_path, *neurons(tmp_path), "--fail-on-skip")
+    assert checked.code == 0, checked.summary()
+    assert {each["rule"] for each in checked.findings} == STOCK_WARNINGS | STOCK_AXON_WARNINGS
     [implementation] = checked.report["implementations"]
-    assert implementation["skipped"] == 0 and implementation["operations"]["validator.chain"]["passed"] == 3
-    for rule in ("wire.validator.keeps-answers", "chain.validator.pays-for-work"):
-        assert implementation["rules"][rule]["cases"] > 0
+    assert implementation["untested"] == [] and "real_time" not in implementation
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("policy", [None, *POLICIES])
-def test_a_legitimate_policy_passes(policy, tmp_path):
-    edits = POLICIES[policy]["edits"] if policy else []
-    checked = run("check", tmp_path, *neurons(tmp_path, edits), "--op", "validator.chain")
-    assert checked.code == 0 and {each["rule"] for each in checked.findings} <= STOCK_WARNINGS, (
-        checked.summary()
+@pytest.mark.parametrize("name", rotate(POLICIES, 1))
+def test_a_legitimate_policy_passes(name, tmp_path):
+    policy = POLICIES[name]
+    checked = run(
+        "check", tmp_path, *neurons(tmp_path, policy["edits"]), "--only", policy.get("only", "validator/*")
     )
+    assert checked.code == 0, checked.summary()
+    assert {each["rule"] for each in checked.findings} <= STOCK_WARNINGS | STOCK_AXON_WARNINGS
+    untested = {each["rule"] for each in checked.report["implementations"][0]["untested"]}
+    assert untested == set(policy.get("untested", [])), checked.summary()
+    assert all(rule in checked.output.strip().splitlines()[-1] for rule in untested)
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        pytest.param(name, marks=[] if fault.get("quick") else pytest.mark.slow)
-        for name, fault in FAULTS.items()
-    ],
-)
+@pytest.mark.parametrize("name", rotate(FAULTS, 4))
 def test_a_planted_fault_is_caught(name, tmp_path, levels):
     fault = FAULTS[name]
-    programs = neurons(tmp_path, fault["edits"])
-    checked = run("check", tmp_path, *programs, "--only", fault["only"], "--program-timeout", "40")
+    checked = run("check", tmp_path, *neurons(tmp_path, fault["edits"]), "--only", fault["only"])
     assert {each["rule"] for each in checked.findings} == {fault["rule"]}, checked.summary()
     assert checked.code == (levels[fault["rule"]] == "must"), checked.summary()
+
+
+def test_dying_of_what_the_mock_chain_lacks_is_no_verdict(tmp_path):
+    reads = """            self.set_weights()
+            if len(self.metagraph.hotkeys) == 7:
+                self.subtensor.query_subtensor("NoSuchItem")
+"""
+    programs = neurons(tmp_path, [["validator.py", "            self.set_weights()\n", reads]])
+    checked = run("check", tmp_path, *programs, "--only", "validator/subnet/join")
+    assert (checked.code, checked.findings) == (2, []) and "NoSuchItem" in checked.output, checked.summary()
+
+
+def test_a_teams_own_scenario_plays_on_a_program(tmp_path):
+    miners = "[{ uid = 2 }, { uid = 9, behaviour = 'null-timeout' }]"
+    (tmp_path / "mine.toml").write_text(f"format = 1\n[[rounds]]\nminers = {miners}\n")
+    programs = neurons(tmp_path, FAULTS["lets-the-dendrite-raise"]["edits"])
+    checked = run("check", tmp_path, *programs, "--scenario", tmp_path / "mine.toml")
+    assert [each["rule"] for each in checked.findings] == ["general.no-crash"], checked.summary()
 
 
 @pytest.mark.slow
@@ -58,8 +72,8 @@ def test_each_death_is_one_finding_with_a_traceback_that_repro_replays(tmp_path)
     assert checked.code == 1 and len(checked.findings) == 2, checked.summary()
     assert checked.report["implementations"][0]["skipped"] == 0
     for finding in checked.findings:
-        [phase] = finding["input"]["phases"]
-        [culprit] = [miner["behaviour"] for miner in phase["miners"] if "behaviour" in miner]
+        miners = finding["input"]["rounds"][-1]["miners"]
+        [culprit] = [miner["behaviour"] for miner in miners if miner.get("behaviour", "honest") != "honest"]
         assert finding["kind"] == "crash" and culprit in finding["message"]
         assert finding["log"].startswith("Traceback") and "validator.py" in finding["log"]
     file = tmp_path / "out" / checked.findings[0]["file"]

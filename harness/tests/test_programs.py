@@ -163,8 +163,10 @@ def test_a_program_that_will_not_start_gets_its_log_and_the_likely_cause(user):
     output = run(user, f"{sys.executable} -c 'import no_such_subnet' {{flags}}")
     assert "exited with status 1 before it asked any miner" in output
     assert "cannot import `no_such_subnet`" in output and "Traceback" in output
-    output = run(user, "echo waiting; sleep 100 # {flags}", "--program-timeout", "1")
+    output = run(user, "echo waiting; sleep 100 # {flags}", "--program-timeout", "1", "--real-time")
     assert "did not ask any miner in 1 s" in output and "waiting" in output
+    output = run(user, "echo waiting; sleep infinity # {flags}")
+    assert "did not ask any miner in 50 hours" in output and "waiting" in output
 
 
 def test_a_run_that_never_starts_leaves_the_whole_log_without_its_keys(user):
@@ -214,7 +216,7 @@ def test_nothing_is_left_running_not_even_a_daemon(tmp_path, isolation, end):
     marker = str(uuid.uuid4())
     stubborn = f"sh -c 'trap \"\" INT TERM HUP; touch $0; while sleep 1; do :; done; : {marker}'"
     command = f"(setsid {stubborn} daemon &); {stubborn} program"
-    arguments = [SYNAPTEST, "check", "--run-validator", command, "--writable", ".", *isolation]
+    arguments = [SYNAPTEST, "check", "--run-validator", command, "--writable", ".", "--real-time", *isolation]
     with subprocess.Popen(arguments, cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path)}) as checking:
         wait_until(lambda: (tmp_path / "daemon").exists() and (tmp_path / "program").exists())
         assert len(running(marker)) >= 3

@@ -105,6 +105,15 @@ pub struct Planner<'p> {
 }
 
 impl Job {
+    /// The positions of the cases that it plays.
+    pub fn cases(&self) -> Vec<usize> {
+        match &self.purpose {
+            Purpose::Whole(case) => vec![*case],
+            Purpose::Batch(groups) => groups.iter().flatten().map(|trial| trial.case).collect(),
+            Purpose::Confirm(_) => Vec::new(),
+        }
+    }
+
     /// Whether its result stands, so that it is to be played with every care.
     pub fn is_confirmation(&self) -> bool {
         matches!(self.purpose, Purpose::Confirm(_))

@@ -132,6 +132,7 @@ fn add(mut total: Report, more: Report) -> Report {
         ours.counts += theirs.counts;
         unite(&mut ours.not_covered, theirs.not_covered);
         ours.hosts.extend(theirs.hosts);
+        ours.real_time = ours.real_time.take().or(theirs.real_time);
         ours.stalls += theirs.stalls;
         ours.skips += theirs.skips;
         add_up(&mut ours.operations, theirs.operations);

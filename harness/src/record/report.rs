@@ -149,6 +149,9 @@ pub struct Implementation {
     /// The outside hosts that a program tried.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub hosts: BTreeMap<String, HostAccess>,
+    /// Why a program ran in real time, though the user did not ask for that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub real_time: Option<String>,
 }
 
 impl Implementation {
@@ -187,6 +190,7 @@ impl Implementation {
                     .map(|it| format!("{words}: {}, since {}", it.rule, it.reason)),
             );
         }
+        lines.extend(self.real_time.iter().map(|why| format!("ran in real time, since {why}")));
         if self.stalls > 0 {
             let requests = crate::text::output::count(self.stalls, "request");
             lines.push(format!(

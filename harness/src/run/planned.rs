@@ -1,5 +1,6 @@
 //! Plays what the planner asks for on copies of a program, and counts the results as those of any other target.
 
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -50,7 +51,7 @@ pub fn side_by_side<T: Send, R: Send>(items: Vec<T>, threads: usize, work: impl 
 }
 
 /// A result for each of the [`applicable`] cases, and the causes that they show. `progress` is told of each case as
-/// it is done.
+/// it is first played.
 pub fn play(
     cases: &[&Case],
     target: &Target,
@@ -64,22 +65,23 @@ pub fn play(
         criteria.strictness.fails_at(fault.level, fault.kind) && !is_listed
     };
     let scenarios: Vec<&Scenario> = cases.iter().filter_map(|case| scenario_of(case)).collect();
-    let (mut planner, mut done) = (Planner::new(validator.survey(), &scenarios, &fails_the_run), 0);
+    let mut planner = Planner::new(validator.survey(), &scenarios, &fails_the_run);
+    // One is kept back, since what the plays have shown may have yet to be confirmed.
+    let unplayed = Mutex::new(BTreeSet::from_iter(1..cases.len()));
     while let wave = planner.next_wave()
         && !wave.is_empty()
         && !interrupted()
     {
         for (job, (trace, log)) in side_by_side(wave, validator.copies(), |job| {
             let played = validator.play(&job.scenario, job.is_confirmation());
-            progress(0);
+            let mut unplayed = unplayed.lock().expect("no holder of this lock panics");
+            progress(job.cases().iter().filter(|case| unplayed.remove(case)).count());
             (job, played)
         }) {
             planner.record(job, trace, log);
         }
-        let over = planner.cases.iter().filter(|case| case.is_over()).count();
-        progress(over.saturating_sub(done));
-        done = done.max(over);
     }
+    progress(cases.len().min(1));
     let Planner { cases: results, causes, .. } = planner;
     let shown_by = |known: &Established| {
         results.iter().filter(|it| it.faults.iter().any(|it| it.cause(OP) == known.fault.cause(OP))).count()

@@ -248,6 +248,7 @@ impl Tally {
                 operations: tally.operations.into_iter().map(|(op, counts)| (op.into(), counts)).collect(),
                 transports: tally.transports,
                 hosts: target.hosts_tried(),
+                real_time: target.why_real_time(),
                 rules: tally.rules.into_iter().map(|(id, counts)| (id.into(), counts)).collect(),
                 untested: Vec::new(),
                 partly_tested: Vec::new(),

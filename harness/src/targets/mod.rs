@@ -335,6 +335,10 @@ impl Target {
         if let Link::Programs(programs) = &self.link { programs.hosts_tried() } else { BTreeMap::new() }
     }
 
+    pub fn why_real_time(&self) -> Option<String> {
+        if let Link::Programs(programs) = &self.link { programs.why_real_time() } else { None }
+    }
+
     fn adapter(&self) -> Option<&Adapter> {
         if let Link::Adapter(queue) = &self.link { Some(&queue.adapter) } else { None }
     }

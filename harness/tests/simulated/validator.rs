@@ -87,6 +87,7 @@ impl Policy {
         let outputs =
             |route: &&str| ((*route).into(), vec![Output { pointer: "/answer".into(), value: 0.5.into() }]);
         Survey {
+            is_real_time: false,
             baseline: survey::baseline(&play, tasks, pause),
             outputs: self.routes.iter().map(outputs).collect(),
             protocol: None,

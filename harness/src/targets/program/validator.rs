@@ -96,6 +96,9 @@ impl ValidatorProgram {
             let problem = cause
                 .filter(|cause| !problem.contains(cause))
                 .map_or(problem.clone(), |it| format!("{problem}. Likely cause: {it}"));
+            let on_which_clock =
+                launcher.why_real_time.get().map(|why| format!(". It ran in real time, since {why}"));
+            let problem = problem + &on_which_clock.unwrap_or_default();
             return Err(Error::Target { target: "the validator".into(), problem, log });
         }
         let is_spoken =
