@@ -14,7 +14,7 @@ use super::{Member, State, VirtualClock, nanoseconds};
 /// spins cannot stop the clock.
 const FREE_WORK: i64 = 5 * SECOND;
 /// How late a program that is on call may be woken, while no request is with it.
-const SLACK: i64 = 60 * SECOND;
+const SLACK: i64 = 3600 * SECOND;
 /// A deadline further off than this is a way to say "never".
 const FURTHEST: i64 = 366 * 24 * 3600 * SECOND;
 /// The kernel cannot tell us when a thread falls asleep, so we look: soon after a step, and then less often.

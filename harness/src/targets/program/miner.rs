@@ -24,6 +24,8 @@ use crate::subnet::chain::{self, AxonInfo, Call, Chain, ChainEvent, Refusal, Sub
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
 /// By default this makes two hours.
 const PATIENCE_FACTOR: u32 = 80;
+/// A miner that has overslept first does what it would have done meanwhile.
+const TIME_TO_CATCH_UP: Duration = Duration::from_millis(1);
 /// Half of the permits that a subnet has.
 const FURTHER_CALLERS: usize = 32;
 
@@ -127,7 +129,10 @@ impl MinerProgram {
         let send = move |request, deadline| -> crate::mock::world::Sent {
             let socket = sandbox.network.visit(TcpSocket::new_v4);
             Box::pin(async move {
-                let _awake = clock::of_programs().map(|clock| clock.relay());
+                let awake = clock::of_programs().map(|clock| clock.relay());
+                if awake.is_some() {
+                    clock::sleep(TIME_TO_CATCH_UP).await;
+                }
                 client::post_from(socket.map_err(ClientFailure::Unreachable)?, port, request, deadline).await
             })
         };
