@@ -59,7 +59,7 @@ pub fn program(folder: &Path) {
     let file = folder.join("program.json");
     let [many, few] = [256, 26].map(|count| {
         let miners: Vec<Value> = (2..2 + count).map(|uid| json!({"uid": uid})).collect();
-        let input = json!({"phases": [{"miners": miners, "passes": 5}]});
+        let input = json!({"rounds": [{"miners": miners, "repeat": 5}]});
         let vector = json!({"id": "honest", "op": "validator.chain", "input": input, "expect": {"ok": {}}});
         std::fs::write(&file, json!({"format": 1, "about": "", "vectors": [vector]}).to_string()).unwrap();
         let neuron = |role| format!("--run-{role} '{PYTHON} harness/tests/subnet/{role}.py {{flags}}'");

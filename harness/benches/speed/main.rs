@@ -1,5 +1,6 @@
 //! Each speed figure beside its peer, in one run: `ci/bench`, or `ci/bench WORD...` for some of the lines.
 
+mod clock;
 mod growth;
 mod measure;
 mod rates;
@@ -13,7 +14,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 type Benchmark = (&'static str, fn(&Path));
 
-const OURS: [Benchmark; 7] = [
+const OURS: [Benchmark; 8] = [
     ("adapter", rates::adapters),
     ("jobs", rates::jobs),
     ("verdict", rates::verdict),
@@ -21,6 +22,7 @@ const OURS: [Benchmark; 7] = [
     ("growth", growth::cases),
     ("score", growth::score),
     ("program", growth::program),
+    ("clock", clock::checks),
 ];
 const OF_UPSTREAM: [Benchmark; 2] = [("upstream", upstream::check), ("sites", upstream::crash_sites)];
 
