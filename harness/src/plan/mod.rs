@@ -371,7 +371,7 @@ impl<'p> Planner<'p> {
             .for_each(|shown| self.establish(first.case, shown, played, false));
         if !has_repeated && first.shown.is_plain {
             self.establish(first.case, &first.shown, &first.seen_in, true);
-        } else if !has_repeated {
+        } else if !has_repeated && review.undecided.is_none() {
             let doubt = "it looked broken in one play and not in the next, as chance could make it";
             self.cases[first.case].coverage.leave(first.shown.fault.rule, doubt);
         }

@@ -16,6 +16,9 @@ pub struct Baseline {
     /// The longest that it goes without a request, or without setting weights.
     #[serde(with = "seconds")]
     pub longest_gap: Duration,
+    /// The most of that which may have been our own skipping of time.
+    #[serde(default, with = "seconds")]
+    pub longest_jump: Duration,
     /// How long it rests between passes.
     #[serde(with = "seconds")]
     pub pause: Duration,

@@ -198,7 +198,9 @@ impl<'s> Play<'s> {
         match (self.conditions.is_real_time, &self.conditions.baseline) {
             (true, None) => self.conditions.real_patience,
             (true, Some(calm)) => self.conditions.real_patience + 2 * calm.longest_gap,
-            (false, _) => NEVER.max(GAPS_FOR_NEVER * self.longest_gap()),
+            (false, _) => {
+                NEVER.max(GAPS_FOR_NEVER * self.longest_gap().saturating_sub(self.baseline.longest_jump))
+            }
         }
     }
 }

@@ -139,6 +139,7 @@ pub fn baseline(play: &Play, task_routes: Vec<String>, pause: Duration) -> Basel
     Baseline {
         deadline: requests().map(|request| request.deadline).max().unwrap_or_default(),
         longest_gap: all_gaps.concat().into_iter().max().unwrap_or_default(),
+        longest_jump: Duration::ZERO,
         pause,
         miners_in_a_pass: match (1..tasks.len()).find(repeats) {
             Some(distinct) if distinct < MINERS.into() => {

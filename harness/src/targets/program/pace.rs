@@ -20,6 +20,8 @@ const SHORTEST_LEAP: u64 = 367;
 /// Multiples of the usual epoch lengths, and a divisor of them, for a validator that acts when the block is one.
 const ROUND_NUMBER: u64 = 1800;
 const SHORT_JUMP: u64 = 20;
+/// How long a round that confirms a fault keeps to the shortest jumps.
+const FINEST_HOURS: Duration = Duration::from_hours(2);
 /// A validator may note the block only after the leap that followed its weights, and then needs another.
 const LONGEST_STANDSTILL: Duration = Duration::from_millis(700);
 /// The same on a virtual clock, for one that asks nobody.
@@ -38,6 +40,7 @@ pub struct ChainPace {
     /// When the last leap or jump was, and how many passes and submissions there had been.
     last_leap: (Duration, f64, usize),
     leaps: u64,
+    pub longest_jump: Duration,
     /// How often there was no moment for a jump.
     misses: u32,
     last_request: (Option<Duration>, Instant),
@@ -53,8 +56,17 @@ fn progress(play: &Play) -> (Duration, f64, usize) {
 impl ChainPace {
     pub fn new(play: &Play, is_fine: bool) -> ChainPace {
         let pause = play.conditions.baseline.as_ref().map(|calm| calm.pause).filter(|it| !it.is_zero());
-        let (last_leap, leaps, misses, edge) = Default::default();
-        ChainPace { pause, is_fine, last_leap, leaps, misses, last_request: (None, Instant::now()), edge }
+        let (last_leap, leaps, longest_jump, misses, edge) = Default::default();
+        ChainPace {
+            pause,
+            is_fine,
+            last_leap,
+            leaps,
+            longest_jump,
+            misses,
+            last_request: (None, Instant::now()),
+            edge,
+        }
     }
 
     /// How long the validator rests between passes.
@@ -102,13 +114,18 @@ impl ChainPace {
         let is_silent =
             play.last_request <= Some(self.last_leap.0) && self.last_request.1.elapsed() > COSTLY_SILENCE;
         self.leaps += 1;
+        // The baseline has shown that it copes with longer jumps still.
+        let drags =
+            self.pause() < UNHURRIED && play.latest().is_some_and(|it| it.length().time > FINEST_HOURS);
+        let least = if drags { 5 * SHORT_JUMP } else { SHORT_JUMP / 2 };
         let blocks = match is_short && !is_silent {
-            true => (block + SHORT_JUMP / 2).next_multiple_of(SHORT_JUMP) - block,
+            true => (block + least).next_multiple_of(SHORT_JUMP) - block,
             false => self.blocks_from(block),
         };
         let to_the_edge = self.edge.map(|edge| edge.saturating_sub(play.now + NEAR_AN_EDGE).max(BLOCK));
         let time = (BLOCK * blocks as u32).min(to_the_edge.unwrap_or(Duration::MAX));
         clock::of_programs().iter().for_each(|clock| clock.jump(time));
+        self.longest_jump = self.longest_jump.max(time);
         let (at, passes, submissions) = progress(play);
         self.last_leap = (at + time, passes, submissions);
     }

@@ -30,6 +30,7 @@ pub struct PlayResult {
     pub learnt: Learnt,
     /// How long it rests between passes.
     pub pause: Duration,
+    pub longest_jump: Duration,
     /// Resident, in bytes.
     pub memory: Option<u64>,
     /// What most likely kept it from getting going, if something did.
@@ -125,7 +126,16 @@ impl ProgramPlayer {
         let (log, likely_cause) =
             (traceback.unwrap_or_else(|| program.log().text()), self.neuron.likely_cause(&program));
         program.kill().await;
-        Ok(PlayResult { trace, log, learnt, pause: pace.pause(), memory, likely_cause, outsider })
+        Ok(PlayResult {
+            trace,
+            log,
+            learnt,
+            pause: pace.pause(),
+            longest_jump: pace.longest_jump,
+            memory,
+            likely_cause,
+            outsider,
+        })
     }
 
     fn time_until(&self, edge: Edge) -> Duration {

@@ -17,6 +17,7 @@ use crate::model::hash::StableHash;
 use crate::plan::Survey;
 use crate::process::room::Room;
 use crate::protocols::Catalog;
+use crate::subnet::baseline::Baseline;
 use crate::subnet::outputs::task_routes;
 use crate::subnet::request::{HttpRequest, Transport};
 use crate::subnet::scenario::Scenario;
@@ -73,7 +74,7 @@ impl ValidatorProgram {
             unanswerable: None,
         };
         let scenario = survey::scenario();
-        let PlayResult { trace, log, mut learnt, pause, memory, likely_cause, outsider } =
+        let PlayResult { trace, log, mut learnt, pause, longest_jump, memory, likely_cause, outsider } =
             validator.record(&scenario, survey::next_step, false)?;
         if let Some(outsider) = outsider {
             drop(validator);
@@ -105,7 +106,7 @@ impl ValidatorProgram {
             |subnet: &&Subnet| learnt.first_requests.iter().any(|it| axon::route(it) == subnet.synapse.name);
         let tasks = learnt.task_routes.insert(task_routes(&learnt.routes)).clone();
         validator.survey = Some(Survey {
-            baseline: survey::baseline(&play, tasks, pause),
+            baseline: Baseline { longest_jump, ..survey::baseline(&play, tasks, pause) },
             is_real_time: launcher.settings.is_real_time,
             outputs: learnt
                 .routes
