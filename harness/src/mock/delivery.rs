@@ -7,6 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 
 use super::clock::{now, sleep, timeout};
+use crate::process::clock::Guard;
 use crate::subnet::delivery::{CHUNKED, CHUNKS, Closing, Delivery, HttpFormat, PLAIN, Pace};
 use crate::subnet::encoding::{CONTENT_ENCODING, padded_gzip};
 use crate::subnet::request::{HttpRequest, HttpResponse};
@@ -110,15 +111,22 @@ impl Answer {
                 }
             }
         }
-        Ok(match format.closing {
-            Closing::Never => true,
-            Closing::AtOnce => false,
-            Closing::WhenIdle => timeout(self.deadline / 4, stream.peek(&mut [0])).await.is_some(),
-        })
+        Ok(!matches!(format.closing, Closing::AtOnce))
     }
 
-    /// Whether the connection can carry another request.
-    pub async fn deliver(self, stream: &mut TcpStream) -> io::Result<bool> {
+    /// Whether the connection can carry another request. The reply is `owed` until it is sent or the caller's time is up.
+    pub async fn deliver(self, stream: &mut TcpStream, owed: Option<Guard>) -> io::Result<bool> {
+        let is_open = {
+            let mut sending = std::pin::pin!(self.send(stream));
+            let in_time = if owed.is_some() { timeout(self.deadline, &mut sending).await } else { None };
+            drop(owed);
+            if let Some(sent) = in_time { sent? } else { sending.await? }
+        };
+        let may_close = matches!(self.delivery.format().closing, Closing::WhenIdle);
+        Ok(is_open && (!may_close || timeout(self.deadline / 4, stream.peek(&mut [0])).await.is_some()))
+    }
+
+    async fn send(&self, stream: &mut TcpStream) -> io::Result<bool> {
         let (response, body) = (&self.response, &self.response.body[..]);
         let head = || PLAIN.head(response, body.len());
         match self.delivery {

@@ -92,12 +92,12 @@ async fn serve(mut stream: TcpStream, handler: Handler) -> io::Result<()> {
     stream.set_nodelay(true)?;
     let mut unread = Vec::new();
     while let Some(Some(received)) = clock::timeout(IDLE_LIMIT, receive(&mut stream, &mut unread)).await {
-        let _owed = clock::owe();
+        let owed = clock::owe();
         let (answer, is_last) = match received {
             Ok(Received { request, is_last }) => (handler(request).await, is_last),
             Err(refusal) => (Answer::whole(refusal.response()), true),
         };
-        if !answer.deliver(&mut stream).await? || is_last {
+        if !answer.deliver(&mut stream, owed).await? || is_last {
             break;
         }
     }

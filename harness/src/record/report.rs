@@ -143,7 +143,7 @@ pub struct Implementation {
     /// The rules that the selected cases were to test, and that none did.
     #[serde(default)]
     pub untested: Vec<Untested>,
-    /// Those that some cases tested, while a program's policy kept others from it.
+    /// Those that some cases tested and none broke, while a program's policy kept others from it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub partly_tested: Vec<Untested>,
     /// The outside hosts that a program tried.
@@ -162,9 +162,11 @@ impl Implementation {
         let has_a_reason =
             |it: &Untested| all.iter().any(|other| other.rule == it.rule && other.is_by_policy());
         for it in all.iter().filter(|it| it.is_by_policy() || !has_a_reason(it)) {
-            match self.rules.get(&it.rule).is_some_and(|counts| counts.cases > 0) {
-                true => self.partly_tested.extend(it.is_by_policy().then(|| it.clone())),
-                false => self.untested.push(it.clone()),
+            match self.rules.get(&it.rule).filter(|counts| counts.cases > 0) {
+                Some(counts) => {
+                    self.partly_tested.extend((it.is_by_policy() && counts.broken == 0).then(|| it.clone()))
+                }
+                None => self.untested.push(it.clone()),
             }
         }
     }

@@ -28,6 +28,9 @@ pub struct Baseline {
     pub passes_between_weights: f64,
     pub asks_newcomers: bool,
     pub paid: Paid,
+    /// Whether a newcomer that refuses is at first paid as much as one that works.
+    #[serde(default)]
+    pub pays_before_scoring: bool,
     /// From its start until honest miners are paid.
     pub warm_up: Span,
     /// From a miner's first reply until that shows in the weights.

@@ -3,8 +3,9 @@
 //! The control is the baseline, in which a newcomer registered among honest miners alone.
 
 use super::Status;
+use super::play::SubmittedWeights;
 use super::round::{PlayedRound, SOURCE_FAILS, in_words};
-use super::thresholds::LEAST_PASSES;
+use super::thresholds::{LEAST_PASSES, LESS};
 use crate::subnet::baseline::{Paid, Span};
 
 pub fn is_paid(round: &PlayedRound) -> Option<Status> {
@@ -19,6 +20,15 @@ pub fn is_paid(round: &PlayedRound) -> Option<Status> {
     let heard = round.first_heard(newcomer)?;
     let submissions = round.submissions_after(heard);
     if let Some(paid) = submissions.iter().find(|submission| round.pays(submission, newcomer.uid)) {
+        // Being paid shows nothing then, but earning more than another newcomer does.
+        let is_ahead = |it: &SubmittedWeights| {
+            round.awaited().any(|other| it.share(other.uid) < LESS * it.share(newcomer.uid))
+        };
+        if calm.pays_before_scoring && !submissions.iter().any(is_ahead) {
+            let is_too_soon = round.awaited().count() > 1 && !round.since(heard).covers(calm.lag * 2);
+            let reason = "the validator pays a new miner before it has scored it";
+            return Some(if is_too_soon { Status::Pending("set weights") } else { Status::Untested(reason) });
+        }
         // It may have been paid for a pass that left a hostile miner out.
         let asked = |miner| round.tasks(miner).filter(|request| request.at < paid.at).count();
         let was_spared = |miner| round.requests_to(miner).len() < asked(newcomer);

@@ -11,6 +11,10 @@ use crate::subnet::scenario::{MinerSpec, Round, Scenario};
 
 /// A validator that asks this many in one pass is taken to ask everyone.
 pub const MINERS: u16 = 16;
+/// Each request costs the validator time, and the later rounds may be long.
+const STAYING: usize = 4;
+/// A validator may use a route only in every tenth or twentieth pass.
+const PASSES_TO_SEE_EVERY_ROUTE: f64 = 22.0;
 const NEWCOMER: u16 = 19;
 /// These three register together.
 const PEER: u16 = 20;
@@ -19,10 +23,10 @@ const GUESSER: u16 = 22;
 /// So many passes show how long it rests between them.
 const PASSES_TO_TIME: usize = 3;
 
-/// Honest miners, then an honest newcomer, then one more beside two that do no work.
+/// Honest miners, then a few of them and an honest newcomer, then one more beside two that do no work.
 pub fn scenario() -> Scenario {
     let first = [2, 3].into_iter().chain(5..3 + MINERS).map(MinerSpec::honest);
-    let second = first.clone().chain([MinerSpec::honest(NEWCOMER)]);
+    let second = first.clone().take(STAYING).chain([MinerSpec::honest(NEWCOMER)]);
     let last = [
         MinerSpec::honest(PEER),
         MinerSpec::new(REFUSER, "refuses"),
@@ -53,7 +57,10 @@ pub fn next_step(play: &Play) -> Step {
                 .map(|lag| lag * 2 + Span { passes: PASSES_TO_SETTLE, time: TIME_TO_SCORE });
             let is_in_vain = round.has_waited(start, for_garbage.unwrap_or(Span::passes(LONGEST_WARM_UP)));
             let is_known = for_garbage.is_some() && told_apart(&round, GUESSER).is_some();
-            (!is_known && !is_in_vain).then_some("pay good miners more than bad ones")
+            let passes: f64 = play.rounds().map(|round| round.length().passes).sum();
+            (!is_known && !is_in_vain)
+                .then_some("pay good miners more than bad ones")
+                .or((passes < PASSES_TO_SEE_EVERY_ROUTE).then_some("ask its miners again"))
         }
     };
     awaited.map_or(if round.index < 2 { Step::NextRound } else { Step::Stop }, Step::Wait)
@@ -158,6 +165,10 @@ pub fn baseline(play: &Play, task_routes: Vec<String>, pause: Duration) -> Basel
         } else {
             paid
         },
+        pays_before_scoring: rounds.get(2).is_some_and(|round| {
+            let first = round.seen.submissions.iter().find(|it| round.pays(it, PEER));
+            first.is_some_and(|it| it.share(REFUSER) >= LESS * it.share(PEER))
+        }),
         warm_up,
         lag: lags.flatten().fold(of_newcomer.unwrap_or(warm_up), Span::max),
     }
