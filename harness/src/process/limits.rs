@@ -115,6 +115,7 @@ fn short_of(what: &str, held: impl std::fmt::Display) -> String {
 }
 
 /// Of the whole file system, counting a block for each file.
+#[allow(clippy::unnecessary_cast, reason = "the counts are narrower on macOS")]
 fn bytes_used(path: &Path) -> u64 {
     statvfs(path).map_or(0, |disk| {
         let (blocks, files) = (disk.blocks() - disk.blocks_free(), disk.files() - disk.files_free());

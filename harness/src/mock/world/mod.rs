@@ -58,7 +58,7 @@ enum Pace {
     /// The validator is told all its rounds beforehand.
     Told(Schedule),
     /// It picks its own tasks, and a round lasts until we begin the next.
-    Own { rounds_begun: AtomicUsize, source: HonestSource },
+    Own { rounds_begun: AtomicUsize, source: Box<HonestSource> },
 }
 
 /// What all the miners share.
@@ -114,7 +114,12 @@ impl World {
         let deadline = conditions.baseline.as_ref().map(|calm| calm.deadline).unwrap_or_default();
         let trace = Trace { deadline, conditions: Some(conditions), events: Vec::new() };
         // A validator may limit what one host earns. Only Linux answers on all of 127.0.0.0/8.
-        World::open(scenario, Pace::Own { rounds_begun: 0.into(), source }, trace, cfg!(target_os = "linux"))
+        World::open(
+            scenario,
+            Pace::Own { rounds_begun: 0.into(), source: source.into() },
+            trace,
+            cfg!(target_os = "linux"),
+        )
     }
 
     /// Each port stays open, with its connections, until the world closes.
