@@ -45,7 +45,7 @@ runs:
       shell: bash
       run: |
         cd "$GITHUB_ACTION_PATH"
-        digest=$(find Cargo.toml Cargo.lock harness/build.rs harness/src harness/templates scenarios vectors -type f -exec shasum {} + | sort | shasum)
+        digest=$(find Cargo.toml Cargo.lock harness/build.rs harness/clock harness/src harness/templates scenarios vectors -type f -exec shasum {} + | sort | shasum)
         echo "digest=${digest%% *}" >>"$GITHUB_OUTPUT"
     - id: cache
       if: inputs.wheel == ''
