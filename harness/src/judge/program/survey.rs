@@ -51,7 +51,12 @@ pub fn next_step(play: &Play) -> Step {
         1 if paid != Paid::Each && round.seen.submissions.iter().all(|it| !round.pays(it, NEWCOMER)) => {
             return Step::Stop;
         }
-        1 => (newcomer_paid(&round).is_none() && !has_waited(LONGEST_WARM_UP)).then_some("pay a new miner"),
+        1 => {
+            let warm_up = round.previous().and_then(|first| first_paid(&first)).unwrap_or_default();
+            let longest = warm_up * 2 + Span { passes: LONGEST_WARM_UP / 4.0, time: TIME_TO_SCORE };
+            (newcomer_paid(&round).is_none() && !round.has_waited(start, longest))
+                .then_some("pay a new miner")
+        }
         _ => {
             let for_garbage = told_apart(&round, REFUSER)
                 .map(|lag| lag * 2 + Span { passes: PASSES_TO_SETTLE, time: TIME_TO_SCORE });

@@ -3,7 +3,7 @@
 use std::io;
 use std::pin::Pin;
 use std::task::{Context, Poll};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
@@ -13,10 +13,16 @@ use crate::mock::{self, clock};
 use crate::process::clock::Guard;
 
 /// Some of what a client sends is never answered, and a connection may stay open for the next request.
-const TIME_TO_ANSWER: Duration = Duration::from_secs(120);
+const TIME_TO_ANSWER: Duration = Duration::from_secs(60);
 const TIME_TO_GO_ON: Duration = Duration::from_secs(3);
 
+/// A TLS server sends tickets and settings as a connection begins, and those are not yet its answer.
+const TIME_OF_A_HANDSHAKE: Duration = Duration::from_secs(2);
+const TLS_HANDSHAKE: u8 = 0x16;
+
 pub struct Connection {
+    /// When the client first spoke, and whether it began a TLS handshake.
+    greeting: Option<(Instant, bool)>,
     stream: TcpStream,
     hold: Option<Guard>,
 }
@@ -30,7 +36,11 @@ pub async fn reach(site: &Site) -> io::Result<Connection> {
     let _connecting = hold(TIME_TO_ANSWER);
     let stream = mock::outside().spawn(TcpStream::connect((site.host.clone(), site.port))).await??;
     // Our own loop has to hear of its bytes first, or the clock could move before they arrive.
-    Ok(Connection { stream: TcpStream::from_std(stream.into_std()?)?, hold: hold(TIME_TO_GO_ON) })
+    Ok(Connection {
+        greeting: None,
+        stream: TcpStream::from_std(stream.into_std()?)?,
+        hold: hold(TIME_TO_GO_ON),
+    })
 }
 
 impl AsyncRead for Connection {
@@ -38,7 +48,10 @@ impl AsyncRead for Connection {
         let before = into.filled().len();
         let polled = Pin::new(&mut self.stream).poll_read(task, into);
         if polled.is_ready() {
-            self.hold = (into.filled().len() > before).then(|| hold(TIME_TO_GO_ON)).flatten();
+            let is_early =
+                self.greeting.is_some_and(|(at, is_tls)| is_tls && at.elapsed() < TIME_OF_A_HANDSHAKE);
+            let longest = if is_early { TIME_TO_ANSWER / 2 } else { TIME_TO_GO_ON };
+            self.hold = (into.filled().len() > before).then(|| hold(longest)).flatten();
         }
         polled
     }
@@ -46,6 +59,7 @@ impl AsyncRead for Connection {
 
 impl AsyncWrite for Connection {
     fn poll_write(mut self: Pin<&mut Self>, task: &mut Context, bytes: &[u8]) -> Poll<io::Result<usize>> {
+        self.greeting.get_or_insert((Instant::now(), bytes.first() == Some(&TLS_HANDSHAKE)));
         self.hold = hold(TIME_TO_ANSWER);
         Pin::new(&mut self.stream).poll_write(task, bytes)
     }

@@ -19,23 +19,33 @@ const SLACK: i64 = 3600 * SECOND;
 const FURTHEST: i64 = 366 * 24 * 3600 * SECOND;
 /// The kernel cannot tell us when a thread falls asleep, so we look: soon after a step, and then less often.
 const LOOKS_APART: [Duration; 2] = [Duration::from_micros(30), Duration::from_millis(2)];
+const COUNTS_APART: Duration = Duration::from_millis(100);
 /// A signal can come just before the call that it is meant to end.
 const WAKINGS_APART: Duration = Duration::from_millis(50);
 
 struct Keeper {
     mocks: EventThread,
     families: BTreeMap<u64, (Member, Family)>,
-    /// The programs' processor time at the last look, and what they have used since they last rested.
+    /// The programs' processor time at the last count, and what they have used since they last rested.
     processor_time: i64,
     work: i64,
     replies: u64,
     last_look: Instant,
+    last_count: Instant,
 }
 
 pub fn during<T>(clock: &VirtualClock, work: impl FnOnce() -> T) -> T {
     let (mocks, is_over) = (EventThread::calling(), AtomicBool::new(false));
     let (families, processor_time, replies) = Default::default();
-    let mut keeper = Keeper { mocks, families, processor_time, work: 0, replies, last_look: Instant::now() };
+    let mut keeper = Keeper {
+        mocks,
+        families,
+        processor_time,
+        work: 0,
+        replies,
+        last_look: Instant::now(),
+        last_count: Instant::now(),
+    };
     std::thread::scope(|scope| {
         scope.spawn(|| {
             // Without this each pause is only longer.
@@ -57,12 +67,12 @@ impl Keeper {
     /// Moves the clock as far as it may go, and says whether it leapt.
     fn look(&mut self, clock: &VirtualClock) -> bool {
         self.follow(&clock.state());
-        let (sleep, entries) = (self.sleep(), self.families.len());
+        let sleep = self.sleep();
         let real = nanoseconds(std::mem::replace(&mut self.last_look, Instant::now()).elapsed());
         let mut state = clock.state();
         let is_held = state.holds.values().any(|until| *until > self.last_look);
         let sleep = match sleep {
-            _ if state.programs.len() != entries => None,
+            _ if state.programs.keys().ne(self.families.keys()) => None,
             Some(_) if is_held => Some(Sleep::InRealTime),
             sleep => sleep,
         };
@@ -73,7 +83,7 @@ impl Keeper {
             .as_ref()
             .filter(|_| is_quiet)
             .map(|it| state.settled_since.saturating_add(it.0));
-        let next = self.next_deadline(&state, slack).min(quiet_at.unwrap_or(i64::MAX));
+        let next = self.next_deadline(&state, slack).min(quiet_at.unwrap_or(i64::MAX)).max(now);
         if sleep.is_some() || std::mem::replace(&mut self.replies, state.replies) != state.replies {
             self.work = 0;
         }
@@ -105,28 +115,41 @@ impl Keeper {
         }
     }
 
-    /// `None` if anything works. Each thread was seen asleep, none ran meanwhile and none was born, so all slept at once.
+    /// `None` if anything works. Each thread was seen asleep, none was born and none ran meanwhile, so all slept at once.
     fn sleep(&mut self) -> Option<Sleep> {
-        let used = |keeper: &Keeper| {
-            let each = keeper.families.values().map(|(_, family)| family.processor_time());
-            each.fold((0, keeper.mocks.processor_time()), |sum, (programs, ours)| {
-                (sum.0 + programs, sum.1 + ours)
-            })
-        };
-        let (before, newest) = (used(self), newest_id());
-        let mut is_same = true;
-        for (member, family) in self.families.values_mut() {
-            is_same &= !family.update(newest, &member.page);
+        if self.last_count.elapsed() > COUNTS_APART {
+            self.count_work();
         }
-        // What a process used before we knew of it is not counted.
-        self.work += if self.processor_time == 0 { 0 } else { (before.0 - self.processor_time).max(0) };
-        self.processor_time = if is_same { before.0 } else { used(self).0 };
+        // The program that started last is the likeliest to work.
+        if self.families.values().rev().any(|(_, family)| family.still_works()) || !self.mocks.is_idle() {
+            return None;
+        }
+        let (before, newest, mut sleep) = (self.used(), newest_id(), Sleep::OnTheClock);
         let mocks = self.mocks.processor_time();
-        let mut sleep = Some(Sleep::OnTheClock).filter(|_| is_same && self.mocks.is_idle())?;
-        for (member, family) in self.families.values_mut() {
+        for (member, family) in self.families.values_mut().rev() {
             sleep = sleep.max(family.sleep(&member.page, mocks)?);
+            // Only now, since a thread that was making another has finished.
+            if family.update(newest, &member.page) {
+                return None;
+            }
         }
-        (used(self) == before && self.mocks.is_idle()).then_some(sleep)
+        (self.used() == before && self.mocks.is_idle()).then(|| {
+            (self.processor_time, self.last_count) = (before.0, Instant::now());
+            sleep
+        })
+    }
+
+    /// The processor time of the programs, and our own.
+    fn used(&self) -> (i64, i64) {
+        let each = self.families.values().map(|(_, family)| family.processor_time());
+        each.fold((0, self.mocks.processor_time()), |sum, (programs, ours)| (sum.0 + programs, sum.1 + ours))
+    }
+
+    /// Work on many processors at once counts as the real time that it takes.
+    fn count_work(&mut self) {
+        self.families.values_mut().for_each(|(member, family)| _ = family.update(None, &member.page));
+        let (used, real) = (self.used().0, std::mem::replace(&mut self.last_count, Instant::now()).elapsed());
+        self.work += (used - std::mem::replace(&mut self.processor_time, used)).clamp(0, nanoseconds(real));
     }
 
     fn next_deadline(&self, state: &State, slack: i64) -> i64 {

@@ -9,20 +9,25 @@ mod keeper;
 mod threads;
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use scopeguard::guard;
 use synaptest_clock::{SECOND, Shared, TICK};
 use tokio::sync::oneshot;
 
-use super::usage::{descendants, read};
+use super::usage::{descendants, own_pid, read};
 
 /// The name of the preloaded library's file.
 pub const LIBRARY_NAME: &str = "synaptest-clock.so";
 /// What the monotonic clock reads at first, as on a machine that has been up for a while.
 const UPTIME: i64 = 1_000_000 * SECOND;
+const OPEN_FILES: u64 = 1 << 16;
+/// A page that is further ahead than this has been written over.
+const MOST_DRIFT: i64 = 3600 * SECOND;
 const GRAIN: i64 = SECOND;
 const FINEST_GRAIN: i64 = SECOND / 10;
 
@@ -76,7 +81,8 @@ pub fn obstacle() -> Option<&'static str> {
     let tracing = std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
     if synaptest_clock::LIBRARY.is_empty() {
         Some("the virtual clock needs Linux with glibc")
-    } else if !own("syscall") || !own("children") || tracing.trim() == "3" {
+    } else if !own("syscall") || !own("children") || own_pid() != std::process::id() || tracing.trim() == "3"
+    {
         Some("this kernel does not tell what a thread waits for")
     } else {
         None
@@ -86,6 +92,10 @@ pub fn obstacle() -> Option<&'static str> {
 impl VirtualClock {
     /// It starts at the real time.
     pub fn start() -> VirtualClock {
+        // The keeper holds two files for each thread. If this fails, the present limit may still do.
+        let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(soft, hard)| {
+            setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(OPEN_FILES)), hard)
+        });
         let epoch = nanoseconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()) - UPTIME;
         VirtualClock(Arc::new(Mutex::new(State { now: UPTIME, epoch, grain: GRAIN, ..State::default() })))
     }
@@ -179,7 +189,7 @@ impl VirtualClock {
         self.until_dropped(move |state| _ = state.holds.remove(&entry))
     }
 
-    /// The name of a process that uses the network and has not loaded our library, so that it sees the real time.
+    /// The name of a process that uses the network and goes round our library, so that it sees the real time.
     pub fn outsider(&self) -> Option<String> {
         let has_a_socket = |pid: &u32| {
             let files = std::fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
@@ -194,8 +204,19 @@ impl VirtualClock {
                 && !maps.contains(LIBRARY_NAME)
                 && (maps.contains("libc.so") || !maps.contains("ld-linux"))
         };
+        // Go's runtime goes round glibc even where it loads it. Its build note is in the first page of the file.
+        let is_go = |pid: &u32| {
+            let mut start = [0; 4096];
+            let read =
+                std::fs::File::open(format!("/proc/{pid}/exe")).and_then(|mut it| it.read_exact(&mut start));
+            read.is_ok() && memchr::memmem::find(&start, b"\x04\0\0\0Go\0\0").is_some()
+        };
         let supervisors: Vec<u32> = self.state().programs.values().map(|it| it.supervisor).collect();
-        let found = supervisors.into_iter().flat_map(descendants).filter(has_a_socket).find(lacks_it)?;
+        let found = supervisors
+            .into_iter()
+            .flat_map(descendants)
+            .filter(has_a_socket)
+            .find(|pid| lacks_it(pid) || is_go(pid))?;
         Some(read(found, "comm").trim().into())
     }
 
@@ -216,7 +237,8 @@ impl State {
 
     /// Each reading moves its own program's page a little, so the latest of them is the time.
     fn agree(&mut self) -> i64 {
-        self.now = self.programs.values().map(|it| it.page.now.load(SeqCst)).fold(self.now, i64::max);
+        let readings = self.programs.values().map(|it| it.page.now.load(SeqCst));
+        self.now = readings.filter(|it| *it < self.now + MOST_DRIFT).fold(self.now, i64::max);
         self.programs.values().for_each(|it| _ = it.page.now.fetch_max(self.now, SeqCst));
         self.now
     }

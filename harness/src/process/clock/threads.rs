@@ -158,9 +158,10 @@ impl Family {
 
     /// Says whether its threads have changed.
     pub fn update(&mut self, newest: Option<u32>, page: &Page) -> bool {
-        if newest.is_some() && std::mem::replace(&mut self.listed_at, newest) == newest {
+        if std::mem::replace(&mut self.listed_at, newest) == newest && newest.is_some() {
             return false;
         }
+        let suspect = self.threads.first().map(|thread| thread.id);
         let (mut earlier, mut has_grown) = (std::mem::take(&mut self.threads), false);
         self.clocks.clear();
         for process in descendants(self.supervisor).into_iter().chain([self.supervisor]) {
@@ -178,7 +179,19 @@ impl Family {
             let slot = page.slot(gone.inner_id);
             [&slot.due, &slot.alarm, &slot.streak].iter().for_each(|posted| posted.store(0, SeqCst));
         }
-        has_grown || !earlier.is_empty()
+        let has_changed = has_grown || !earlier.is_empty();
+        if has_changed {
+            (self.listed_at, self.asleep_at) = (None, None);
+        }
+        // Whichever worked last stays first.
+        let first = self.threads.iter().position(|thread| Some(thread.id) == suspect);
+        first.into_iter().for_each(|at| self.threads.swap(0, at));
+        has_changed
+    }
+
+    /// A quick look at the thread that was last seen working.
+    pub fn still_works(&self) -> bool {
+        self.threads.first().is_some_and(|thread| matches!(thread.activity(), Some(Activity::Working)))
     }
 
     /// That of the program, and that of its supervisor.
@@ -204,8 +217,11 @@ impl Family {
                         sleep = Sleep::InRealTime;
                     }
                 }
-                awake => {
-                    self.listed_at = self.listed_at.filter(|_| awake.is_some());
+                None => {
+                    self.update(None, page);
+                    return None;
+                }
+                Some(Activity::Working) => {
                     // It is the likeliest to be working next time too.
                     self.threads.swap(0, at);
                     return None;

@@ -88,11 +88,17 @@ impl ChainPace {
             return self.last_leap.0 + LONGEST_STANDSTILL;
         } else if !self.is_restless() {
             self.last_leap = now;
-        } else if passes >= last.1 + 2.0 {
+        } else if passes >= last.1 + self.stride(play) + 1.0 {
             self.misses += 1;
             self.make_do(play, metagraph);
         }
         play.now + LONGEST_SILENCE
+    }
+
+    /// The passes from one jump to the next. Each makes the validator sync, which costs more than a pass does.
+    fn stride(&self, play: &Play) -> f64 {
+        let is_long = play.latest().is_some_and(|round| round.length().passes > PASSES_TO_DRAG);
+        if is_long && !self.is_fine && self.edge.is_none() && self.pause() < UNHURRIED { 4.0 } else { 1.0 }
     }
 
     fn is_restless(&self) -> bool {
@@ -102,7 +108,8 @@ impl ChainPace {
     /// If a jump is due: how long no reply must have been owed before it.
     pub fn quiet_for_a_jump(&self, play: &Play) -> Option<Duration> {
         let is_costly = self.last_request.1.elapsed() > COSTLY_SILENCE;
-        let has_asked = play.last_request > Some(self.last_leap.0);
+        let has_asked = play.last_request > Some(self.last_leap.0)
+            && progress(play).1 + 1.0 > self.last_leap.1 + self.stride(play) - 0.01;
         let is_due = has_asked || play.now >= self.last_leap.0 + LONGEST_SILENCE;
         let rest = self.pause().min(SLOW) / 2u32.saturating_pow(self.misses + 1);
         (clock::is_virtual() && (is_costly || (self.is_restless() && is_due))).then_some(rest)

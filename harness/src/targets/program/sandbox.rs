@@ -48,8 +48,9 @@ impl Launcher {
 
     /// For programs that have a process of this name, which cannot be put on the clock.
     pub fn in_real_time(&self, outsider: &str) -> Launcher {
-        self.why_real_time
-            .get_or_init(|| format!("`{outsider}` does not load glibc, which the virtual clock needs"));
+        self.why_real_time.get_or_init(|| {
+            format!("`{outsider}` does not read the time through glibc, which the virtual clock needs")
+        });
         Launcher {
             settings: ProgramSettings { is_real_time: true, ..(*self.settings).clone() }.into(),
             ..self.clone()

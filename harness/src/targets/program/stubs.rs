@@ -4,9 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
-use tokio::sync::{OnceCell, watch};
+use tokio::sync::{Mutex, OnceCell, watch};
 
 use super::files::Files;
 use super::settings::ProgramSettings;
@@ -20,7 +19,8 @@ pub struct StubRunner {
     settings: Arc<ProgramSettings>,
     paths: Arc<Paths>,
     sandbox: OnceCell<(Network, Files)>,
-    runs: AtomicU64,
+    /// Commands take turns, since they share the page of their clock.
+    runs: Mutex<u64>,
     /// After one, what a program does is no evidence.
     pub failure: watch::Sender<Option<String>>,
 }
@@ -31,7 +31,7 @@ impl StubRunner {
             settings,
             paths,
             sandbox: OnceCell::new(),
-            runs: AtomicU64::new(0),
+            runs: Mutex::new(0),
             failure: watch::Sender::new(None),
         }
     }
@@ -52,8 +52,8 @@ impl StubRunner {
                 if self.settings.is_isolated { Network::isolated()? } else { Network::of_this_machine() };
             io::Result::Ok((network, Files::new(&self.settings, &self.paths, |_| Ok(()))?))
         };
-        let ((network, files), run) =
-            (self.sandbox.get_or_try_init(open).await?, self.runs.fetch_add(1, Ordering::Relaxed));
+        let ((network, files), mut run) = (self.sandbox.get_or_try_init(open).await?, self.runs.lock().await);
+        *run += 1;
         let names = ["request", "reply"].map(|name| format!(".{name}-{run}"));
         let outside = names.each_ref().map(|name| files.home_from_outside().join(name));
         scopeguard::defer!(outside.iter().for_each(|path| _ = fs::remove_file(path)));

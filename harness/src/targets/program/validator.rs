@@ -166,20 +166,7 @@ impl ValidatorProgram {
                 .play(next_step, is_fine)
                 .await
         };
-        let dbg = std::time::Instant::now(); // DEBUG
         let recording = copy.events.run(&sandbox.network, play)?;
-        if std::env::var_os("DBG").is_some() {
-            let p = Play::of(scenario, &recording.trace);
-            eprintln!(
-                "PLAY {:.1}s virt {:.1}h fine={is_fine} rounds={} passes={:?} reqs={} cmp={:?}",
-                dbg.elapsed().as_secs_f64(),
-                p.now.as_secs_f64() / 3600.,
-                scenario.rounds.len(),
-                p.rounds().map(|r| r.length().passes as u32).collect::<Vec<_>>(),
-                recording.trace.requests().count(),
-                scenario.rounds.iter().filter_map(|r| r.compare).next()
-            );
-        } // DEBUG
         self.idle().push(copy);
         Ok(recording)
     }
