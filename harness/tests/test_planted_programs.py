@@ -26,7 +26,8 @@ def test_the_honest_subnet_passes_a_whole_check_that_tests_every_rule(tmp_path):
     assert implementation["untested"] == [] and "real_time" not in implementation
 
 
-@pytest.mark.parametrize("name", rotate(POLICIES, 1))
+@pytest.mark.slow
+@pytest.mark.parametrize("name", POLICIES)
 def test_a_legitimate_policy_passes(name, tmp_path):
     policy = POLICIES[name]
     checked = run(
