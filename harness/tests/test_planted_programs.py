@@ -1,6 +1,7 @@
 """A validator on the real SDK, run as it is: honest, with each legitimate policy, and with planted faults."""
 
 import json
+import subprocess
 
 import pytest
 from binary import synaptest
@@ -24,6 +25,21 @@ def test_the_honest_subnet_passes_a_whole_check_that_tests_every_rule(tmp_path):
     assert {each["rule"] for each in checked.findings} == STOCK_WARNINGS | STOCK_AXON_WARNINGS
     [implementation] = checked.report["implementations"]
     assert implementation["untested"] == [] and "real_time" not in implementation
+
+
+@pytest.mark.slow
+def test_ten_runs_give_the_same_report_though_half_are_on_a_busy_machine(tmp_path):
+    programs, reports = neurons(tmp_path), []
+    for spinners in [0, 4] * 5:
+        spinning = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(spinners)]
+        try:
+            checked = run("check", tmp_path, *programs)
+        finally:
+            for process in spinning:
+                process.kill()
+                process.wait()
+        reports.append((checked.code, checked.report["implementations"][0]["rules"]))
+    assert reports == [(0, reports[0][1])] * 10
 
 
 @pytest.mark.slow
