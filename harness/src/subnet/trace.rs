@@ -30,6 +30,9 @@ pub struct Conditions {
     #[serde(with = "seconds")]
     pub real_patience: Duration,
     pub is_real_time: bool,
+    /// It exited after a long jump of the clock, so it gets only short ones.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub has_a_watchdog: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -83,6 +86,8 @@ pub enum Event {
 
     /// A program's next round began, with a fresh process if it is the first or a restart.
     RoundBegan,
+    /// The clock has just jumped ahead.
+    Jumped,
     /// The edge that the round is to last until has been passed.
     Crossed,
     /// It reads the chain a great deal, so only the first read after any other event is kept.

@@ -105,8 +105,12 @@ impl Policy {
         next_step: fn(&Play) -> Step,
         seed: u64,
     ) -> Trace {
-        let conditions =
-            Conditions { baseline, real_patience: Duration::from_secs(90), is_real_time: self.is_real_time };
+        let conditions = Conditions {
+            baseline,
+            real_patience: Duration::from_secs(90),
+            is_real_time: self.is_real_time,
+            has_a_watchdog: false,
+        };
         let trace = Trace { conditions: Some(conditions), ..Trace::default() };
         let mut run = Simulation {
             policy: self,

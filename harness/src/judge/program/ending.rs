@@ -32,6 +32,10 @@ pub fn silence_ends(play: &Play) -> Option<Duration> {
 pub fn of(play: &Play) -> Option<Ending> {
     if let Some(reason) = &play.given_up {
         return Some(Ending::NoVerdict(reason.clone()));
+    } else if play.has_quit_over_a_jump {
+        let reason =
+            "the validator exited when its clock jumped ahead, as a watchdog would make it; try --real-time";
+        return Some(Ending::NoVerdict(reason.into()));
     }
     let round = play.last_heard_round()?;
     let last_request = play.last_request.unwrap_or_default().max(play.started);

@@ -16,7 +16,7 @@ pub mod thresholds;
 mod worthless;
 
 pub use ending::silence_ends;
-pub use play::{Play, SubmittedWeights};
+pub use play::Play;
 pub use round::{PlayedRound, SOURCE_FAILS, in_words};
 
 use serde_json::json;

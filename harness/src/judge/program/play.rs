@@ -9,6 +9,9 @@ use crate::subnet::baseline::Baseline;
 use crate::subnet::scenario::Scenario;
 use crate::subnet::trace::{Conditions, Event, Given, LastWords, Timed, Trace, Violation, Weights};
 
+/// Sooner than a mock miner replies.
+const AT_ONCE: Duration = Duration::from_millis(40);
+
 #[derive(Clone, Debug)]
 pub struct SeenRequest {
     pub at: Duration,
@@ -85,6 +88,9 @@ pub struct Play<'s> {
     pub last_chain_read: Duration,
     pub last_traceback: Option<(Duration, LastWords)>,
     pub exit: Option<(String, LastWords)>,
+    /// It exited with no error as soon as the clock had jumped, as a watchdog of its own would make it.
+    pub has_quit_over_a_jump: bool,
+    last_jump: Option<Duration>,
     pub given_up: Option<String>,
     events_taken: usize,
 }
@@ -104,6 +110,8 @@ impl<'s> Play<'s> {
             last_chain_read: Duration::ZERO,
             last_traceback: None,
             exit: None,
+            has_quit_over_a_jump: false,
+            last_jump: None,
             given_up: None,
             events_taken: 0,
         };
@@ -148,6 +156,7 @@ impl<'s> Play<'s> {
             &Event::Held { round, descriptors, memory } => {
                 self.seen.get_mut(round)?.held.push((descriptors, memory))
             }
+            Event::Jumped => self.last_jump = Some(at),
             Event::Crossed => self.seen.last_mut()?.crossed = Some(at),
             Event::ReadChain => self.last_chain_read = at,
             Event::ReadMetagraph => {
@@ -166,7 +175,12 @@ impl<'s> Play<'s> {
                 let lacking = &mut self.seen.last_mut()?.lacking;
                 *lacking = words.obstacle.clone().or(lacking.take());
             }
-            Event::Exited { how, last_words } => self.exit = Some((how.clone(), last_words.clone())),
+            Event::Exited { how, last_words } => {
+                let follows =
+                    |jump| at < jump + AT_ONCE && self.last_traceback.as_ref().is_none_or(|it| it.0 < jump);
+                self.has_quit_over_a_jump = self.last_jump.is_some_and(follows) && last_words.site.is_none();
+                self.exit = Some((how.clone(), last_words.clone()));
+            }
             Event::GaveUp { reason } => self.given_up = Some(reason.clone()),
             Event::ReadFlood { .. } | Event::Reported { .. } | Event::Replayed { .. } | Event::Closed => {}
         }

@@ -20,8 +20,8 @@ const NEWCOMER: u16 = 19;
 const PEER: u16 = 20;
 const REFUSER: u16 = 21;
 const GUESSER: u16 = 22;
-/// So many passes show how long it rests between them.
-const PASSES_TO_TIME: usize = 3;
+/// So many passes show how long it rests between them, though each of its routes counts as one until they are known.
+const PASSES_TO_TIME: usize = 5;
 
 /// Honest miners, then a few of them and an honest newcomer, then one more beside two that do no work.
 pub fn scenario() -> Scenario {
@@ -105,13 +105,16 @@ fn paid(play: &Play) -> Paid {
     }
 }
 
-/// How long it rests between passes, once it has made some. Three in four of its rests are at least so long.
+/// How long it rests between passes, once it has made some. Half of its time goes by in gaps at least so long.
 pub fn pause(play: &Play) -> Option<Duration> {
-    let round = play.rounds().next()?;
-    let passes = round.length().passes as usize;
+    let round = play.rounds().next().filter(|round| round.length().passes >= PASSES_TO_TIME as f64)?;
     let mut gaps = gaps(round.seen.times.values().flatten().copied().collect());
     gaps.sort_by(|a, b| b.cmp(a));
-    gaps.get(passes.saturating_sub(1) * 3 / 4).copied().filter(|_| passes >= PASSES_TO_TIME)
+    let mut left = gaps.iter().sum::<Duration>() / 2;
+    gaps.into_iter().find(|gap| {
+        left = left.saturating_sub(*gap);
+        left.is_zero()
+    })
 }
 
 fn gaps(mut times: Vec<Duration>) -> Vec<Duration> {

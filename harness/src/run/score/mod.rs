@@ -8,6 +8,8 @@ mod standings;
 mod targets;
 
 pub use bad_entry::BadEntry;
-pub use scoring::{Scored, Scoring, Sender};
+#[cfg(feature = "internals")]
+pub use scoring::Sender;
+pub use scoring::{Scored, Scoring};
 pub use standings::Standings;
 pub use targets::{Opinion, ask};

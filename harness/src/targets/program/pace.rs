@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 
 use crate::judge::program::{Play, survey};
 use crate::mock::clock;
-use crate::mock::world::MockMetagraph;
+use crate::mock::world::{MockMetagraph, Recorder};
 use crate::subnet::chain::BLOCK_TIME_MS;
+use crate::subnet::trace::Event;
 
 const BLOCK: Duration = Duration::from_millis(BLOCK_TIME_MS);
 /// A validator that rests this long between passes lives through every moment.
@@ -35,6 +36,7 @@ const PASSES_TO_DRAG: f64 = 40.0;
 const LEAPS_TO_FORCE_A_JUMP: u32 = 4;
 
 pub struct ChainPace {
+    recorder: Recorder,
     pause: Option<Duration>,
     is_fine: bool,
     /// When the last leap or jump was, and how many passes and submissions there had been.
@@ -54,10 +56,11 @@ fn progress(play: &Play) -> (Duration, f64, usize) {
 }
 
 impl ChainPace {
-    pub fn new(play: &Play, is_fine: bool) -> ChainPace {
+    pub fn new(play: &Play, recorder: Recorder, is_fine: bool) -> ChainPace {
         let pause = play.conditions.baseline.as_ref().map(|calm| calm.pause).filter(|it| !it.is_zero());
         let (last_leap, leaps, longest_jump, misses, edge) = Default::default();
         ChainPace {
+            recorder,
             pause,
             is_fine,
             last_leap,
@@ -116,14 +119,13 @@ impl ChainPace {
     }
 
     pub fn jump(&mut self, play: &Play, metagraph: &MockMetagraph) {
-        let (block, is_short) =
-            (metagraph.server.with(|chain| chain.block()), self.is_fine || self.pause() >= UNHURRIED);
+        let is_unhurried = self.pause() >= UNHURRIED || play.conditions.has_a_watchdog;
+        let (block, is_short) = (metagraph.server.with(|chain| chain.block()), self.is_fine || is_unhurried);
         let is_silent =
             play.last_request <= Some(self.last_leap.0) && self.last_request.1.elapsed() > COSTLY_SILENCE;
         self.leaps += 1;
         // The baseline has shown that it copes with longer jumps still.
-        let drags =
-            self.pause() < UNHURRIED && play.latest().is_some_and(|it| it.length().time > FINEST_HOURS);
+        let drags = !is_unhurried && play.latest().is_some_and(|it| it.length().time > FINEST_HOURS);
         let least = if drags { 5 * SHORT_JUMP } else { SHORT_JUMP / 2 };
         let blocks = match is_short && !is_silent {
             true => (block + least).next_multiple_of(SHORT_JUMP) - block,
@@ -132,6 +134,7 @@ impl ChainPace {
         let to_the_edge = self.edge.map(|edge| edge.saturating_sub(play.now + NEAR_AN_EDGE).max(BLOCK));
         let time = (BLOCK * blocks as u32).min(to_the_edge.unwrap_or(Duration::MAX));
         clock::of_programs().iter().for_each(|clock| clock.jump(time));
+        self.recorder.record(Event::Jumped);
         self.longest_jump = self.longest_jump.max(time);
         let (at, passes, submissions) = progress(play);
         self.last_leap = (at + time, passes, submissions);

@@ -80,7 +80,7 @@ impl ProgramPlayer {
         let (recorder, scenario) = (self.world.recorder().clone(), Arc::clone(&self.scenario));
         let mut play = recorder.read(|trace| Play::of(&scenario, trace));
         let (mut pace, mut step, mut watchdog) =
-            (ChainPace::new(&play, is_fine), Step::NextRound, Watchdog::new(self.timeout));
+            (ChainPace::new(&play, recorder.clone(), is_fine), Step::NextRound, Watchdog::new(self.timeout));
         let (mut outsider, mut is_checked) = (None, play.conditions.baseline.is_some());
         loop {
             if play.last_request.is_some() && !std::mem::replace(&mut is_checked, true) {

@@ -44,6 +44,7 @@ pub struct ValidatorProgram {
     learnt: Learnt,
     /// How often each scenario has been played, by its hash. A replay gets another seed, so that chance shows.
     plays: Mutex<HashMap<u64, u64>>,
+    has_a_watchdog: bool,
     /// `None` until the calm play is over.
     survey: Option<Survey>,
     /// Resident, in bytes.
@@ -69,13 +70,19 @@ impl ValidatorProgram {
             idle: Mutex::default(),
             learnt: Learnt::default(),
             plays: Mutex::default(),
+            has_a_watchdog: false,
             survey: None,
             memory: None,
             unanswerable: None,
         };
         let scenario = survey::scenario();
+        let mut recording = validator.record(&scenario, survey::next_step, false)?;
+        if Play::of(&scenario, &recording.trace).has_quit_over_a_jump {
+            validator.has_a_watchdog = true;
+            recording = validator.record(&scenario, survey::next_step, false)?;
+        }
         let PlayResult { trace, log, mut learnt, pause, longest_jump, memory, likely_cause, outsider } =
-            validator.record(&scenario, survey::next_step, false)?;
+            recording;
         if let Some(outsider) = outsider {
             drop(validator);
             return ValidatorProgram::start(catalog, &launcher.in_real_time(&outsider), spec, command);
@@ -156,8 +163,12 @@ impl ValidatorProgram {
             self.learnt.clone(),
         );
         let baseline = self.survey.as_ref().map(|survey| survey.baseline.clone());
-        let conditions =
-            Conditions { baseline, real_patience: settings.timeout, is_real_time: settings.is_real_time };
+        let conditions = Conditions {
+            baseline,
+            real_patience: settings.timeout,
+            is_real_time: settings.is_real_time,
+            has_a_watchdog: self.has_a_watchdog,
+        };
         copy.events.prepare(settings, self.seed_for(scenario), is_fine);
         let sandbox = Sandbox::open(&self.launcher, &copy.events)?;
         let play = async || {
