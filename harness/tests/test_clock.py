@@ -70,6 +70,16 @@ print("all were answered")
     assert "all were answered" in printed(user, source)
 
 
+def test_the_clock_does_not_leap_as_a_child_ends(user):
+    source = """import os, time
+began = time.monotonic()
+for _ in range(2000):
+    os.waitpid(os.fork() or os._exit(0), 0)
+print("there was no leap:", time.monotonic() - began < 100)
+"""
+    assert "there was no leap: True" in printed(user, source)
+
+
 def test_a_wait_that_goes_round_our_library_holds_the_clock_to_real_speed(user):
     source = """import ctypes, platform, struct, threading, time
 def sleep():

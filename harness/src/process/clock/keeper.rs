@@ -132,6 +132,8 @@ impl Keeper {
             if family.update(newest, &member.page) {
                 return None;
             }
+            // A child that we never knew of may have woken its parent and gone, before the list was made.
+            sleep = sleep.max(family.sleep(&member.page, mocks)?);
         }
         (self.used() == before && self.mocks.is_idle()).then(|| {
             (self.processor_time, self.last_count) = (before.0, Instant::now());

@@ -161,6 +161,7 @@ impl Family {
         if std::mem::replace(&mut self.listed_at, newest) == newest && newest.is_some() {
             return false;
         }
+        self.asleep_at = None;
         let suspect = self.threads.first().map(|thread| thread.id);
         let (mut earlier, mut has_grown) = (std::mem::take(&mut self.threads), false);
         self.clocks.clear();
@@ -181,7 +182,7 @@ impl Family {
         }
         let has_changed = has_grown || !earlier.is_empty();
         if has_changed {
-            (self.listed_at, self.asleep_at) = (None, None);
+            self.listed_at = None;
         }
         // Whichever worked last stays first.
         let first = self.threads.iter().position(|thread| Some(thread.id) == suspect);

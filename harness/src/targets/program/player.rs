@@ -121,8 +121,12 @@ impl ProgramPlayer {
             program.usage().map(|usage| usage.memory),
             play.exit.is_some() || Some(play.now) >= silence_ends(&play),
         );
-        let traceback =
-            self.last_traceback.lock().unwrap_or_else(PoisonError::into_inner).take().filter(|_| has_died);
+        let traceback = self
+            .last_traceback
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .take()
+            .filter(|_| has_died && play.last_request.is_some());
         let (log, likely_cause) =
             (traceback.unwrap_or_else(|| program.log().text()), self.neuron.likely_cause(&program));
         program.kill().await;
