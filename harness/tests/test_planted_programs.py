@@ -10,6 +10,7 @@ from rotation import rotate
 
 # What a stock dendrite does by default.
 STOCK_WARNINGS = {"wire.validator.no-redirects", "wire.validator.size-cap", "chain.validator.connection-pool"}
+LONG_FAULTS = {name for name, fault in FAULTS.items() if fault.get("long")}
 STOCK_AXON_WARNINGS = {"wire.miner.client-errors", "wire.miner.clock"}
 
 
@@ -56,7 +57,9 @@ def test_a_legitimate_policy_passes(name, tmp_path):
     assert all(rule in checked.output.strip().splitlines()[-1] for rule in untested)
 
 
-@pytest.mark.parametrize("name", rotate(FAULTS, 4))
+@pytest.mark.parametrize(
+    "name", rotate(sorted(FAULTS.keys() - LONG_FAULTS), 2) + rotate(sorted(LONG_FAULTS), 0)
+)
 def test_a_planted_fault_is_caught(name, tmp_path, levels):
     fault = FAULTS[name]
     checked = run("check", tmp_path, *neurons(tmp_path, fault["edits"]), "--only", fault["only"])
