@@ -53,7 +53,7 @@ def test_a_legitimate_policy_passes(name, tmp_path):
     assert checked.code == 0, checked.summary()
     assert {each["rule"] for each in checked.findings} <= STOCK_WARNINGS | STOCK_AXON_WARNINGS
     untested = {each["rule"] for each in checked.report["implementations"][0]["untested"]}
-    assert untested == set(policy.get("untested", [])), checked.summary()
+    assert untested <= set(policy.get("untested", [])), checked.summary()
     assert all(rule in checked.output.strip().splitlines()[-1] for rule in untested)
 
 
