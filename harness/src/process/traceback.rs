@@ -65,10 +65,14 @@ impl TracebackReader {
         if !self.is_inside && !is_heading {
             self.lines.clear();
         }
+        static ERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\w.<>]+(:|\s*$)"));
+        let text = if self.is_inside && !is_heading { readable(line).to_string() } else { String::new() };
+        let is_error = text.starts_with(|c: char| c.is_alphabetic() || c == '_');
+        if is_error && !ERROR.is_match(&text) {
+            // Another thread's output has cut a line of the traceback in two.
+            return None;
+        }
         self.lines.extend(line);
-        let is_error = self.is_inside
-            && !is_heading
-            && readable(line).starts_with(|c: char| c.is_alphabetic() || c == '_');
         self.is_inside = is_heading || (self.is_inside && !is_error && self.lines.len() < MAX_BYTES);
         is_error.then(|| Traceback::last_in(&readable(&self.lines)))?
     }
@@ -171,5 +175,13 @@ ImportError: Python is shutting down
         log.push(b"RecursionError: too deep\n\x1b[1m\x1b[31mERROR\x1b[0m exited\n");
         assert_eq!(Traceback::last_in(&log.kept()).unwrap().error, "RecursionError: too deep");
         assert!(log.text().ends_with("\nERROR exited"));
+    }
+
+    #[test]
+    fn the_rest_of_a_line_that_was_cut_is_not_the_error() {
+        let log = "Traceback (most recent call last):\n  File \"a.py\", line 3, in f\n    sum([INFO\nsize(v)])\nKeyError: 7\n";
+        let mut reader = super::TracebackReader::default();
+        let read = log.split_inclusive('\n').filter_map(|line| reader.read(line.as_bytes()));
+        assert_eq!(read.map(|it| it.error).collect::<Vec<_>>(), ["KeyError: 7"]);
     }
 }

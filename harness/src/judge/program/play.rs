@@ -176,9 +176,11 @@ impl<'s> Play<'s> {
                 *lacking = words.obstacle.clone().or(lacking.take());
             }
             Event::Exited { how, last_words } => {
-                let follows =
-                    |jump| at < jump + AT_ONCE && self.last_traceback.as_ref().is_none_or(|it| it.0 < jump);
-                self.has_quit_over_a_jump = self.last_jump.is_some_and(follows) && last_words.site.is_none();
+                // A main thread may notice only after a jump that its worker has died.
+                let has_raised =
+                    self.last_traceback.as_ref().is_some_and(|it| Some(it.0) >= self.last_request);
+                let follows_a_jump = self.last_jump.is_some_and(|jump| at < jump + AT_ONCE);
+                self.has_quit_over_a_jump = follows_a_jump && !has_raised && last_words.site.is_none();
                 self.exit = Some((how.clone(), last_words.clone()));
             }
             Event::GaveUp { reason } => self.given_up = Some(reason.clone()),
