@@ -1,7 +1,8 @@
 //! Decides which scenarios a program plays, from the results so far. It plays nothing itself.
 //!
-//! Starting a program takes seconds, so many hostile miners share a play. Where something goes wrong they are tried
-//! one by one, and each new cause is confirmed in a play of its own. Plays come in waves, and their results are taken
+//! Starting a program takes seconds, so many hostile miners share a play, and plays may share a process. Where
+//! something goes wrong they are tried one by one, and each new cause is confirmed on a fresh process.
+//! Plays come in waves, and their results are taken
 //! in order, so the outcome does not depend on which copy was quickest.
 
 mod fit;
@@ -13,8 +14,9 @@ use std::sync::Arc;
 
 use crate::bittensor::rules::SIZE_CAP;
 use crate::judge::program::{Play, Review, SOURCE_FAILS, Shown, audit, review};
-use crate::judge::{Cause, Coverage, Fault, FaultKind};
+use crate::judge::{Cause, Coverage, Fault};
 use crate::subnet::chain_rules::OP;
+use crate::subnet::delivery::Delivery;
 use crate::subnet::scenario::{MinerSpec, Scenario, layout};
 use crate::subnet::trace::{Given, Trace};
 
@@ -29,6 +31,8 @@ const PLAYS_AFTER_A_FAILURE: usize = 40;
 /// A scenario to play.
 pub struct Job {
     pub scenario: Scenario,
+    /// Whether a process that has played other scenarios will do.
+    pub may_follow: bool,
     purpose: Purpose,
 }
 
@@ -96,15 +100,20 @@ pub struct Planner<'p> {
     pub cases: Vec<CaseProgress>,
     pub causes: BTreeMap<Cause, Established>,
     suspicions: BTreeMap<Cause, Vec<Suspicion>>,
-    /// Faults in groups. One counts only if no miner by itself turns out to cause it.
+    /// Faults in groups and in reused processes. One counts only if nothing less turns out to cause it.
     in_groups: Vec<Suspicion>,
     jobs: Vec<Job>,
     /// Groups that wait for a play.
     groups: Vec<Vec<Trial>>,
     plays_after_a_failure: usize,
+    is_first_wave: bool,
 }
 
 impl Job {
+    fn new(scenario: Scenario, purpose: Purpose) -> Job {
+        Job { scenario, may_follow: false, purpose }
+    }
+
     /// The positions of the cases that it plays.
     pub fn cases(&self) -> Vec<usize> {
         match &self.purpose {
@@ -146,13 +155,19 @@ impl<'p> Planner<'p> {
                     survey
                         .fitted(scenario)
                         .into_iter()
-                        .map(|scenario| Job { scenario, purpose: Purpose::Whole(case) }),
+                        .map(|scenario| Job::new(scenario, Purpose::Whole(case))),
                 ),
             }
             cases.push(CaseProgress {
                 parts_left: jobs.len() + trials.len() - before,
                 ..CaseProgress::default()
             });
+        }
+        if survey.baseline.forgets_old_hotkeys {
+            // Most validators warn of these, and a play of its own is cheaper than a start to confirm that.
+            let is_likely =
+                |it: &mut Trial| it.miner.delivery().floods() || it.miner.delivery() == Delivery::Redirect;
+            jobs.extend(trials.extract_if(.., is_likely).map(|trial| batch(survey, &[vec![trial]])));
         }
         // Each pass with a miner that stalls takes a whole deadline, and only one flood can be told from another.
         let floods =
@@ -170,6 +185,7 @@ impl<'p> Planner<'p> {
             jobs,
             groups,
             plays_after_a_failure: 0,
+            is_first_wave: true,
         }
     }
 
@@ -183,10 +199,10 @@ impl<'p> Planner<'p> {
         for groups in
             alone.chunks(self.survey.slots().max(GROUPS_IN_A_PLAY)).chain(together.chunks(GROUPS_IN_A_PLAY))
         {
-            self.jobs.push(Job {
-                scenario: self.survey.seated(&miners(groups)),
-                purpose: Purpose::Batch(groups.into()),
-            });
+            self.jobs.push(batch(self.survey, groups));
+        }
+        if std::mem::take(&mut self.is_first_wave) && self.survey.baseline.forgets_old_hotkeys {
+            self.jobs.iter_mut().for_each(|job| job.may_follow = layout::can_follow(&job.scenario));
         }
         while self.jobs.is_empty()
             && let Some(suspicion) = self.in_groups.pop()
@@ -202,17 +218,28 @@ impl<'p> Planner<'p> {
     }
 
     /// Takes the result of a job. Those of a wave have to come in the wave's order.
-    pub fn record(&mut self, Job { scenario, purpose }: Job, trace: Trace, log: String) {
+    pub fn record(&mut self, Job { scenario, purpose, .. }: Job, trace: Trace, log: String) {
         let played = Arc::new(Played { scenario, trace: trace.into(), log });
         let play = Play::of(&played.scenario, &played.trace);
         let review = review(&play);
         match purpose {
+            _ if play.conditions.is_reused && may_be_inherited(&review) => {
+                let job = Job::new(played.scenario.clone(), purpose);
+                let (case, deaths) = (job.cases()[0], review.causes().into_iter().filter(|it| it.is_plain));
+                self.in_groups.extend(deaths.map(|shown| Suspicion {
+                    case,
+                    shown: shown.clone(),
+                    seen_in: Arc::clone(&played),
+                    replay: up_to(&played.scenario, shown.round),
+                }));
+                self.jobs.push(job);
+            }
             Purpose::Whole(case) => {
                 for shown in review.causes() {
                     let replay = up_to(&played.scenario, shown.round);
                     let suspicion =
                         Suspicion { case, shown: shown.clone(), seen_in: Arc::clone(&played), replay };
-                    match shown.is_plain && !is_death(&shown.fault) {
+                    match shown.is_outright() {
                         true => self.establish(case, &suspicion.shown, &played, false),
                         false => self.suspect(suspicion),
                     }
@@ -348,13 +375,14 @@ impl<'p> Planner<'p> {
 
     fn suspect(&mut self, suspicion: Suspicion) {
         let cause = suspicion.shown.fault.cause(OP);
-        if self.causes.contains_key(&cause) {
+        let is_least = suspicion.shown.is_outright() && suspicion.replay == suspicion.seen_in.scenario;
+        if is_least || self.causes.contains_key(&cause) {
             return self.establish(suspicion.case, &suspicion.shown, &suspicion.seen_in, false);
         }
         self.cases[suspicion.case].parts_left += 1;
         let waiting = self.suspicions.entry(cause.clone()).or_default();
         if waiting.is_empty() {
-            self.jobs.push(Job { scenario: suspicion.replay.clone(), purpose: Purpose::Confirm(cause) });
+            self.jobs.push(Job::new(suspicion.replay.clone(), Purpose::Confirm(cause)));
         }
         waiting.push(suspicion);
     }
@@ -409,12 +437,27 @@ impl<'p> Planner<'p> {
     }
 }
 
+/// Deals out the positions of a wave's jobs. A row is for one process, for as long as that stays sound.
+pub fn rows(wave: &[Job], copies: usize) -> Vec<Vec<usize>> {
+    let (mut following, alone): (Vec<usize>, Vec<usize>) =
+        (0..wave.len()).partition(|&at| wave[at].may_follow);
+    following.sort_by_key(|&at| !layout::can_be_followed(&wave[at].scenario));
+    let row = |first: usize| following[first..].iter().copied().step_by(copies).collect();
+    (0..copies.min(following.len())).map(row).chain(alone.into_iter().map(|at| vec![at])).collect()
+}
+
 fn miners(groups: &[Vec<Trial>]) -> Vec<Vec<MinerSpec>> {
     groups.iter().map(|group| group.iter().map(|trial| trial.miner.clone()).collect()).collect()
 }
 
-fn is_death(fault: &Fault) -> bool {
-    fault.kind <= FaultKind::Hang
+fn batch(survey: &Survey, groups: &[Vec<Trial>]) -> Job {
+    Job::new(survey.seated(&miners(groups)), Purpose::Batch(groups.into()))
+}
+
+/// Whether the result could come of what the process had played before.
+fn may_be_inherited(review: &Review) -> bool {
+    let is_doubtful = |shown: &Shown| !shown.is_plain || (shown.round == 0 && !shown.is_outright());
+    review.undecided.is_some() || review.faults.iter().any(is_doubtful)
 }
 
 /// Without the rounds after this one. A replay has to wait for what went wrong in it.

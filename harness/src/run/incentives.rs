@@ -42,7 +42,7 @@ fn play_one(target: &mut Target, mut played: StrategyScenario) -> StrategyResult
     if let Some(validator) = target.validator() {
         let scenario = played.for_a_program(&validator.survey().baseline);
         return StrategyResult {
-            earnings: Earnings::of_a_program(&played, &scenario, &validator.play(&scenario, false).0),
+            earnings: Earnings::of_a_program(&played, &scenario, &validator.play(&scenario).0),
             played,
         };
     }

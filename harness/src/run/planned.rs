@@ -1,6 +1,6 @@
 //! Plays what the planner asks for on copies of a program, and counts the results as those of any other target.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,7 @@ use super::tally::{Occurrences, TargetTally};
 use crate::interrupt::interrupted;
 use crate::judge::{CaseInput, CaseKind, Fault, FaultKind, Judgement, program};
 use crate::model::Reply;
-use crate::plan::{CaseProgress, Established, Planner};
+use crate::plan::{CaseProgress, Established, Planner, rows};
 use crate::subnet::chain_rules::OP;
 use crate::subnet::scenario::{Scenario, layout};
 use crate::suite::Case;
@@ -72,12 +72,18 @@ pub fn play(
         && !wave.is_empty()
         && !interrupted()
     {
-        for (job, (trace, log)) in side_by_side(wave, validator.copies(), |job| {
-            let played = validator.play(&job.scenario, job.is_confirmation());
-            let mut unplayed = unplayed.lock().expect("no holder of this lock panics");
-            progress(job.cases().iter().filter(|case| unplayed.remove(case)).count());
-            (job, played)
-        }) {
+        let play_row = |row: Vec<usize>| {
+            let scenarios: Vec<&Scenario> = row.iter().map(|&at| &wave[at].scenario).collect();
+            let played = validator.play_in_a_row(&scenarios, wave[row[0]].is_confirmation(), &|done| {
+                let mut unplayed = unplayed.lock().expect("no holder of this lock panics");
+                progress(wave[row[done]].cases().iter().filter(|case| unplayed.remove(case)).count());
+            });
+            Vec::from_iter(row.into_iter().zip(played))
+        };
+        let copies = validator.copies();
+        let played =
+            BTreeMap::from_iter(side_by_side(rows(&wave, copies), copies, play_row).into_iter().flatten());
+        for (job, (trace, log)) in wave.into_iter().zip(played.into_values()) {
             planner.record(job, trace, log);
         }
     }

@@ -31,6 +31,9 @@ pub struct Baseline {
     /// Whether a newcomer that refuses is at first paid as much as one that works.
     #[serde(default)]
     pub pays_before_scoring: bool,
+    /// Whether it was seen to forget a miner at once when its UID goes to a new hotkey.
+    #[serde(default)]
+    pub forgets_old_hotkeys: bool,
     /// From its start until honest miners are paid.
     pub warm_up: Span,
     /// From a miner's first reply until that shows in the weights.

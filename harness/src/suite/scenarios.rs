@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use include_dir::{Dir, include_dir};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use toml::Spanned;
@@ -19,7 +20,7 @@ use crate::subnet::behaviour::{self, HONEST};
 use crate::subnet::corruption::CORRUPTIONS;
 use crate::subnet::request::Transport;
 use crate::subnet::scenario::size::Size;
-use crate::subnet::scenario::{Comparison, Edge, MinerSpec, Round, Scenario, ScenarioError, one};
+use crate::subnet::scenario::{MinerSpec, Round, Scenario, ScenarioError};
 use crate::text::suggestion;
 
 /// The folder of the built-in scenarios that only programs play, and the start of their ids.
@@ -47,32 +48,23 @@ struct Written {
     #[serde(default)]
     slow: bool,
     task: Option<Spanned<toml::Value>>,
-    rounds: Vec<Spanned<WrittenRound>>,
+    rounds: Vec<Round>,
     /// For `synaptest incentives`.
     #[serde(rename = "compare")]
     _compare: Option<crate::subnet::strategy::EarningsComparison>,
 }
 
+/// A second reading of the same file, for where each round's parts stand in it.
 #[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct WrittenRound {
+struct Places {
+    rounds: Vec<Spanned<RoundPlaces>>,
+}
+
+#[derive(Deserialize)]
+struct RoundPlaces {
     block: Option<u32>,
-    #[serde(default = "one")]
-    repeat: u16,
     task: Option<Spanned<toml::Value>>,
-    miners: Vec<Spanned<MinerSpec>>,
-    #[serde(default)]
-    restart: bool,
-    #[serde(default)]
-    trim: bool,
-    #[serde(default)]
-    hours: f64,
-    until: Option<Edge>,
-    #[serde(default)]
-    brief: bool,
-    compare: Option<Comparison>,
-    #[serde(default)]
-    control: bool,
+    miners: Vec<Spanned<IgnoredAny>>,
 }
 
 pub fn is_slow(case: &Case) -> bool {
@@ -218,38 +210,13 @@ impl Written {
         let mut scenario =
             Scenario { transport: self.transport, timeout_seconds, slow: self.slow, rounds: Vec::new() };
         let mut size = Size::default();
-        for spanned in &self.rounds {
-            let &WrittenRound {
-                block,
-                repeat,
-                ref task,
-                ref miners,
-                restart,
-                trim,
-                hours,
-                until,
-                brief,
-                compare,
-                control,
-            } = spanned.get_ref();
+        for (round, spanned) in self.rounds.iter().zip(files::parse_toml::<Places>(path, text)?.rounds) {
+            let RoundPlaces { block, task, miners } = spanned.get_ref();
             let next_block = scenario.rounds.last().map_or(FIRST_BLOCK, |last| {
                 last.block.saturating_add(u32::from(last.repeat).max((last.hours * BLOCKS_PER_HOUR) as u32))
             });
             let (block, task) = (block.unwrap_or(next_block), read_task(task, shared_task.clone())?);
-            let specs = miners.iter().map(|miner| miner.get_ref().clone()).collect();
-            let round = Round {
-                block,
-                repeat,
-                task,
-                miners: specs,
-                restart,
-                trim,
-                hours,
-                until,
-                brief,
-                compare,
-                control,
-            };
+            let round = Round { block, task, ..round.clone() };
             size.add(subnet, &round).map_err(at(spanned.span()))?;
             round
                 .check_miners(subnets)

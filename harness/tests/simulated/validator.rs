@@ -109,7 +109,7 @@ impl Policy {
             baseline,
             real_patience: Duration::from_secs(90),
             is_real_time: self.is_real_time,
-            has_a_watchdog: false,
+            ..Conditions::default()
         };
         let trace = Trace { conditions: Some(conditions), ..Trace::default() };
         let mut run = Simulation {

@@ -113,6 +113,13 @@ pub struct Shown {
     pub is_plain: bool,
 }
 
+impl Shown {
+    /// It is plain and no death, so a replay could add nothing.
+    pub fn is_outright(&self) -> bool {
+        self.is_plain && self.fault.kind > FaultKind::Hang
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Review {
     pub faults: Vec<Shown>,
@@ -216,6 +223,11 @@ impl Review {
         if fault.level > Level::Open {
             self.faults.push(Shown { fault, round: round.index, uid, is_plain });
         }
+    }
+
+    /// Whether the play was seen to its end, and nothing in it can have left a mark on the validator.
+    pub fn is_clean(&self) -> bool {
+        self.undecided.is_none() && self.faults.iter().all(Shown::is_outright)
     }
 
     /// Each cause once.

@@ -167,6 +167,9 @@ impl<'s> Play<'s> {
                 self.seen.last_mut()?.lacking =
                     Some(format!("it asks for {item}, which the mock chain does not have"));
             }
+            // These are for the miners of the play before.
+            Event::Submitted(_)
+                if self.conditions.is_reused && self.seen.iter().all(|it| it.requests.is_empty()) => {}
             Event::Submitted(weights) => {
                 self.seen.last_mut()?.submissions.push(SubmittedWeights::of(at, weights))
             }
@@ -195,6 +198,10 @@ impl<'s> Play<'s> {
 
     pub fn latest(&self) -> Option<PlayedRound<'_>> {
         self.rounds().next_back()
+    }
+
+    pub fn passes(&self) -> f64 {
+        self.rounds().map(|round| round.length().passes).sum()
     }
 
     /// The round that a death belongs to. The one after a brief round begins while the validator still reads its replies.

@@ -23,7 +23,11 @@ const GUESSER: u16 = 22;
 /// So many passes show how long it rests between them, though each of its routes counts as one until they are known.
 const PASSES_TO_TIME: usize = 5;
 
-/// Honest miners, then a few of them and an honest newcomer, then one more beside two that do no work.
+/// A validator whose pay follows work within so many passes is quick enough for its start to be the greater cost.
+const QUICK: f64 = 4.0;
+
+/// Honest miners, then a few of them and an honest newcomer, then one more beside two that do no work. Last, the UIDs
+/// of a good miner and of a bad one go to new hotkeys.
 pub fn scenario() -> Scenario {
     let first = [2, 3].into_iter().chain(5..3 + MINERS).map(MinerSpec::honest);
     let second = first.clone().take(STAYING).chain([MinerSpec::honest(NEWCOMER)]);
@@ -32,7 +36,9 @@ pub fn scenario() -> Scenario {
         MinerSpec::new(REFUSER, "refuses"),
         MinerSpec::corrupting(GUESSER, "garbage"),
     ];
-    Scenario::of([Round::of(first), Round::of(second.clone()), Round::of(second.chain(last))])
+    let heirs = [PEER, REFUSER].map(|uid| MinerSpec::new(uid, "refuses").registered_as(uid, "heir"));
+    let later = [&[][..], &last, &heirs].map(|more| Round::of(second.clone().chain(more.iter().cloned())));
+    Scenario::of([Round::of(first)].into_iter().chain(later))
 }
 
 pub fn next_step(play: &Play) -> Step {
@@ -57,18 +63,33 @@ pub fn next_step(play: &Play) -> Step {
             (newcomer_paid(&round).is_none() && !round.has_waited(start, longest))
                 .then_some("pay a new miner")
         }
-        _ => {
-            let for_garbage = told_apart(&round, REFUSER)
-                .map(|lag| lag * 2 + Span { passes: PASSES_TO_SETTLE, time: TIME_TO_SCORE });
+        2 => {
+            // Weights that favour the one that refuses show just as well that it has been scored.
+            let scored = told_apart(&round, REFUSER).or(until_behind(&round, PEER, REFUSER));
+            let for_garbage =
+                scored.map(|lag| lag * 2 + Span { passes: PASSES_TO_SETTLE, time: TIME_TO_SCORE });
             let is_in_vain = round.has_waited(start, for_garbage.unwrap_or(Span::passes(LONGEST_WARM_UP)));
-            let is_known = for_garbage.is_some() && told_apart(&round, GUESSER).is_some();
-            let passes: f64 = play.rounds().map(|round| round.length().passes).sum();
-            (!is_known && !is_in_vain)
-                .then_some("pay good miners more than bad ones")
-                .or((passes < PASSES_TO_SEE_EVERY_ROUTE).then_some("ask its miners again"))
+            let lags = [REFUSER, GUESSER].map(|uid| told_apart(&round, uid));
+            if lags.contains(&None) && !is_in_vain {
+                Some("pay good miners more than bad ones")
+            } else if play.passes() < PASSES_TO_SEE_EVERY_ROUTE {
+                Some("ask its miners again")
+            } else if paid == Paid::Each && lags[0].is_some_and(|lag| lag.passes <= QUICK) {
+                None
+            } else {
+                return Step::Stop;
+            }
         }
+        _ if forgets(&round) || round.length().passes > 2.0 * QUICK || has_waited(0.0) => return Step::Stop,
+        _ => Some("set weights"),
     };
-    awaited.map_or(if round.index < 2 { Step::NextRound } else { Step::Stop }, Step::Wait)
+    awaited.map_or(Step::NextRound, Step::Wait)
+}
+
+/// Whether the first weights after it has asked both heirs are alike for them.
+fn forgets(round: &PlayedRound) -> bool {
+    let first = heard(round, PEER).zip(heard(round, REFUSER)).map(|(a, b)| round.submissions_after(a.max(b)));
+    first.and_then(<[_]>::first).is_some_and(|it| it.weight(PEER) == it.weight(REFUSER))
 }
 
 fn heard(round: &PlayedRound, uid: u16) -> Option<Duration> {
@@ -89,7 +110,11 @@ fn newcomer_paid(round: &PlayedRound) -> Option<Span> {
 }
 
 fn told_apart(round: &PlayedRound, uid: u16) -> Option<Span> {
-    until(round, heard(round, uid)?.max(heard(round, PEER)?), |it| it.share(uid) < LESS * it.share(PEER))
+    until_behind(round, uid, PEER)
+}
+
+fn until_behind(round: &PlayedRound, uid: u16, other: u16) -> Option<Span> {
+    until(round, heard(round, uid)?.max(heard(round, other)?), |it| it.share(uid) < LESS * it.share(other))
 }
 
 fn paid(play: &Play) -> Paid {
@@ -177,6 +202,7 @@ pub fn baseline(play: &Play, task_routes: Vec<String>, pause: Duration) -> Basel
             let first = round.seen.submissions.iter().find(|it| round.pays(it, PEER));
             first.is_some_and(|it| it.share(REFUSER) >= LESS * it.share(PEER))
         }),
+        forgets_old_hotkeys: rounds.get(3).is_some_and(forgets) && ending::of(play).is_none(),
         warm_up,
         lag: lags.flatten().fold(of_newcomer.unwrap_or(warm_up), Span::max),
     }

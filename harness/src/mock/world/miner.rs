@@ -51,9 +51,10 @@ impl Miners {
             }
         };
         let is_here = |miner: &&MinerSpec| miner.address == key.1 && miner.announces.is_none();
-        let miner = self.scenario.rounds[at].miner(key.0).filter(is_here);
+        let miner =
+            self.scenario.rounds[at].miner(key.0).filter(is_here).filter(|_| !self.recorder.is_over());
         let Some(miner) = miner.filter(|miner| !self.is_for_a_former_holder(miner, request)) else {
-            self.recorder.record(Event::Misdirected { round, uid });
+            self.recorder.lasting().record(Event::Misdirected { round, uid });
             return Answer {
                 delivery: Delivery::Reset,
                 ..Answer::whole(AxonRefusal::new(503, "gone").response())

@@ -97,42 +97,52 @@ impl World {
             Pace::Told(Schedule::new(subnet, scenario, setup.process)),
             Trace { deadline, ..Trace::default() },
         );
-        let world = World { _files, ..World::open(scenario, pace, trace, setup.own_hosts)? };
+        let world = World { _files, ..World::open(scenario, pace, Recorder::new(trace), setup.own_hosts)? };
         let Pace::Told(schedule) = &world.miners.pace else { unreachable!("it was just made so") };
         let input = schedule.input(&world.miners, deadline);
         Ok((world, input))
     }
 
-    /// Has to be called on the program's network.
+    /// Has to be called on the program's network. If the process has played in a `former` world, each miner has a
+    /// hotkey that it did not have there.
     pub fn for_a_program(
         scenario: &Arc<Scenario>,
         source: HonestSource,
         conditions: Conditions,
+        former: Option<&World>,
     ) -> io::Result<World> {
         make_room(FILES_FOR_PROGRAMS)
             .or_else(|_| make_room(2 * addresses(scenario).len() * FILES_PER_ADDRESS))?;
         let deadline = conditions.baseline.as_ref().map(|calm| calm.deadline).unwrap_or_default();
         let trace = Trace { deadline, conditions: Some(conditions), events: Vec::new() };
+        let recorder = match former {
+            Some(former) => former.recorder().next(trace),
+            None => Recorder::new(trace),
+        };
         // A validator may limit what one host earns. Only Linux answers on all of 127.0.0.0/8.
         World::open(
             scenario,
             Pace::Own { rounds_begun: 0.into(), source: source.into() },
-            trace,
+            recorder,
             cfg!(target_os = "linux"),
         )
     }
 
     /// Each port stays open, with its connections, until the world closes.
-    fn open(scenario: &Arc<Scenario>, pace: Pace, trace: Trace, own_hosts: bool) -> io::Result<World> {
-        let mut hotkeys = HashMap::new();
-        if let Pace::Own { .. } = pace {
+    fn open(scenario: &Arc<Scenario>, pace: Pace, recorder: Recorder, own_hosts: bool) -> io::Result<World> {
+        let (mut hotkeys, play) = (HashMap::new(), recorder.play());
+        if let (Pace::Own { .. }, 0) = (&pace, play) {
             let own = Key::from_hex(DEVELOPMENT_SEEDS[1].1).expect("the development seeds are hex");
             hotkeys.insert((OWN_MINER_UID, String::new()), own.address);
         }
+        let hotkey = |miner: &MinerSpec| match play {
+            0 => miner.ss58(),
+            _ => miner.registered_as(miner.uid, &format!("{} in play {play}", miner.hotkey)).ss58(),
+        };
         scenario
             .miners()
-            .for_each(|it| _ = hotkeys.entry((it.uid, it.hotkey.clone())).or_insert_with(|| it.ss58()));
-        let (scenario, recorder) = (Arc::clone(scenario), Recorder::new(trace));
+            .for_each(|it| _ = hotkeys.entry((it.uid, it.hotkey.clone())).or_insert_with(|| hotkey(it)));
+        let scenario = Arc::clone(scenario);
         let miners = Arc::new(Miners {
             scenario,
             pace,

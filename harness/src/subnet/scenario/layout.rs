@@ -1,12 +1,29 @@
 //! Where hostile miners sit among honest ones, so that a program's weights tell what they cost.
 
 use super::{Comparison, MinerSpec, Round, Scenario};
+use crate::bittensor::ss58;
 
 /// UID 4 never serves, so its weight is what the validator gives for nothing.
 const INCUMBENTS: [u16; 2] = [2, 3];
 const FIRST_HOSTILE_UID: u16 = 5;
 /// Two incumbents and a newcomer are asked beside the hostile miners.
 pub const HONEST_BESIDE_HOSTILE: usize = INCUMBENTS.len() + 1;
+
+/// So many UIDs cost a validator little time.
+const SMALL_SUBNET: u16 = 64;
+
+/// Whether a process that has played another scenario can play this one: its miners can be given new hotkeys, and the
+/// owner and the validator keep their UIDs.
+pub fn can_follow(scenario: &Scenario) -> bool {
+    scenario.miners().all(|miner| miner.uid >= INCUMBENTS[0] && ss58::decode(&miner.hotkey).is_none())
+}
+
+/// Whether it leaves the subnet fit for another scenario.
+pub fn can_be_followed(scenario: &Scenario) -> bool {
+    can_follow(scenario)
+        && scenario.miners().all(|miner| miner.uid < SMALL_SUBNET)
+        && scenario.rounds.iter().all(|round| !round.trim)
+}
 
 /// The position, in its group, of the hostile miner with this UID.
 pub fn slot_of(uid: u16) -> Option<usize> {

@@ -43,7 +43,7 @@ pub struct Scenario {
     pub rounds: Vec<Round>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Round {
     #[serde(default, skip_serializing_if = "is_default")]
@@ -106,20 +106,7 @@ pub enum Comparison {
 
 impl Round {
     pub fn of(miners: impl IntoIterator<Item = MinerSpec>) -> Round {
-        let (block, task, restart, trim, hours, until, brief, compare, control) = Default::default();
-        Round {
-            block,
-            repeat: 1,
-            task,
-            miners: miners.into_iter().collect(),
-            restart,
-            trim,
-            hours,
-            until,
-            brief,
-            compare,
-            control,
-        }
+        Round { repeat: 1, miners: miners.into_iter().collect(), ..Round::default() }
     }
 
     pub fn miner(&self, uid: u16) -> Option<&MinerSpec> {
@@ -244,7 +231,7 @@ impl Scenario {
             // A miner cannot announce the address of one that is gone.
             let uids: HashSet<u16> = miners.iter().map(|miner| miner.uid).collect();
             miners.retain(|miner| miner.announces.is_none_or(|uid| uids.contains(&uid)));
-            Round { miners, task: round.task.clone(), ..*round }
+            Round { miners, ..round.clone() }
         };
         Scenario { rounds: self.rounds.iter().map(changed).collect(), ..*self }
     }

@@ -144,7 +144,7 @@ impl Programs {
         };
         self.log = None;
         if let (CaseKind::Program(scenario), Some(validator)) = (&input.kind, &started.validator) {
-            let (trace, log) = validator.play(scenario, false);
+            let (trace, log) = validator.play(scenario);
             self.log = Some(log);
             return Observation::of_a_program(scenario, trace);
         } else if let (None, Some(command)) = (&self.miner, &self.spec.miner) {

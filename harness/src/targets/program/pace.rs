@@ -39,8 +39,8 @@ pub struct ChainPace {
     recorder: Recorder,
     pause: Option<Duration>,
     is_fine: bool,
-    /// When the last leap or jump was, and how many passes and submissions there had been.
-    last_leap: (Duration, f64, usize),
+    /// At the last leap or jump.
+    last_leap: Progress,
     leaps: u64,
     pub longest_jump: Duration,
     /// How often there was no moment for a jump.
@@ -50,9 +50,19 @@ pub struct ChainPace {
     pub edge: Option<Duration>,
 }
 
-fn progress(play: &Play) -> (Duration, f64, usize) {
-    let passes = play.rounds().map(|round| round.length().passes).sum();
-    (play.now, passes, play.seen.iter().map(|seen| seen.submissions.len()).sum())
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    at: Duration,
+    passes: f64,
+    submissions: usize,
+}
+
+fn progress(play: &Play) -> Progress {
+    Progress {
+        at: play.now,
+        passes: play.passes(),
+        submissions: play.seen.iter().map(|it| it.submissions.len()).sum(),
+    }
 }
 
 impl ChainPace {
@@ -83,15 +93,15 @@ impl ChainPace {
         if play.last_request != self.last_request.0 {
             self.last_request = (play.last_request, Instant::now());
         }
-        let (now @ (_, passes, submissions), last) = (progress(play), self.last_leap);
+        let (now, last) = (progress(play), self.last_leap);
         if !clock::is_virtual() {
-            if submissions > last.2 || play.now >= last.0 + LONGEST_STANDSTILL {
+            if now.submissions > last.submissions || play.now >= last.at + LONGEST_STANDSTILL {
                 self.leap(now, metagraph);
             }
-            return self.last_leap.0 + LONGEST_STANDSTILL;
+            return self.last_leap.at + LONGEST_STANDSTILL;
         } else if !self.is_restless() {
             self.last_leap = now;
-        } else if passes >= last.1 + self.stride(play) + 1.0 {
+        } else if now.passes >= last.passes + self.stride(play) + 1.0 {
             self.misses += 1;
             self.make_do(play, metagraph);
         }
@@ -111,18 +121,18 @@ impl ChainPace {
     /// If a jump is due: how long no reply must have been owed before it.
     pub fn quiet_for_a_jump(&self, play: &Play) -> Option<Duration> {
         let is_costly = self.last_request.1.elapsed() > COSTLY_SILENCE;
-        let has_asked = play.last_request > Some(self.last_leap.0)
-            && progress(play).1 + 1.0 > self.last_leap.1 + self.stride(play) - 0.01;
-        let is_due = has_asked || play.now >= self.last_leap.0 + LONGEST_SILENCE;
+        let has_asked = play.last_request > Some(self.last_leap.at)
+            && play.passes() + 1.0 > self.last_leap.passes + self.stride(play) - 0.01;
+        let is_due = has_asked || play.now >= self.last_leap.at + LONGEST_SILENCE;
         let rest = self.pause().min(SLOW) / 2u32.saturating_pow(self.misses + 1);
         (clock::is_virtual() && (is_costly || (self.is_restless() && is_due))).then_some(rest)
     }
 
-    pub fn jump(&mut self, play: &Play, metagraph: &MockMetagraph) {
+    pub fn jump(&mut self, play: &Play, metagraph: &MockMetagraph, is_fine: bool) {
         let is_unhurried = self.pause() >= UNHURRIED || play.conditions.has_a_watchdog;
-        let (block, is_short) = (metagraph.server.with(|chain| chain.block()), self.is_fine || is_unhurried);
+        let (block, is_short) = (metagraph.server.with(|chain| chain.block()), is_fine || is_unhurried);
         let is_silent =
-            play.last_request <= Some(self.last_leap.0) && self.last_request.1.elapsed() > COSTLY_SILENCE;
+            play.last_request <= Some(self.last_leap.at) && self.last_request.1.elapsed() > COSTLY_SILENCE;
         self.leaps += 1;
         // The baseline has shown that it copes with longer jumps still.
         let drags = !is_unhurried && play.latest().is_some_and(|it| it.length().time > FINEST_HOURS);
@@ -136,8 +146,7 @@ impl ChainPace {
         clock::of_programs().iter().for_each(|clock| clock.jump(time));
         self.recorder.record(Event::Jumped);
         self.longest_jump = self.longest_jump.max(time);
-        let (at, passes, submissions) = progress(play);
-        self.last_leap = (at + time, passes, submissions);
+        self.last_leap = Progress { at: play.now + time, ..progress(play) };
     }
 
     /// For a validator that always has a request on its way, which a whole jump would time out.
@@ -146,10 +155,7 @@ impl ChainPace {
         let drags = play.conditions.baseline.is_some()
             && round.length().passes > PASSES_TO_DRAG + round.time_to_pay().passes;
         if self.edge.is_some() || (drags && self.misses.is_multiple_of(LEAPS_TO_FORCE_A_JUMP)) {
-            let is_fine = std::mem::take(&mut self.is_fine);
-            self.jump(play, metagraph);
-            self.is_fine = is_fine;
-            return;
+            return self.jump(play, metagraph, false);
         }
         self.leap(progress(play), metagraph);
         // Neurons remember the block for some seconds.
@@ -159,7 +165,7 @@ impl ChainPace {
             .for_each(|clock| clock.jump((deadline.unwrap_or_default() / 4).min(BLOCK)));
     }
 
-    fn leap(&mut self, progress: (Duration, f64, usize), metagraph: &MockMetagraph) {
+    fn leap(&mut self, progress: Progress, metagraph: &MockMetagraph) {
         (self.last_leap, self.leaps) = (progress, self.leaps + 1);
         metagraph.server.leap(|block| self.blocks_from(block));
     }

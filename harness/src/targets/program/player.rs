@@ -1,4 +1,4 @@
-//! Plays one scenario on a fresh validator. It records what happens, and the judge says when each round is over.
+//! Plays scenarios on one installation of a validator. It records what happens, and the judge says when each round is over.
 
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -44,6 +44,8 @@ pub struct ProgramPlayer {
     program: Option<Program>,
     neuron: Installation,
     world: World,
+    /// That of the play before, whose miners it asks until it reads the metagraph again.
+    former: Option<World>,
     metagraph: MockMetagraph,
     scenario: Arc<Scenario>,
     last_traceback: Arc<Mutex<Option<String>>>,
@@ -60,8 +62,8 @@ impl ProgramPlayer {
         conditions: Conditions,
     ) -> Result<ProgramPlayer> {
         let (settings, scenario) = (&sandbox.launcher.settings, Arc::new(scenario.clone()));
-        let world =
-            World::for_a_program(&scenario, source, conditions).map_err(cannot_start("the mock miners"))?;
+        let world = World::for_a_program(&scenario, source, conditions, None)
+            .map_err(cannot_start("the mock miners"))?;
         let metagraph = MockMetagraph::new(&world, settings.netuid, &Role::Validator.key());
         let url = metagraph.server.listen("validator").await.map_err(cannot_start("the chain"))?;
         let neuron = Installation::new(sandbox, Role::Validator, command, &url)?;
@@ -69,6 +71,7 @@ impl ProgramPlayer {
             program: None,
             neuron,
             world,
+            former: None,
             metagraph,
             scenario,
             last_traceback: Arc::default(),
@@ -76,7 +79,27 @@ impl ProgramPlayer {
         })
     }
 
-    pub async fn play(mut self, next_step: fn(&Play) -> Step, is_fine: bool) -> Result<PlayResult> {
+    /// Makes ready for another play on the same process.
+    pub fn go_on_with(
+        &mut self,
+        scenario: &Scenario,
+        source: HonestSource,
+        conditions: Conditions,
+    ) -> Result<()> {
+        self.scenario = Arc::new(scenario.clone());
+        let world = World::for_a_program(&self.scenario, source, conditions, Some(&self.world));
+        self.former =
+            Some(std::mem::replace(&mut self.world, world.map_err(cannot_start("the mock miners"))?));
+        Ok(())
+    }
+
+    pub async fn stop(&mut self) {
+        if let Some(mut program) = self.program.take() {
+            program.kill().await;
+        }
+    }
+
+    pub async fn play(&mut self, next_step: fn(&Play) -> Step, is_fine: bool) -> Result<PlayResult> {
         let (recorder, scenario) = (self.world.recorder().clone(), Arc::clone(&self.scenario));
         let mut play = recorder.read(|trace| Play::of(&scenario, trace));
         let (mut pace, mut step, mut watchdog) =
@@ -105,7 +128,7 @@ impl ProgramPlayer {
                         let next_look = pace.keep(&play, &self.metagraph).min(silence_ends(&play).unwrap_or(Duration::MAX));
                         if self.wait(next_look.saturating_sub(play.now), pace.quiet_for_a_jump(&play), give_up).await {
                             play.now = recorder.elapsed();
-                            pace.jump(&play, &self.metagraph);
+                            pace.jump(&play, &self.metagraph, is_fine);
                         }
                     }
                 },
@@ -115,8 +138,8 @@ impl ProgramPlayer {
         }
         recorder.record(Event::Closed);
         let (learnt, trace) = (self.world.learnt(), recorder.read(Trace::clone));
-        let mut program =
-            self.program.take().ok_or_else(|| Error::Usage("the scenario has no round".into()))?;
+        let program =
+            self.program.as_ref().ok_or_else(|| Error::Usage("the scenario has no round".into()))?;
         let (memory, has_died) = (
             program.usage().map(|usage| usage.memory),
             play.exit.is_some() || Some(play.now) >= silence_ends(&play),
@@ -128,8 +151,7 @@ impl ProgramPlayer {
             .take()
             .filter(|_| has_died && play.last_request.is_some());
         let (log, likely_cause) =
-            (traceback.unwrap_or_else(|| program.log().text()), self.neuron.likely_cause(&program));
-        program.kill().await;
+            (traceback.unwrap_or_else(|| program.log().text()), self.neuron.likely_cause(program));
         Ok(PlayResult {
             trace,
             log,
@@ -172,7 +194,7 @@ impl ProgramPlayer {
     }
 
     fn start(&self) -> Result<Program> {
-        let (recorder, kept) = (self.world.recorder().clone(), Arc::clone(&self.last_traceback));
+        let (recorder, kept) = (self.world.recorder().lasting(), Arc::clone(&self.last_traceback));
         let obstacle = self.neuron.obstacle();
         *kept.lock().unwrap_or_else(PoisonError::into_inner) = None;
         self.neuron.start(move |line, traceback| match traceback {

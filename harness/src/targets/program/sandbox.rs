@@ -111,10 +111,7 @@ pub struct Sandbox {
 
 impl Sandbox {
     pub fn open(launcher: &Launcher, events: &EventLoop) -> Result<Arc<Sandbox>> {
-        let network = match launcher.settings.is_isolated {
-            true => Network::isolated().map_err(refusal)?,
-            false => Network::of_this_machine(),
-        };
+        let network = launcher.settings.network().map_err(refusal)?;
         let stubs = Arc::clone(&events.stubs);
         let compute: Compute = Arc::new(move |command, request| {
             let stubs = Arc::clone(&stubs);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::mock::web::{AllowedHost, Stub};
+use crate::process::isolation::Network;
 use crate::process::limits::ResourceLimits;
 use crate::protocols::Catalog;
 use crate::text::output::shell_word;
@@ -133,6 +134,11 @@ impl Default for ProgramSettings {
 }
 
 impl ProgramSettings {
+    /// For one program.
+    pub fn network(&self) -> io::Result<Network> {
+        if self.is_isolated { Network::isolated() } else { Ok(Network::of_this_machine()) }
+    }
+
     /// Each way in which the sandbox is lifted, as a sentence.
     pub fn openings(&self) -> Vec<String> {
         let whole = "programs run with no sandbox: they can change your files, read your wallets and reach a real chain";

@@ -20,7 +20,7 @@ pub struct StubRunner {
     paths: Arc<Paths>,
     sandbox: OnceCell<(Network, Files)>,
     /// Commands take turns, since they share the page of their clock.
-    runs: Mutex<u64>,
+    turn: Mutex<()>,
     /// After one, what a program does is no evidence.
     pub failure: watch::Sender<Option<String>>,
 }
@@ -31,7 +31,7 @@ impl StubRunner {
             settings,
             paths,
             sandbox: OnceCell::new(),
-            runs: Mutex::new(0),
+            turn: Mutex::new(()),
             failure: watch::Sender::new(None),
         }
     }
@@ -48,13 +48,10 @@ impl StubRunner {
 
     async fn try_to_run(&self, command: &str, folder: &Path, request: &[u8]) -> io::Result<Vec<u8>> {
         let open = async || {
-            let network =
-                if self.settings.is_isolated { Network::isolated()? } else { Network::of_this_machine() };
-            io::Result::Ok((network, Files::new(&self.settings, &self.paths, |_| Ok(()))?))
+            io::Result::Ok((self.settings.network()?, Files::new(&self.settings, &self.paths, |_| Ok(()))?))
         };
-        let ((network, files), mut run) = (self.sandbox.get_or_try_init(open).await?, self.runs.lock().await);
-        *run += 1;
-        let names = ["request", "reply"].map(|name| format!(".{name}-{run}"));
+        let ((network, files), _turn) = (self.sandbox.get_or_try_init(open).await?, self.turn.lock().await);
+        let names = [".request", ".reply"];
         let outside = names.each_ref().map(|name| files.home_from_outside().join(name));
         scopeguard::defer!(outside.iter().for_each(|path| _ = fs::remove_file(path)));
         // Both are made anew and held open, so that no link of the command's is followed.

@@ -20,7 +20,7 @@ use crate::protocols::Catalog;
 use crate::subnet::baseline::Baseline;
 use crate::subnet::outputs::task_routes;
 use crate::subnet::request::{HttpRequest, Transport};
-use crate::subnet::scenario::Scenario;
+use crate::subnet::scenario::{Scenario, layout};
 use crate::subnet::trace::{Conditions, Event, Trace};
 use crate::subnet::{Subnet, axon};
 
@@ -76,10 +76,10 @@ impl ValidatorProgram {
             unanswerable: None,
         };
         let scenario = survey::scenario();
-        let mut recording = validator.record(&scenario, survey::next_step, false)?;
+        let mut recording = validator.record_survey(&scenario)?;
         if Play::of(&scenario, &recording.trace).has_quit_over_a_jump {
             validator.has_a_watchdog = true;
-            recording = validator.record(&scenario, survey::next_step, false)?;
+            recording = validator.record_survey(&scenario)?;
         }
         let PlayResult { trace, log, mut learnt, pause, longest_jump, memory, likely_cause, outsider } =
             recording;
@@ -133,21 +133,53 @@ impl ValidatorProgram {
         self.survey.as_ref().expect("a validator that has started has been surveyed")
     }
 
-    /// Plays a whole scenario on a fresh process, and gives its trace and its log. `is_fine` is for a result that is to
-    /// stand: the least time is skipped.
-    pub fn play(&self, scenario: &Scenario, is_fine: bool) -> (Trace, String) {
-        let recorded = match &self.unanswerable {
-            Some(why) => Err(Error::Usage(format!("the validator gets no honest reply: {why}"))),
-            None => self.record(scenario, next_step, is_fine),
-        };
-        recorded.map(|it| (it.trace, it.log)).unwrap_or_else(|error| {
-            let mut trace = Trace::default();
-            trace.append(Event::GaveUp { reason: error.to_string() });
-            (trace, String::new())
-        })
+    /// Plays a whole scenario on a fresh process, and gives its trace and its log.
+    pub fn play(&self, scenario: &Scenario) -> (Trace, String) {
+        self.play_in_a_row(&[scenario], false, &|_| ()).remove(0)
     }
 
-    fn record(&self, scenario: &Scenario, next_step: fn(&Play) -> Step, is_fine: bool) -> Result<PlayResult> {
+    /// The same for each scenario, with a fresh process only where the last is not fit to go on. `is_fine` is for a
+    /// result that is to stand: the least time is skipped. `on_played` gets the position of each that is over.
+    pub fn play_in_a_row(
+        &self,
+        scenarios: &[&Scenario],
+        is_fine: bool,
+        on_played: &(dyn Fn(usize) + Sync),
+    ) -> Vec<(Trace, String)> {
+        let mut played = Vec::new();
+        while played.len() < scenarios.len() {
+            let rest = &scenarios[played.len()..];
+            let mut take = |trace, log| {
+                on_played(played.len());
+                played.push((trace, log));
+            };
+            let recorded = match &self.unanswerable {
+                Some(why) => Err(Error::Usage(format!("the validator gets no honest reply: {why}"))),
+                None => self.record(rest, next_step, is_fine, &mut |it| take(it.trace, it.log)),
+            };
+            if let Err(error) = recorded {
+                let mut trace = Trace::default();
+                trace.append(Event::GaveUp { reason: error.to_string() });
+                take(trace, String::new());
+            }
+        }
+        played
+    }
+
+    fn record_survey(&self, scenario: &Scenario) -> Result<PlayResult> {
+        let mut result = None;
+        self.record(&[scenario], survey::next_step, false, &mut |it| result = Some(it))?;
+        Ok(result.expect("the first scenario is always played"))
+    }
+
+    /// Plays the first of the scenarios on a fresh process, and as many more as that is fit for.
+    fn record(
+        &self,
+        scenarios: &[&Scenario],
+        next_step: fn(&Play) -> Step,
+        is_fine: bool,
+        take: &mut (dyn FnMut(PlayResult) + Send),
+    ) -> Result<()> {
         let settings = &self.launcher.settings;
         let idle = self.idle().pop();
         let mut copy = idle
@@ -157,29 +189,44 @@ impl ValidatorProgram {
         {
             copy.miner = Some(MinerProgram::start(&self.launcher, &copy.events, command, true)?);
         }
-        let source = HonestSource::new(
-            copy.miner.as_ref().map(MinerProgram::relay),
-            self.models.clone(),
-            self.learnt.clone(),
-        );
+        let relay = copy.miner.as_ref().map(MinerProgram::relay);
+        let source = || HonestSource::new(relay.clone(), self.models.clone(), self.learnt.clone());
         let baseline = self.survey.as_ref().map(|survey| survey.baseline.clone());
         let conditions = Conditions {
             baseline,
             real_patience: settings.timeout,
             is_real_time: settings.is_real_time,
             has_a_watchdog: self.has_a_watchdog,
+            is_reused: false,
         };
-        copy.events.prepare(settings, self.seed_for(scenario), is_fine);
+        copy.events.prepare(settings, self.seed_for(scenarios[0]), is_fine);
         let sandbox = Sandbox::open(&self.launcher, &copy.events)?;
         let play = async || {
-            ProgramPlayer::new(&sandbox, &self.command, scenario, source, conditions)
-                .await?
-                .play(next_step, is_fine)
-                .await
+            let mut player =
+                ProgramPlayer::new(&sandbox, &self.command, scenarios[0], source(), conditions.clone())
+                    .await?;
+            for (at, scenario) in scenarios.iter().enumerate() {
+                if at > 0 {
+                    player.go_on_with(
+                        scenario,
+                        source(),
+                        Conditions { is_reused: true, ..conditions.clone() },
+                    )?;
+                }
+                let result = player.play(next_step, is_fine).await?;
+                let is_fit = layout::can_be_followed(scenario)
+                    && review(&Play::of(scenario, &result.trace)).is_clean();
+                take(result);
+                if !is_fit {
+                    break;
+                }
+            }
+            player.stop().await;
+            Ok(())
         };
-        let recording = copy.events.run(&sandbox.network, play)?;
+        copy.events.run(&sandbox.network, play)?;
         self.idle().push(copy);
-        Ok(recording)
+        Ok(())
     }
 
     fn seed_for(&self, scenario: &Scenario) -> u64 {
