@@ -9,7 +9,8 @@ use super::targets::{TargetOptions, settle};
 use super::{Exit, outcome, screen};
 use crate::error::Result;
 use crate::record::{Report, Scope, Shard};
-use crate::suite::{Selection, Sources};
+use crate::suite::{Case, Selection, Sources};
+use crate::targets::Target;
 use crate::text::output::plain;
 use crate::{run, suite};
 
@@ -91,6 +92,9 @@ fn check(mut arguments: CheckArguments) -> Result<Exit> {
         arguments.jobs.or(arguments.targets.configured().jobs).map(|jobs| jobs.get().min(MAX_JOBS) as usize);
     let progress = Progress::start("checking");
     let mut targets = arguments.targets.start()?;
+    if targets.iter().any(|target| target.validator().is_some()) && !arguments.scenario.is_empty() {
+        name_the_unplayable(&cases, &targets);
+    }
     let tally = run::check(&cases, &mut targets, &criteria, jobs, &|done, total| progress.cases(done, total));
     drop(progress);
     let results = tally.finish(&targets, &scope.cases.keys().map(String::as_str).collect::<Vec<_>>());
@@ -100,4 +104,17 @@ fn check(mut arguments: CheckArguments) -> Result<Exit> {
         ..Report::new(catalog, "check", criteria.strictness, results)
     };
     outcome::conclude(report, &arguments.output)
+}
+
+fn name_the_unplayable(cases: &[Case], targets: &[Target]) {
+    let is_played = |case: &Case| targets.iter().any(|target| target.takes(&case.input));
+    for of_a_file in cases.chunk_by(|a, b| a.id.rsplit('/').next() == b.id.rsplit('/').next()) {
+        if !of_a_file.iter().any(is_played) {
+            screen::note(&plain(&format!(
+                "note: {} is left out. A program cannot play a UID above 1023, a miner of another protocol, a corruption \
+                 that fits none of its outputs, or, in real time, hours",
+                of_a_file[0].id
+            )));
+        }
+    }
 }

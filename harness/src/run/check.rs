@@ -42,7 +42,7 @@ pub fn check(
     progress: &(dyn Fn(usize, usize) + Sync),
 ) -> Tally {
     let mut cases: Vec<&Case> =
-        cases.iter().filter(|case| targets.iter().any(|target| target.offers(case.input.op))).collect();
+        cases.iter().filter(|case| targets.iter().any(|target| target.takes(&case.input))).collect();
     let for_programs: Vec<&Case> = cases.extract_if(.., |case| case.input.is_for_a_program()).collect();
     let for_programs: Vec<Vec<&Case>> =
         targets.iter().map(|target| planned::applicable(&for_programs, target)).collect();
@@ -50,7 +50,33 @@ pub fn check(
     // The order is mixed but fixed. Slow scenarios start first, so that they end with the others.
     cases.sort_by_cached_key(|case| (!scenarios::is_slow(case), Sha256::digest(&case.id)));
     let done = AtomicUsize::new(0);
-    let progress = |more| progress(done.fetch_add(more, Relaxed) + more, total);
+    let progress = &|more| progress(done.fetch_add(more, Relaxed) + more, total);
+    // A validator's plays need nothing of the rest, such as its miner's probes.
+    let validators: Vec<(Target, &Vec<&Case>)> =
+        targets.iter().map(Target::another).zip(&for_programs).collect();
+    let (mut tally, played) = std::thread::scope(|scope| {
+        let play = move |(target, cases): (Target, &Vec<&Case>)| {
+            let (mut counted, (results, causes)) =
+                (TargetTally::default(), planned::play(cases, &target, criteria, progress));
+            planned::count(&mut counted, cases, (&results, causes));
+            planned::shrink(&mut counted, &target);
+            counted
+        };
+        let played = scope.spawn(move || Vec::from_iter(validators.into_iter().map(play)));
+        (put_all(cases, targets, criteria, jobs, progress), played.join().expect("a play does not panic"))
+    });
+    tally.by_target.iter_mut().zip(played).for_each(|(counted, played)| counted.merge(played));
+    tally
+}
+
+/// For the cases that need no planner.
+fn put_all(
+    cases: Vec<&Case>,
+    targets: &mut [Target],
+    criteria: &Criteria,
+    jobs: Option<usize>,
+    progress: &(dyn Fn(usize) + Sync),
+) -> Tally {
     let supervisors = Supervisor::for_each(targets, criteria, false);
     let mut tally = Tally::new(targets, criteria.strictness.equivalent);
     let mut pool =
@@ -95,11 +121,6 @@ pub fn check(
             scope.spawn(|| confirm_all(counted, target));
         }
     });
-    for ((target, counted), cases) in targets.iter().zip(&mut tally.by_target).zip(for_programs) {
-        let (results, causes) = planned::play(&cases, target, criteria, &progress);
-        planned::count(counted, &cases, (&results, causes));
-        planned::shrink(counted, target);
-    }
     tally
 }
 
@@ -183,7 +204,7 @@ impl CheckJob {
 /// A result for each case of the batch; `None` where the target does not offer the operation.
 fn put(batch: &[AuditedCase], driver: &mut Driver, counted: &mut TargetTally) -> Vec<Option<CaseResult>> {
     let mut results: Vec<Option<CaseResult>> = vec![None; batch.len()];
-    let offered = (0..batch.len()).filter(|&at| driver.target.offers(batch[at].case.input.op));
+    let offered = (0..batch.len()).filter(|&at| driver.target.takes(&batch[at].case.input));
     let (in_line, alone): (Vec<usize>, Vec<usize>) =
         offered.partition(|&at| batch[at].case.prelude.is_empty());
     let given_up = pipeline(batch, &in_line, driver, |at, mut result, began, driver| {

@@ -29,12 +29,7 @@ pub fn scenario_of(case: &Case) -> Option<&Scenario> {
 
 /// Those of the cases that are for this target's validator.
 pub fn applicable<'c>(cases: &[&'c Case], target: &Target) -> Vec<&'c Case> {
-    let Some(validator) = target.validator() else { return Vec::new() };
-    cases
-        .iter()
-        .copied()
-        .filter(|case| scenario_of(case).is_some_and(|it| validator.survey().applies(it)))
-        .collect()
+    cases.iter().copied().filter(|case| case.input.is_for_a_program() && target.takes(&case.input)).collect()
 }
 
 /// Does `work` for each item on up to `threads` threads, and gives the results in order.

@@ -220,6 +220,11 @@ impl Target {
         !self.offers(op) && !matches!(self.spec, Spec::Miner(_) | Spec::Program(_)) && fits_an_adapter
     }
 
+    /// Whether it offers the case's operation and, if it is a program, the case fits it.
+    pub fn takes(&self, input: &CaseInput) -> bool {
+        self.offers(input.op) && !matches!(&self.link, Link::Programs(programs) if !programs.fits(input))
+    }
+
     pub fn send(&mut self, request: &Arc<CaseInput>) {
         match &mut self.link {
             Link::Reference(queue) => queue.push_back(Pending::begin(request)),

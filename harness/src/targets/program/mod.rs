@@ -134,6 +134,13 @@ impl Programs {
         self.started.as_ref()?.validator.clone()
     }
 
+    pub fn fits(&self, input: &CaseInput) -> bool {
+        match &input.kind {
+            CaseKind::Program(scenario) => self.validator().is_some_and(|it| it.survey().applies(scenario)),
+            _ => true,
+        }
+    }
+
     pub fn send(&mut self, input: &Arc<CaseInput>) {
         self.unanswered.push_back(Arc::clone(input));
     }
