@@ -133,7 +133,8 @@ impl ProgramPlayer {
                     }
                 },
             }
-            recorder.read(|trace| play.catch_up(trace, recorder.elapsed()));
+            let now = recorder.elapsed();
+            recorder.read(|trace| play.catch_up(trace, now));
             step = next_step(&play);
         }
         recorder.record(Event::Closed);
