@@ -61,6 +61,19 @@ def test_the_sdk_reads_settings_stake_time_and_commitments(sdk):
     assert not [line for line in sdk.printed if "unsupported" in line]
 
 
+def test_the_sdk_reads_a_blocks_time_a_selection_and_the_past(sdk):
+    assert sdk.seen["block_time_ms"] == round(sdk.seen["time"] * 1000)
+    assert sdk.seen["selected"] == [sdk.seen["hotkeys"], None]
+    assert sdk.seen["weights_before"] == []
+
+
+def test_the_sdk_reads_delegations_swaps_and_the_beacon(sdk):
+    assert sdk.seen["delegated"] == [ALICE]
+    assert sdk.seen["swapped"] == 2
+    # Quicknet began at this time, and has a round every three seconds.
+    assert sdk.seen["drand_round"] > (sdk.seen["time"] - 1692803367) / 3
+
+
 def test_the_sdk_sets_weights_and_hears_why_others_fail(sdk):
     assert sdk.seen["unknown_uid"] == "UidVecContainInvalidOne"
     assert {str(uid): weight for uid, weight in sdk.seen["weights"]} == WEIGHTS

@@ -19,7 +19,7 @@ use crate::mock::miner::MockMiner;
 use crate::mock::server::Server;
 use crate::protocols::Catalog;
 use crate::subnet::behaviour::HONEST;
-use crate::subnet::chain::{Call, Chain, ChainEvent, Neuron, Submission, blake2_256};
+use crate::subnet::chain::{Call, Chain, ChainEvent, Neuron, ProposedWeights, Submission, blake2_256};
 use crate::targets::program::{DEFAULT_NETUID, HOTKEY_NAME, Role, write_wallet};
 use crate::text::output::{self, shell_word};
 
@@ -56,7 +56,8 @@ pub async fn serve(catalog: &'static Catalog, arguments: SubnetArguments) -> Res
     let mut chain = Chain::new(arguments.netuid);
     chain.register(Neuron::subnet_owner());
     let validator_uid = chain.register(Neuron::validator((&Role::Validator.key()).into()));
-    let miner_uid = chain.register(Neuron::miner((&Role::Miner.key()).into()));
+    let miner_uid =
+        chain.register(Neuron { looks_fresh: true, ..Neuron::miner((&Role::Miner.key()).into()) });
     let (_servers, miners): (Vec<_>, Vec<_>) = behaviours(&arguments)?
         .into_iter()
         .map(|behaviour| start_miner(catalog, &mut chain, behaviour))
@@ -140,7 +141,7 @@ fn flags(role: Role, netuid: u16, url: &str, wallets: &Path) -> String {
 
 /// What is worth printing of an event. Reads are too many.
 fn line(event: ChainEvent) -> Option<String> {
-    let Submission { block, signer, call, result } = match event {
+    let Submission { block, signer, call, result, weights, .. } = match event {
         ChainEvent::Submitted(submission) => submission,
         ChainEvent::Unsupported { method } => {
             return Some(format!("{{\"unsupported\":{}}}", output::json(&method.into()).trim_end()));
@@ -149,20 +150,21 @@ fn line(event: ChainEvent) -> Option<String> {
     };
     let mut line = json!({"block": block, "hotkey": signer.map(|signer| signer.address())});
     match call {
-        Some(Call::SetWeights { uids, weights, .. }) => {
-            let by_uid = uids.iter().zip(weights).map(|(uid, weight)| (uid.to_string(), weight.into()));
-            line["call"] = "set_weights".into();
-            line["weights"] = by_uid.collect::<Map<_, _>>().into();
-        }
+        Some(Call::SetWeights { .. }) => line["call"] = "set_weights".into(),
         Some(Call::ServeAxon { axon, .. }) => {
             line["call"] = "serve_axon".into();
             line["address"] = axon.address().map(|address| address.to_string()).into();
         }
         Some(Call::CommitWeights { .. }) => line["call"] = "commit_weights".into(),
         Some(Call::SetCommitment { .. }) => line["call"] = "set_commitment".into(),
+        Some(Call::Batch { .. }) => line["call"] = "batch".into(),
         None => {}
     }
-    if let Err(refusal) = result {
+    if let Some(ProposedWeights { uids, weights, .. }) = &weights {
+        let by_uid = uids.iter().zip(weights).map(|(uid, weight)| (uid.to_string(), (*weight).into()));
+        line["weights"] = by_uid.collect::<Map<_, _>>().into();
+    }
+    if let Err(refusal) = result.and(weights.map_or(Ok(()), |weights| weights.outcome)) {
         line["refused"] = refusal.to_string().into();
     }
     Some(line.to_string())

@@ -2,7 +2,7 @@
 
 use std::io;
 use std::net::Ipv4Addr;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use futures_util::{SinkExt, StreamExt};
@@ -23,6 +23,8 @@ const MAX_CONNECTIONS: usize = 256;
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(30);
 /// Accepting fails when file descriptors run out, and would fail again at once.
 const ACCEPT_RETRY: Duration = Duration::from_millis(50);
+/// How long an extrinsic waits for its block during a check in real time.
+const HURRIED_BLOCK: Duration = Duration::from_millis(300);
 
 type Observer = Box<dyn Fn(&str, ChainEvent) + Send + Sync>;
 
@@ -31,25 +33,49 @@ struct Shared {
     observer: Observer,
     head: watch::Sender<u64>,
     block_time: Duration,
-    /// A block, and when it was due.
-    origin: Mutex<(u64, Duration)>,
+    /// Whether a block comes early for an extrinsic, when the clock is the real one.
+    hurries: bool,
+    /// When the block after the head is due.
+    next_block_at: Mutex<Duration>,
 }
 
 impl Shared {
-    /// The block that the clock calls for, and how long it is until the next.
-    fn due(&self) -> (u64, Duration) {
-        let (block, since) = *self.origin.lock().unwrap_or_else(PoisonError::into_inner);
-        let elapsed = clock::now() - since;
-        let blocks = (elapsed.as_nanos() / self.block_time.as_nanos()) as u32;
-        (block + u64::from(blocks), self.block_time * (blocks + 1) - elapsed)
+    fn next_block_at(&self) -> MutexGuard<'_, Duration> {
+        self.next_block_at.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn until_next_block(&self) -> Duration {
+        self.next_block_at().saturating_sub(clock::now())
+    }
+
+    /// How many blocks the clock has called for since this was last asked.
+    fn take_due_blocks(&self) -> u64 {
+        let mut due_at = self.next_block_at();
+        let Some(late) = clock::now().checked_sub(*due_at) else { return 0 };
+        let blocks = (late.as_nanos() / self.block_time.as_nanos()) as u32 + 1;
+        *due_at += self.block_time * blocks;
+        blocks.into()
+    }
+
+    fn hurry(&self) {
+        if self.hurries && !clock::is_virtual() {
+            let mut due_at = self.next_block_at();
+            *due_at = (*due_at).min(clock::now() + HURRIED_BLOCK);
+        }
     }
 
     fn with<T>(&self, action: impl FnOnce(&mut Chain) -> T) -> T {
         let mut chain = self.chain.lock().unwrap_or_else(PoisonError::into_inner);
         let before = chain.block();
-        let (due, _) = self.due();
-        chain.advance(due.saturating_sub(before));
+        chain.advance(self.take_due_blocks());
+        let on_time = chain.block();
         let result = action(&mut chain);
+        if chain.block() != on_time {
+            *self.next_block_at() = clock::now() + self.block_time;
+        }
+        if chain.has_pending() {
+            self.hurry();
+        }
         if chain.block() != before {
             self.head.send_replace(chain.block());
         }
@@ -67,29 +93,30 @@ impl ChainServer {
     /// Dates the present block now, and makes another every 12 seconds. `observer` is told of each request in order,
     /// with the name of its client. It runs while the chain is locked, so it must not call [`ChainServer::with`].
     pub fn new(chain: Chain, observer: impl Fn(&str, ChainEvent) + Send + Sync + 'static) -> ChainServer {
-        ChainServer::with_block_time(chain, Duration::from_millis(BLOCK_TIME_MS), observer)
+        ChainServer::start(chain, Duration::from_millis(BLOCK_TIME_MS), true, Box::new(observer))
     }
 
+    /// Keeps to this pace even when an extrinsic waits.
     pub fn with_block_time(
-        mut chain: Chain,
+        chain: Chain,
         block_time: Duration,
         observer: impl Fn(&str, ChainEvent) + Send + Sync + 'static,
     ) -> ChainServer {
+        ChainServer::start(chain, block_time, false, Box::new(observer))
+    }
+
+    fn start(mut chain: Chain, block_time: Duration, hurries: bool, observer: Observer) -> ChainServer {
         let now_ms = (clock::unix_nanos() / 1_000_000) as u64;
         chain.genesis_time_ms = now_ms.saturating_sub(chain.block() * BLOCK_TIME_MS);
-        let (head, origin) = (watch::Sender::new(chain.block()), Mutex::new((chain.block(), clock::now())));
-        let shared =
-            Shared { chain: Mutex::new(chain), observer: Box::new(observer), head, block_time, origin };
+        let (head, next_block_at) =
+            (watch::Sender::new(chain.block()), Mutex::new(clock::now() + block_time));
+        let shared = Shared { chain: Mutex::new(chain), observer, head, block_time, hurries, next_block_at };
         ChainServer { shared: Arc::new(shared), listeners: Mutex::default() }
     }
 
     /// Moves ahead of the clock, by as many blocks as `blocks` gives for the present one.
     pub fn leap(&self, blocks: impl FnOnce(u64) -> u64) {
-        self.with(|chain| {
-            chain.advance(blocks(chain.block()));
-            *self.shared.origin.lock().unwrap_or_else(PoisonError::into_inner) =
-                (chain.block(), clock::now());
-        });
+        self.with(|chain| chain.advance(blocks(chain.block())));
     }
 
     /// Opens a free port for one client, and gives its URL.
@@ -105,7 +132,7 @@ impl ChainServer {
         Ok(url)
     }
 
-    /// Reads or changes the chain between two requests.
+    /// Reads or changes the chain between two requests. Clients see a change from the next block, or at once after [`Chain::change`].
     pub fn with<T>(&self, action: impl FnOnce(&mut Chain) -> T) -> T {
         self.shared.with(action)
     }
@@ -135,10 +162,13 @@ async fn serve(stream: TcpStream, shared: Arc<Shared>, client: Arc<str>) -> tung
     };
     let mut session = Session::default();
     let mut head = shared.head.subscribe();
+    // Held while the client waits for its extrinsic's block, so that the clock does not jump meanwhile.
+    let mut owed = None;
     loop {
+        let awaits_block = session.follows_heads() || session.watches_an_extrinsic();
         let mut outgoing = tokio::select! {
             _ = head.changed() => Vec::new(),
-            () = clock::sleep(shared.due().1), if session.follows_heads() => Vec::new(),
+            () = clock::sleep(shared.until_next_block()), if awaits_block => Vec::new(),
             message = socket.next() => match message.transpose()? {
                 Some(message @ (Message::Text(_) | Message::Binary(_))) => {
                     answer(&shared, &client, &mut session, &message.into_data())
@@ -148,10 +178,15 @@ async fn serve(stream: TcpStream, shared: Arc<Shared>, client: Arc<str>) -> tung
                 None => return Ok(()),
             },
         };
-        outgoing.extend(shared.with(|chain| session.new_heads(chain)));
+        outgoing.extend(shared.with(|chain| session.notices(chain)));
+        if session.watches_an_extrinsic() {
+            owed = owed.or_else(clock::owe);
+            shared.hurry();
+        }
         for message in outgoing {
             socket.send(Message::text(message.to_string())).await?;
         }
+        owed = owed.filter(|_| session.watches_an_extrinsic());
     }
 }
 

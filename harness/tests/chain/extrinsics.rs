@@ -1,6 +1,6 @@
 //! Decoding, signatures, nonces and eras.
 
-use synaptest::internals::subnet::chain::{Call, Refusal, Submission, SubtensorError};
+use synaptest::internals::subnet::chain::{ProposedWeights, Refusal, Submission, SubtensorError};
 
 use super::*;
 
@@ -9,13 +9,56 @@ fn valid(chain: &Chain) -> Vec<u8> {
 }
 
 #[test]
-fn an_extrinsic_gets_a_block_of_its_own() {
+fn an_extrinsic_takes_effect_in_the_next_block() {
     let mut chain = chain();
     let call =
         Call::SetWeights { netuid: NETUID, mechanism: 0, uids: vec![2], weights: vec![7], version_key: 0 };
     let (block, signer) = (chain.block() + 1, Some(account(VALIDATOR)));
-    assert_eq!(chain.submit(&valid(&chain)), Submission { block, signer, call: Some(call), result: Ok(()) });
-    assert_eq!(chain.block(), block);
+    let weights = Some(ProposedWeights {
+        mechanism: 0,
+        uids: vec![2],
+        weights: vec![7],
+        is_commit: false,
+        outcome: Ok(()),
+    });
+    assert_eq!(
+        chain.submit(&valid(&chain)),
+        Submission { block, signer, call: Some(call), result: Ok(()), weights, has_unreadable_commit: false }
+    );
+    assert_eq!(chain.block(), block - 1);
+    chain.advance(1000);
+    assert_eq!(chain.at(block - 1).neurons()[1].weights, []);
+    assert_eq!(chain.at(block).neurons()[1].weights, [(2, 65535)]);
+}
+
+#[test]
+fn a_batch_fails_and_is_undone_only_if_it_is_all_or_nothing() {
+    let (good, bad) = (weights_call(&[2], &[1]), weights_call(&[99], &[1]));
+    let too_fast = Err(Refusal::Dispatch(SubtensorError::SettingWeightsTooFast));
+    // Utility's batch is call 0, batch_all 2 and force_batch 4.
+    for (index, calls, result, is_stored) in [
+        (0, [&good, &bad], Ok(()), true),
+        (0, [&bad, &good], Ok(()), false),
+        (2, [&good, &good], too_fast, false),
+        (4, [&bad, &good], Ok(()), true),
+    ] {
+        let (mut chain, call) = (chain(), [&[11, index, 2 << 2][..], calls[0], calls[1]].concat());
+        assert_eq!(chain.submit(&signed(&key(VALIDATOR), &call, 0, chain.block())).result, result);
+        assert_eq!(!chain.neurons()[1].weights.is_empty(), is_stored, "{index}");
+    }
+}
+
+#[test]
+fn a_batch_of_weights_succeeds_even_if_they_are_refused() {
+    let mut chain = chain();
+    let row = vec![(Compact(99u16), Compact(1u16))];
+    let call = (7u8, 80u8, vec![Compact(NETUID)], vec![row], vec![Compact(0u64)]).encode();
+    let submission = chain.submit(&signed(&key(VALIDATOR), &call, 0, chain.block()));
+    assert_eq!(submission.result, Ok(()));
+    assert_eq!(
+        submission.weights.unwrap().outcome,
+        Err(Refusal::Dispatch(SubtensorError::UidVecContainInvalidOne))
+    );
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! The mock chain. Extrinsics are encoded by hand here; `test_chain.py` has the real SDKs encode them.
 
+mod epochs;
 mod extrinsics;
 mod rpc;
 mod rules;
@@ -9,7 +10,7 @@ use blake2::digest::consts::U32;
 use blake2::{Blake2b, Digest};
 use parity_scale_codec::{Compact, Encode};
 use synaptest::internals::bittensor::keys::{Key, Scheme};
-use synaptest::internals::subnet::chain::{AccountId, Chain, Neuron, block_hash};
+use synaptest::internals::subnet::chain::{AccountId, Call, Chain, Neuron, block_hash};
 
 const NETUID: u16 = 1;
 const OWNER: u8 = 0;
@@ -34,6 +35,10 @@ fn chain() -> Chain {
     }
     chain.advance(200);
     chain
+}
+
+fn weights_on(netuid: u16, mechanism: u8, uids: &[u16], weights: &[u16]) -> Call {
+    Call::SetWeights { netuid, mechanism, uids: uids.into(), weights: weights.into(), version_key: 5 }
 }
 
 /// `SubtensorModule.set_weights`, with a version key of 0.

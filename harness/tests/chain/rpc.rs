@@ -1,7 +1,7 @@
 //! JSON-RPC: what a client is told, and what an observer is.
 
 use serde_json::{Value, json};
-use synaptest::internals::subnet::chain::{ChainEvent, Session};
+use synaptest::internals::subnet::chain::{CallKind, ChainEvent, Failure, Session, SubtensorError};
 
 use super::*;
 
@@ -21,6 +21,14 @@ fn ask(chain: &mut Chain, method: &str, params: Value) -> (Value, ChainEvent) {
     (messages.remove(0), events.remove(0))
 }
 
+fn message(method: &str, params: &Value) -> Vec<u8> {
+    json!({"id": 1, "method": method, "params": params}).to_string().into_bytes()
+}
+
+fn steps(notices: &[Value]) -> Value {
+    notices.iter().map(|notice| notice["params"]["result"].clone()).collect()
+}
+
 fn submission(chain: &Chain, nonce: u32) -> Value {
     json!([hex::encode(signed(&key(VALIDATOR), &weights_call(&[2], &[1]), nonce, chain.block()))])
 }
@@ -36,9 +44,14 @@ fn each_request_is_observed_as_what_it_reads() {
         ("state_call", json!([price, "0100"]), read(price)),
         ("state_call", json!([neurons, "0x0100"]), ChainEvent::Metagraph { item: neurons.into() }),
     ] {
+        let named = Session::call_in(&chain(), &message(method, &params)).unwrap();
         let (response, observed) = ask(&mut chain(), method, params);
         assert!(!response["result"].is_null(), "{response}");
         assert_eq!(observed, event);
+        match named {
+            (item, CallKind::Metagraph) => assert_eq!(ChainEvent::Metagraph { item }, event),
+            (item, kind) => assert_eq!((read(&item), kind), (event, CallKind::Read)),
+        }
     }
 }
 
@@ -94,16 +107,89 @@ fn keys_come_in_pages() {
 }
 
 #[test]
-fn a_watched_extrinsic_is_finalised_at_once_and_a_refused_one_is_still_observed() {
+fn a_runtime_api_answers_from_the_block_that_is_named() {
     let mut chain = chain();
-    let request =
-        json!({"id": 1, "method": "author_submitAndWatchExtrinsic", "params": submission(&chain, 0)});
-    let (messages, _) = send(&mut chain, &request);
-    let hash = format!("0x{}", hex::encode(block_hash(chain.block())));
-    assert_eq!(
-        messages[3]["params"],
-        json!({"subscription": messages[0]["result"], "result": {"finalized": hash}})
+    let neurons = |chain: &mut Chain, block: u64| {
+        let params = json!(["NeuronInfoRuntimeApi_get_neurons", "0100", hex::encode(block_hash(block))]);
+        ask(chain, "state_call", params).0["result"].as_str().unwrap().to_owned()
+    };
+    let block = chain.block();
+    let before = neurons(&mut chain, block);
+    chain.register(Neuron::miner(account(STRANGER)));
+    assert_eq!(neurons(&mut chain, block), before);
+    chain.advance(10_000);
+    assert_eq!(neurons(&mut chain, block), before);
+    // The list's length comes first, times four.
+    assert_eq!((&before[..4], &neurons(&mut chain, block + 1)[..4]), ("0x10", "0x14"));
+}
+
+#[test]
+fn the_pool_counts_towards_the_next_index_and_holds_on_to_its_nonces() {
+    let mut chain = chain();
+    let (first, rival) = (submission(&chain, 0), submission(&chain, 0));
+    ask(&mut chain, "author_submitExtrinsic", first);
+    assert_eq!(ask(&mut chain, "account_nextIndex", json!([key(VALIDATOR).address])).0["result"], 1);
+    let params = json!(["AccountNonceApi_account_nonce", hex::encode(account(VALIDATOR).0)]);
+    assert_eq!(ask(&mut chain, "state_call", params).0["result"], "0x00000000");
+    assert_eq!(ask(&mut chain, "author_submitExtrinsic", rival.clone()).0["error"]["code"], 1014);
+    chain.advance(1);
+    assert_eq!(ask(&mut chain, "author_submitExtrinsic", rival).0["error"]["code"], 1010);
+}
+
+#[test]
+fn extrinsics_share_a_block_after_its_timestamp_and_each_has_its_event() {
+    const EVENTS_KEY: &str = "0x26aa394eea5630e07c48ae0c9558cef780d41e5e16056765bc8461851072c9d7";
+    let mut chain = chain();
+    let sent = [(VALIDATOR, 2), (OWNER, 99)]
+        .map(|(signer, uid)| signed(&key(signer), &weights_call(&[uid], &[1]), 0, chain.block()));
+    sent.iter().for_each(|bytes| drop(chain.submit(bytes)));
+    chain.advance(1);
+    let time = (4u8, 2u8, 0u8, Compact(chain.block() * 12_000)).encode().encode();
+    let body = [&time, &sent[0], &sent[1]].map(|bytes| format!("0x{}", hex::encode(bytes)));
+    assert_eq!(ask(&mut chain, "chain_getBlock", json!([])).0["result"]["block"]["extrinsics"], json!(body));
+
+    let (info, no_topics) = ([0u8, 0, 0, 1], 0u8);
+    let success = |index: u32| (0u8, index, [0u8, 0], info, no_topics);
+    let failure = (
+        0u8,
+        2u32,
+        [0u8, 1],
+        [3u8, 7, SubtensorError::UidVecContainInvalidOne as u8, 0, 0, 0],
+        info,
+        no_topics,
     );
+    let events = hex::encode((Compact(3u32), success(0), success(1), failure).encode());
+    assert_eq!(ask(&mut chain, "state_getStorage", json!([EVENTS_KEY])).0["result"], format!("0x{events}"));
+}
+
+#[test]
+fn an_extrinsic_can_be_named_and_then_failed_refused_or_lost() {
+    let (mut chain, mut session) = (chain(), Session::default());
+    let request = message("author_submitAndWatchExtrinsic", &submission(&chain, 0));
+    assert_eq!(
+        Session::call_in(&chain, &request),
+        Some(("SubtensorModule.set_weights".into(), CallKind::Extrinsic))
+    );
+    assert_eq!(session.fail(&chain, &request, Failure::InternalError)[0]["error"]["code"], -32603);
+    assert_eq!(session.fail(&chain, &request, Failure::Refused)[0]["error"]["code"], 1014);
+    assert_eq!(steps(&session.fail(&chain, &request, Failure::Lost)[1..]), json!(["ready"]));
+    chain.advance(3);
+    assert_eq!(steps(&session.notices(&chain)), json!([]));
+    chain.advance(1);
+    assert_eq!(steps(&session.notices(&chain)), json!(["invalid"]));
+}
+
+#[test]
+fn a_watched_extrinsic_is_finalised_with_the_next_block_and_a_refused_one_is_still_observed() {
+    let (mut chain, mut session) = (chain(), Session::default());
+    let request = message("author_submitAndWatchExtrinsic", &submission(&chain, 0));
+    let messages = session.receive(&mut chain, &request).messages;
+    assert_eq!(messages[1]["params"], json!({"subscription": messages[0]["result"], "result": "ready"}));
+    assert_eq!((messages.len(), session.notices(&chain).len()), (2, 0));
+    let hash = format!("0x{}", hex::encode(block_hash(chain.block() + 1)));
+    chain.advance(50);
+    assert_eq!(steps(&session.notices(&chain)), json!([{"inBlock": hash}, {"finalized": hash}]));
+    assert!(!session.watches_an_extrinsic());
 
     let too_soon = submission(&chain, 1);
     let (response, event) = ask(&mut chain, "author_submitExtrinsic", too_soon);

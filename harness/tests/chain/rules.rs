@@ -4,13 +4,9 @@ use std::net::SocketAddr;
 
 use synaptest::internals::subnet::chain::Refusal::{Commitments, Dispatch, Pool};
 use synaptest::internals::subnet::chain::SubtensorError::*;
-use synaptest::internals::subnet::chain::{AxonInfo, Call, CommitmentsError, Refusal};
+use synaptest::internals::subnet::chain::{AxonInfo, CommitmentsError, Refusal};
 
 use super::*;
-
-fn weights_on(netuid: u16, mechanism: u8, uids: &[u16], weights: &[u16]) -> Call {
-    Call::SetWeights { netuid, mechanism, uids: uids.into(), weights: weights.into(), version_key: 5 }
-}
 
 fn weights(uids: &[u16]) -> Call {
     weights_on(NETUID, 0, uids, &vec![1; uids.len()])
@@ -92,13 +88,42 @@ fn the_pool_holds_weights_to_the_rate_limit() {
 }
 
 #[test]
+fn the_pool_refuses_weights_from_a_stake_below_the_threshold_but_not_the_owners() {
+    let mut chain = chain();
+    chain.stake_threshold = chain.neurons()[1].stake + 1;
+    assert_eq!(attempt(&mut chain, VALIDATOR, &weights(&[2])), Err(Pool(NotEnoughStakeToSetWeights)));
+    assert_eq!(attempt(&mut chain, OWNER, &weights(&[2])), Ok(()));
+    chain.stake_threshold -= 1;
+    assert_eq!(attempt(&mut chain, VALIDATOR, &weights(&[2])), Ok(()));
+}
+
+fn commit_of_version(version: u16) -> Call {
+    Call::CommitWeights { netuid: NETUID, mechanism: 0, commit: vec![1], reveal_round: 1, version }
+}
+
+#[test]
 fn commit_reveal_decides_which_call_sets_weights() {
-    let (mut chain, commit) = (chain(), Call::CommitWeights { netuid: NETUID, mechanism: 0 });
+    let (mut chain, commit) = (chain(), commit_of_version(4));
     assert_eq!(attempt(&mut chain, VALIDATOR, &commit), Err(Dispatch(CommitRevealDisabled)));
     chain.hyperparameters.commit_reveal_weights_enabled = true;
     assert_eq!(attempt(&mut chain, VALIDATOR, &weights(&[2])), Err(Dispatch(CommitRevealEnabled)));
+    assert_eq!(
+        attempt(&mut chain, VALIDATOR, &commit_of_version(3)),
+        Err(Dispatch(IncorrectCommitRevealVersion))
+    );
     assert_eq!(attempt(&mut chain, VALIDATOR, &commit), Ok(()));
     assert_eq!(attempt(&mut chain, VALIDATOR, &commit), Err(Dispatch(CommittingWeightsTooFast)));
+}
+
+#[test]
+fn an_epoch_takes_ten_commits_from_a_hotkey() {
+    let (mut chain, commit) = (chain(), commit_of_version(4));
+    chain.hyperparameters.commit_reveal_weights_enabled = true;
+    chain.hyperparameters.weights_rate_limit = 0;
+    (0..10).for_each(|_| attempt(&mut chain, VALIDATOR, &commit).unwrap());
+    assert_eq!(attempt(&mut chain, VALIDATOR, &commit), Err(Dispatch(TooManyUnrevealedCommits)));
+    chain.advance(360);
+    assert_eq!(attempt(&mut chain, VALIDATOR, &commit), Ok(()));
 }
 
 #[test]
@@ -150,12 +175,36 @@ fn a_commitment_needs_a_registered_key_and_at_most_three_fields() {
 }
 
 #[test]
-fn a_uid_that_is_replaced_or_removed_loses_its_weights() {
+fn an_epoch_has_space_for_31_short_commitments() {
+    let (mut chain, call) = (chain(), (18u8, 0u8, NETUID, vec![(3u8, *b"hi")]).encode());
+    let commit =
+        |chain: &mut Chain, nonce| chain.submit(&signed(&key(MINER), &call, nonce, chain.block())).result;
+    (0..31).for_each(|nonce| commit(&mut chain, nonce).unwrap());
+    assert_eq!(commit(&mut chain, 31), Err(Commitments(CommitmentsError::SpaceLimitExceeded)));
+    chain.advance(360);
+    assert_eq!(commit(&mut chain, 32), Ok(()));
+}
+
+#[test]
+fn a_uid_that_is_replaced_has_its_weights_set_to_zero_in_a_new_block() {
     let mut chain = chain();
-    attempt(&mut chain, VALIDATOR, &weights(&[0, 2, 3])).unwrap();
-    chain.replace(2, Neuron::miner(account(STRANGER)));
-    assert_eq!((chain.uid_of(&account(STRANGER)), chain.uid_of(&account(MINER))), (Some(2), None));
-    assert_eq!(chain.neurons()[2].registered_at, chain.block());
-    chain.truncate(3);
-    assert_eq!(chain.neurons()[1].weights, [(0, 65535)]);
+    attempt(&mut chain, VALIDATOR, &weights(&[2, 3])).unwrap();
+    chain.change(|chain| chain.replace(2, Neuron::miner(account(STRANGER))));
+    let (before, after) = (chain.at(chain.block() - 1), chain.at(chain.block()));
+    assert_eq!((before.uid_of(&account(STRANGER)), before.uid_of(&account(MINER))), (None, Some(2)));
+    assert_eq!((after.uid_of(&account(STRANGER)), after.uid_of(&account(MINER))), (Some(2), None));
+    assert_eq!(after.neurons()[2].registered_at, chain.block());
+    assert_eq!(after.neurons()[1].weights, [(2, 0), (3, 65535)]);
+}
+
+#[test]
+fn a_trim_moves_the_rest_down_with_their_weights_and_bonds_and_spares_the_owner() {
+    let mut chain = chain();
+    chain.owner_uid = 3;
+    attempt(&mut chain, VALIDATOR, &weights_on(NETUID, 0, &[2, 3], &[5, 1])).unwrap();
+    chain.neuron_mut(1).unwrap().bonds = vec![(0, 7), (3, 8)];
+    chain.trim(&[0, 2, 3]);
+    assert_eq!((chain.uid_of(&account(VALIDATOR)), chain.owner_uid, chain.neurons().len()), (Some(0), 1, 2));
+    assert_eq!(chain.neurons()[0].weights, [(1, 13107)]);
+    assert_eq!(chain.neurons()[0].bonds, [(1, 8)]);
 }

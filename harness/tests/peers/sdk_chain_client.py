@@ -7,6 +7,7 @@ import sys
 
 import bittensor as bt
 
+SELECTION = "field_indices" if bt.__version__.startswith("9.") else "selected_indices"
 subnet = json.loads(sys.argv[1])
 netuid, uid = subnet["netuid"], subnet["uid"]
 wallet = bt.Wallet(subnet["wallet_name"], subnet["wallet_hotkey"], subnet["wallet_path"])
@@ -42,6 +43,17 @@ def commit():
     return chain.get_all_commitments(netuid)[hotkey]
 
 
+def time_in_block(number):
+    """As `get_block_info` finds it, which SDK 9 lacks."""
+    first = chain.substrate.get_block(block_number=number)["extrinsics"][0]
+    return first.value_serialized["call"]["call_args"][0]["value"]
+
+
+def selected_hotkeys_and_tempo():
+    info = chain.get_metagraph_info(netuid, **{SELECTION: [52]})
+    return [info.hotkeys, info.tempo]
+
+
 async def read_asynchronously():
     async with bt.AsyncSubtensor(network=subnet["chain"]) as client:
         await client.wait_for_block()
@@ -66,6 +78,12 @@ seen = {
     "own_axon": [own_axon(), serve("127.0.0.1"), serve("192.0.2.1")],
     "unknown_uid": error_of_weights([3, 99]),
     "weights": set_weights(),
+    "weights_before": dict(chain.weights(netuid, block=int(graph.block))).get(uid, []),
+    "block_time_ms": time_in_block(10_000),
+    "selected": selected_hotkeys_and_tempo(),
+    "delegated": [delegate.hotkey_ss58 for delegate in chain.get_delegated(graph.coldkeys[uid])],
+    "swapped": chain.sim_swap(0, netuid, bt.Balance.from_tao(2)).alpha_amount.tao,
+    "drand_round": chain.last_drand_round(),
     "commitment": commit(),
     "async_hotkeys": asyncio.run(read_asynchronously()),
 }

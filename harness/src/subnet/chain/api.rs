@@ -7,11 +7,11 @@ use parity_scale_codec::{Decode, Encode, Error};
 use scale_info::{MetaType, TypeInfo, meta_type};
 
 use super::extrinsic::OpaqueExtrinsic;
-use super::info::{DelegateInfo, DynamicInfo, NeuronInfo, StakeInfo, SubnetInfo, SubnetPrice};
+use super::info::{DelegateInfo, DynamicInfo, NeuronInfo, SimSwapResult, StakeInfo, SubnetInfo, SubnetPrice};
 use super::metagraph::Metagraph;
 use super::neuron::{AccountId, RAO_PER_TAO};
 use super::receipt::RuntimeDispatchInfo;
-use super::state::Chain;
+use super::state::State;
 
 /// Methods of one API are next to each other.
 pub static METHODS: LazyLock<Vec<Method>> = LazyLock::new(|| {
@@ -26,10 +26,10 @@ pub fn find(name: &str) -> Option<&'static Method> {
 
 fn neurons() -> Vec<Method> {
     let api = Api("NeuronInfoRuntimeApi");
-    let all = |chain: &Chain, (netuid,)| if_ours(chain, netuid, NeuronInfo::all).unwrap_or_default();
-    let one = |chain: &Chain, (netuid, uid): (u16, u16)| {
-        let neuron = chain.neurons.get(usize::from(uid))?;
-        if_ours(chain, netuid, |chain| NeuronInfo::of(chain, uid, neuron))
+    let all = |state: &State, (netuid,)| if_ours(state, netuid, NeuronInfo::all).unwrap_or_default();
+    let one = |state: &State, (netuid, uid): (u16, u16)| {
+        let neuron = state.neurons.get(usize::from(uid))?;
+        if_ours(state, netuid, |state| NeuronInfo::of(state, uid, neuron))
     };
     vec![
         api.method("get_neurons", ["netuid"], all).listing_axons(),
@@ -41,39 +41,43 @@ fn neurons() -> Vec<Method> {
 
 fn metagraphs() -> Vec<Method> {
     let api = Api("SubnetInfoRuntimeApi");
-    let of_subnet = |chain: &Chain, (netuid,)| if_ours(chain, netuid, Metagraph::of);
-    let of_mechanism = |chain: &Chain, (netuid, mechanism): (u16, u8)| {
-        if_ours(chain, netuid, Metagraph::of).filter(|_| mechanism == 0)
+    let of_subnet = |state: &State, (netuid,)| if_ours(state, netuid, Metagraph::of);
+    let of_mechanism = |state: &State, (netuid, mechanism): (u16, u8)| {
+        if_ours(state, netuid, Metagraph::of).filter(|_| mechanism == 0)
     };
-    let all = |chain: &Chain, ()| vec![Some(Metagraph::of(chain))];
+    let all = |state: &State, ()| vec![Some(Metagraph::of(state))];
     let methods = [
         api.method("get_metagraph", ["netuid"], of_subnet),
         api.method("get_mechagraph", ["netuid", "mecid"], of_mechanism),
         api.method("get_all_metagraphs", [], all),
         api.method("get_all_mechagraphs", [], all),
-        // Every field is sent, whichever were selected.
         api.method(
             "get_selective_metagraph",
             ["netuid", "metagraph_indexes"],
-            move |chain, (netuid, _): (u16, Vec<u16>)| of_subnet(chain, (netuid,)),
+            move |state, (netuid, fields): (u16, Vec<u16>)| {
+                Some(of_subnet(state, (netuid,))?.select(&fields))
+            },
         ),
         api.method(
             "get_selective_mechagraph",
             ["netuid", "subid", "metagraph_indexes"],
-            move |chain, (netuid, mechanism, _): (u16, u8, Vec<u16>)| {
-                of_mechanism(chain, (netuid, mechanism))
+            move |state, (netuid, mechanism, fields): (u16, u8, Vec<u16>)| {
+                Some(of_mechanism(state, (netuid, mechanism))?.select(&fields))
             },
         ),
     ];
-    let state = api.method("get_subnet_state", ["netuid"], of_subnet);
-    methods.into_iter().map(Method::listing_axons).chain([state]).collect()
+    let without_axons = api.method("get_subnet_state", ["netuid"], of_subnet);
+    methods.into_iter().map(Method::listing_axons).chain([without_axons]).collect()
 }
 
 fn subnets() -> Vec<Method> {
     let (api, swap) = (Api("SubnetInfoRuntimeApi"), Api("SwapRuntimeApi"));
-    let settings = |chain: &Chain, (netuid,)| if_ours(chain, netuid, |chain| chain.hyperparameters.clone());
-    let info = |chain: &Chain, (netuid,)| if_ours(chain, netuid, SubnetInfo::of);
-    let all_info = |chain: &Chain, ()| vec![Some(SubnetInfo::of(chain))];
+    let settings = |state: &State, (netuid,)| if_ours(state, netuid, |state| state.hyperparameters.clone());
+    let info = |state: &State, (netuid,)| if_ours(state, netuid, SubnetInfo::of);
+    let all_info = |state: &State, ()| vec![Some(SubnetInfo::of(state))];
+    let swapped = |state: &State, (netuid, amount)| {
+        if_ours(state, netuid, |_| SimSwapResult::of(amount)).unwrap_or_default()
+    };
     vec![
         api.method("get_subnet_hyperparams", ["netuid"], settings),
         api.method("get_subnet_hyperparams_v2", ["netuid"], settings),
@@ -81,18 +85,20 @@ fn subnets() -> Vec<Method> {
         api.method("get_subnet_info_v2", ["netuid"], info),
         api.method("get_subnets_info", [], all_info),
         api.method("get_subnets_info_v2", [], all_info),
-        api.method("get_dynamic_info", ["netuid"], |chain, (netuid,)| {
-            if_ours(chain, netuid, DynamicInfo::of)
+        api.method("get_dynamic_info", ["netuid"], |state, (netuid,)| {
+            if_ours(state, netuid, DynamicInfo::of)
         }),
-        api.method("get_all_dynamic_info", [], |chain, ()| vec![Some(DynamicInfo::of(chain))]),
-        api.method("get_next_epoch_start_block", ["netuid"], |chain, (netuid,)| {
-            if_ours(chain, netuid, |chain| chain.last_epoch_block() + chain.epoch_length())
+        api.method("get_all_dynamic_info", [], |state, ()| vec![Some(DynamicInfo::of(state))]),
+        api.method("get_next_epoch_start_block", ["netuid"], |state, (netuid,)| {
+            if_ours(state, netuid, State::next_epoch_block)
         }),
-        swap.method("current_alpha_price", ["netuid"], |chain, (netuid,)| {
-            if_ours(chain, netuid, |_| RAO_PER_TAO).unwrap_or(0)
+        swap.method("current_alpha_price", ["netuid"], |state, (netuid,)| {
+            if_ours(state, netuid, |_| RAO_PER_TAO).unwrap_or(0)
         }),
-        swap.method("current_alpha_price_all", [], |chain, ()| {
-            vec![SubnetPrice { netuid: chain.netuid, price: RAO_PER_TAO }]
+        swap.method("sim_swap_tao_for_alpha", ["netuid", "tao"], swapped),
+        swap.method("sim_swap_alpha_for_tao", ["netuid", "alpha"], swapped),
+        swap.method("current_alpha_price_all", [], |state, ()| {
+            vec![SubnetPrice { netuid: state.netuid, price: RAO_PER_TAO }]
         }),
     ]
 }
@@ -100,17 +106,29 @@ fn subnets() -> Vec<Method> {
 fn stakes() -> Vec<Method> {
     let (stake, delegate) = (Api("StakeInfoRuntimeApi"), Api("DelegateInfoRuntimeApi"));
     vec![
-        stake.method("get_stake_info_for_coldkey", ["coldkey_account"], |chain, (coldkey,)| {
-            StakeInfo::of_coldkey(chain, coldkey)
+        stake.method("get_stake_info_for_coldkey", ["coldkey_account"], |state, (coldkey,)| {
+            StakeInfo::of_coldkey(state, coldkey)
         }),
         stake.method(
             "get_stake_info_for_hotkey_coldkey_netuid",
             ["hotkey_account", "coldkey_account", "netuid"],
-            |chain, (hotkey, coldkey, netuid)| Some(StakeInfo::of(chain, hotkey, coldkey, netuid)),
+            |state, (hotkey, coldkey, netuid)| Some(StakeInfo::of(state, hotkey, coldkey, netuid)),
         ),
-        delegate.method("get_delegates", [], |chain, ()| DelegateInfo::all(chain)),
-        delegate.method("get_delegate", ["delegate_account"], |chain, (hotkey,): (AccountId,)| {
-            DelegateInfo::all(chain).into_iter().find(|delegate| delegate.delegate_ss58 == hotkey)
+        stake.method(
+            "get_stake_info_for_coldkeys",
+            ["coldkey_accounts"],
+            |state, (coldkeys,): (Vec<AccountId>,)| {
+                Vec::from_iter(
+                    coldkeys.into_iter().map(|coldkey| (coldkey, StakeInfo::of_coldkey(state, coldkey))),
+                )
+            },
+        ),
+        delegate.method("get_delegated", ["delegatee_account"], |state, (coldkey,)| {
+            DelegateInfo::staked_by(state, coldkey)
+        }),
+        delegate.method("get_delegates", [], |state, ()| DelegateInfo::all(state)),
+        delegate.method("get_delegate", ["delegate_account"], |state, (hotkey,): (AccountId,)| {
+            DelegateInfo::all(state).into_iter().find(|delegate| delegate.delegate_ss58 == hotkey)
         }),
     ]
 }
@@ -118,18 +136,18 @@ fn stakes() -> Vec<Method> {
 fn accounts() -> Vec<Method> {
     vec![
         Api("AccountNonceApi")
-            .method("account_nonce", ["account"], |chain, (account,)| chain.nonce(&account)),
+            .method("account_nonce", ["account"], |state, (account,)| state.nonce(&account)),
         Api("TransactionPaymentApi").method("query_info", ["uxt", "len"], |_, _: (OpaqueExtrinsic, u32)| {
             RuntimeDispatchInfo::default()
         }),
     ]
 }
 
-fn if_ours<T>(chain: &Chain, netuid: u16, answer: impl Fn(&Chain) -> T) -> Option<T> {
-    (netuid == chain.netuid).then(|| answer(chain))
+fn if_ours<T>(state: &State, netuid: u16, answer: impl Fn(&State) -> T) -> Option<T> {
+    (netuid == state.netuid).then(|| answer(state))
 }
 
-type Handler = Box<dyn Fn(&Chain, &[u8]) -> Result<Vec<u8>, Error> + Send + Sync>;
+type Handler = Box<dyn Fn(&State, &[u8]) -> Result<Vec<u8>, Error> + Send + Sync>;
 
 pub struct Method {
     pub api: &'static str,
@@ -140,8 +158,8 @@ pub struct Method {
 }
 
 impl Method {
-    pub fn call(&self, chain: &Chain, arguments: &[u8]) -> Result<Vec<u8>, Error> {
-        (self.handler)(chain, arguments)
+    pub fn call(&self, state: &State, arguments: &[u8]) -> Result<Vec<u8>, Error> {
+        (self.handler)(state, arguments)
     }
 
     fn listing_axons(self) -> Method {
@@ -157,7 +175,7 @@ impl Api {
         &self,
         name: &'static str,
         parameters: [&'static str; N],
-        answer: impl Fn(&Chain, A) -> R + Send + Sync + 'static,
+        answer: impl Fn(&State, A) -> R + Send + Sync + 'static,
     ) -> Method {
         let parameter = |(name, ty)| RuntimeApiMethodParamMetadata { name, ty };
         let inputs = parameters.into_iter().zip(A::types()).map(parameter).collect();
@@ -165,7 +183,7 @@ impl Api {
             api: self.0,
             metadata: RuntimeApiMethodMetadata { name, inputs, output: meta_type::<R>(), docs: Vec::new() },
             lists_axons: false,
-            handler: Box::new(move |chain, mut bytes| Ok(answer(chain, A::decode(&mut bytes)?).encode())),
+            handler: Box::new(move |state, mut bytes| Ok(answer(state, A::decode(&mut bytes)?).encode())),
         }
     }
 }

@@ -5,8 +5,18 @@ use scale_info::build::{Fields, Variants};
 use scale_info::{Path, Type, TypeInfo};
 
 pub const MAX_FIELDS: usize = 3;
+/// The bytes that a hotkey may commit in an epoch.
+pub const MAX_SPACE: usize = 3100;
+/// What the shortest commitment counts as.
+const MIN_SPACE: usize = 100;
 
-#[derive(Clone, Debug, Encode, TypeInfo)]
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct UsedSpace {
+    pub epoch: u64,
+    pub bytes: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Encode, TypeInfo)]
 pub struct Commitment {
     pub deposit: u64,
     pub block: u32,
@@ -16,6 +26,12 @@ pub struct Commitment {
 #[derive(Clone, Debug, PartialEq, Encode, Decode, TypeInfo)]
 pub struct CommitmentInfo {
     pub fields: BoundedVec<Data>,
+}
+
+impl CommitmentInfo {
+    pub fn space(&self) -> usize {
+        self.fields.0.iter().map(Data::content_length).sum::<usize>().max(MIN_SPACE)
+    }
 }
 
 /// The runtime's wrapper, which the SDK expects when it builds the call.
@@ -37,6 +53,17 @@ const BIG_RAW: u8 = 136;
 const HASHES: [&str; 4] = ["BlakeTwo256", "Sha256", "Keccak256", "ShaThree256"];
 const MAX_TIMELOCK_BYTES: usize = 1024;
 const MAX_BIG_RAW_BYTES: usize = 512;
+
+impl Data {
+    fn content_length(&self) -> usize {
+        match self.0.as_slice() {
+            [TIMELOCK_ENCRYPTED | BIG_RAW, rest @ ..] => {
+                Vec::<u8>::decode(&mut &*rest).map_or(0, |it| it.len())
+            }
+            field => field.len() - 1,
+        }
+    }
+}
 
 fn bytes_up_to(limit: usize, input: &mut impl Input) -> Result<Vec<u8>, Error> {
     let bytes = Vec::<u8>::decode(input)?;

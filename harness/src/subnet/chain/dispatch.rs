@@ -2,16 +2,19 @@
 
 use std::collections::HashSet;
 
-use super::Submission;
-use super::call::Call;
-use super::commitment::{Commitment, CommitmentInfo, MAX_FIELDS};
-use super::extrinsic::Extrinsic;
+use super::ProposedWeights;
+use super::call::{Call, OnFailure};
+use super::commitment::{Commitment, CommitmentInfo, MAX_FIELDS, MAX_SPACE, UsedSpace};
+use super::epoch::Commit;
 use super::neuron::{AccountId, AxonInfo};
 use super::refusal::CommitmentsError::*;
 use super::refusal::Refusal::{self, Commitments, Dispatch, Pool};
 use super::refusal::SubtensorError::*;
-use super::state::{Chain, Included};
+use super::state::State;
+use super::timelock::{self, Payload};
 
+const COMMIT_REVEAL_VERSION: u16 = 4;
+const COMMITS_PER_EPOCH: usize = 10;
 const ROOT_NETUID: u16 = 0;
 const LOCALHOST_V4: u128 = 0x7f00_0001;
 const LOCALHOST_V6: u128 = 1;
@@ -20,73 +23,127 @@ fn require(holds: bool, refusal: Refusal) -> Result<(), Refusal> {
     if holds { Ok(()) } else { Err(refusal) }
 }
 
-impl Chain {
-    /// Checks an encoded extrinsic and, unless the pool refuses it, seals it in a block of its own.
-    pub fn submit(&mut self, bytes: &[u8]) -> Submission {
-        let Ok(extrinsic) = Extrinsic::decode(bytes) else {
-            let result = Err(Refusal::Undecodable);
-            return Submission { block: self.block(), signer: None, call: None, result };
-        };
-        let result =
-            self.authenticate(&extrinsic).and_then(|()| self.dispatch(extrinsic.signer, &extrinsic.call));
-        if result.err().is_none_or(Refusal::enters_block) {
-            self.nonces.insert(extrinsic.signer, extrinsic.nonce.saturating_add(1));
-            self.seal(Included { bytes: bytes.to_vec(), result });
+/// What an observer is told of the weights in a call.
+#[derive(Default)]
+pub(super) struct SeenWeights {
+    pub weights: Option<ProposedWeights>,
+    pub has_unreadable_commit: bool,
+}
+
+impl SeenWeights {
+    fn note(&mut self, is_ours: bool, weights: ProposedWeights) {
+        if self.weights.is_none() || (is_ours && weights.mechanism == 0) {
+            self.weights = Some(weights);
         }
-        Submission { block: self.block(), signer: Some(extrinsic.signer), call: Some(extrinsic.call), result }
     }
 
-    /// Kinder than the real chain in two ways. An era that a leap has outrun still holds, since the leap is
-    /// our doing. A nonce from the future is taken at once, since there is no pool for it to wait in.
-    fn authenticate(&self, extrinsic: &Extrinsic) -> Result<(), Refusal> {
-        require(self.heads.iter().any(|head| extrinsic.verifies_at(*head)), Refusal::BadSignature)?;
-        require(extrinsic.nonce >= self.nonce(&extrinsic.signer), Refusal::Outdated)
+    pub fn refuse(&mut self, refusal: Refusal) {
+        self.weights.iter_mut().for_each(|weights| weights.outcome = Err(refusal));
     }
+}
 
-    /// Makes a call as part of the next block. A refused call changes nothing.
+impl State {
+    /// Makes a call in this block. A refused call changes nothing.
+    #[cfg(feature = "internals")]
     pub fn dispatch(&mut self, signer: AccountId, call: &Call) -> Result<(), Refusal> {
-        match call {
-            Call::SetWeights { netuid, mechanism, uids, weights, version_key } => {
-                let uid = self.check_weights_call(signer, *netuid, *mechanism, uids, weights)?;
-                require(
-                    *version_key >= self.hyperparameters.weights_version,
-                    Dispatch(IncorrectWeightVersionKey),
-                )?;
-                self.set_weights(uid, uids, weights)
+        self.apply(signer, call, &mut SeenWeights::default())
+    }
+
+    pub(super) fn apply(
+        &mut self,
+        signer: AccountId,
+        call: &Call,
+        seen: &mut SeenWeights,
+    ) -> Result<(), Refusal> {
+        match *call {
+            Call::SetWeights { netuid, mechanism, ref uids, ref weights, version_key } => {
+                let outcome = self.check_plain_call(signer, netuid, mechanism).and_then(|()| {
+                    self.check_weights(signer, (netuid, mechanism), uids, weights, version_key)
+                });
+                if let Ok(uid) = outcome {
+                    self.store_weights(uid, uids, weights);
+                    self.neurons[usize::from(uid)].last_update = self.block;
+                }
+                let (uids, weights, outcome) = (uids.clone(), weights.clone(), outcome.map(drop));
+                let proposed = ProposedWeights { mechanism, uids, weights, is_commit: false, outcome };
+                seen.note(netuid == self.netuid, proposed);
+                outcome
             }
-            Call::CommitWeights { netuid, mechanism } => self.commit_weights(signer, *netuid, *mechanism),
-            Call::ServeAxon { netuid, axon, certificate } => {
-                self.serve_axon(signer, *netuid, *axon)?;
+            Call::CommitWeights { netuid, mechanism, ref commit, reveal_round, version } => {
+                let (checked, payload) =
+                    (self.check_commit(signer, netuid, mechanism, version), timelock::open(commit));
+                seen.has_unreadable_commit |= payload.is_none();
+                if let Some(payload) = &payload {
+                    let outcome = checked.and_then(|_| self.check_reveal(signer, payload)).map(drop);
+                    let (uids, weights) = (payload.uids.clone(), payload.weights.clone());
+                    let proposed = ProposedWeights { mechanism, uids, weights, is_commit: true, outcome };
+                    seen.note(netuid == self.netuid, proposed);
+                }
+                self.neurons[usize::from(checked?)].last_update = self.block;
+                let (epoch, block, bytes) = (self.epoch_index, self.block, commit.clone());
+                self.commits.push(Commit { signer, epoch, block, bytes, reveal_round, payload });
+                Ok(())
+            }
+            Call::ServeAxon { netuid, axon, ref certificate } => {
+                self.serve_axon(signer, netuid, axon)?;
                 if let Some(certificate) = certificate {
                     self.certificates.insert(signer, certificate.clone());
                 }
                 Ok(())
             }
-            Call::SetCommitment { netuid, info } => self.set_commitment(signer, *netuid, info),
+            Call::SetCommitment { netuid, ref info } => self.set_commitment(signer, netuid, info),
+            Call::Batch { ref calls, on_failure } => self.batch(signer, calls, on_failure, seen),
         }
     }
 
-    /// Checks what does not depend on which UIDs are weighted, and gives the signer's UID.
-    fn check_weights_call(
-        &self,
+    fn batch(
+        &mut self,
         signer: AccountId,
-        netuid: u16,
-        mechanism: u8,
-        uids: &[u16],
-        weights: &[u16],
-    ) -> Result<u16, Refusal> {
+        calls: &[Call],
+        on_failure: OnFailure,
+        seen: &mut SeenWeights,
+    ) -> Result<(), Refusal> {
+        let before = self.clone();
+        for call in calls {
+            match (self.apply(signer, call, seen), on_failure) {
+                (Ok(()), _) | (_, OnFailure::GoOn) => {}
+                (_, OnFailure::Stop) => break,
+                (Err(refusal), OnFailure::Undo) => {
+                    *self = before;
+                    // The pool does not look inside a batch.
+                    let refusal = if let Pool(error) = refusal { Dispatch(error) } else { refusal };
+                    seen.refuse(refusal);
+                    return Err(refusal);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_plain_call(&self, signer: AccountId, netuid: u16, mechanism: u8) -> Result<(), Refusal> {
         let uid = self.uid_in(netuid, signer);
+        require(self.has_enough_stake(uid), Pool(NotEnoughStakeToSetWeights))?;
         require(!self.hyperparameters.commit_reveal_weights_enabled, Dispatch(CommitRevealEnabled))?;
         let too_soon = mechanism == 0 && uid.is_some_and(|uid| !self.may_set_weights(uid));
-        require(!too_soon, Pool(SettingWeightsTooFast))?;
+        require(!too_soon, Pool(SettingWeightsTooFast))
+    }
+
+    /// The checks that plain and revealed weights share. Gives the signer's UID.
+    fn check_weights(
+        &self,
+        signer: AccountId,
+        (netuid, mechanism): (u16, u8),
+        uids: &[u16],
+        weights: &[u16],
+        version_key: u64,
+    ) -> Result<u16, Refusal> {
         require(netuid != ROOT_NETUID, Dispatch(CanNotSetRootNetworkWeights))?;
         require(uids.len() == weights.len(), Dispatch(WeightVecNotEqualSize))?;
         require(netuid == self.netuid && mechanism == 0, Dispatch(MechanismDoesNotExist))?;
         require(uids.len() <= self.neurons.len(), Dispatch(UidsLengthExceedUidsInSubNet))?;
-        uid.ok_or(Dispatch(HotKeyNotRegisteredInSubNet))
-    }
-
-    fn set_weights(&mut self, uid: u16, uids: &[u16], weights: &[u16]) -> Result<(), Refusal> {
+        let uid = self.uid_of(&signer).ok_or(Dispatch(HotKeyNotRegisteredInSubNet))?;
+        require(self.has_enough_stake(Some(uid)), Dispatch(NotEnoughStakeToSetWeights))?;
+        require(version_key >= self.hyperparameters.weights_version, Dispatch(IncorrectWeightVersionKey))?;
         let only_itself = uids == [uid];
         let permitted = self.neurons[usize::from(uid)].permit || uid == self.owner_uid;
         require(permitted || only_itself, Dispatch(NeuronNoValidatorPermit))?;
@@ -94,21 +151,36 @@ impl Chain {
         require(uids.iter().all(|uid| *uid < self.size()), Dispatch(UidVecContainInvalidOne))?;
         let minimum = self.hyperparameters.min_allowed_weights.min(self.size());
         require(uids.len() >= minimum.into() || only_itself, Dispatch(WeightVecLengthIsLow))?;
-
-        let block = self.next_block();
-        let neuron = &mut self.neurons[usize::from(uid)];
-        neuron.weights = uids.iter().copied().zip(scaled_to_maximum(weights)).collect();
-        neuron.last_update = block;
-        Ok(())
+        Ok(uid)
     }
 
-    fn commit_weights(&mut self, signer: AccountId, netuid: u16, mechanism: u8) -> Result<(), Refusal> {
+    pub(super) fn store_weights(&mut self, uid: u16, uids: &[u16], weights: &[u16]) {
+        self.neurons[usize::from(uid)].weights =
+            uids.iter().copied().zip(scaled_to_maximum(weights)).collect();
+    }
+
+    /// Gives the signer's UID. The real chain also refuses a round that is past, but those are all that we can open.
+    fn check_commit(
+        &self,
+        signer: AccountId,
+        netuid: u16,
+        mechanism: u8,
+        version: u16,
+    ) -> Result<u16, Refusal> {
+        require(self.has_enough_stake(self.uid_in(netuid, signer)), Pool(NotEnoughStakeToSetWeights))?;
         require(netuid == self.netuid && mechanism == 0, Dispatch(MechanismDoesNotExist))?;
         require(self.hyperparameters.commit_reveal_weights_enabled, Dispatch(CommitRevealDisabled))?;
+        require(version == COMMIT_REVEAL_VERSION, Dispatch(IncorrectCommitRevealVersion))?;
         let uid = self.uid_of(&signer).ok_or(Dispatch(HotKeyNotRegisteredInSubNet))?;
         require(self.may_set_weights(uid), Dispatch(CommittingWeightsTooFast))?;
-        self.neurons[usize::from(uid)].last_update = self.next_block();
-        Ok(())
+        let earlier = self.commits.iter().filter(|it| it.signer == signer && it.epoch == self.epoch_index);
+        require(earlier.count() < COMMITS_PER_EPOCH, Dispatch(TooManyUnrevealedCommits))?;
+        Ok(uid)
+    }
+
+    pub(super) fn check_reveal(&self, signer: AccountId, payload: &Payload) -> Result<u16, Refusal> {
+        require(payload.hotkey.starts_with(&signer.0), Refusal::CommitOfAnotherHotkey)?;
+        self.check_weights(signer, (self.netuid, 0), &payload.uids, &payload.weights, payload.version_key)
     }
 
     fn serve_axon(&mut self, signer: AccountId, netuid: u16, axon: AxonInfo) -> Result<(), Refusal> {
@@ -122,7 +194,7 @@ impl Chain {
         let waited = self.has_waited(self.neurons[uid].axon.block, self.hyperparameters.serving_rate_limit);
         require(waited, Pool(ServingRateLimitExceeded))?;
         require(axon.port != 0, Pool(InvalidPort))?;
-        self.neurons[uid].axon = AxonInfo { block: self.next_block(), ..axon };
+        self.neurons[uid].axon = AxonInfo { block: self.block, ..axon };
         Ok(())
     }
 
@@ -134,7 +206,11 @@ impl Chain {
     ) -> Result<(), Refusal> {
         require(self.uid_in(netuid, signer).is_some(), Commitments(AccountNotAllowedCommit))?;
         require(info.fields.0.len() <= MAX_FIELDS, Commitments(TooManyFieldsInCommitmentInfo))?;
-        let commitment = Commitment { deposit: 0, block: self.next_block() as u32, info: info.clone() };
+        let used = self.used_space.get(&signer).filter(|used| used.epoch == self.epoch_index);
+        let bytes = used.map_or(0, |used| used.bytes) + info.space();
+        require(bytes <= MAX_SPACE, Commitments(SpaceLimitExceeded))?;
+        self.used_space.insert(signer, UsedSpace { epoch: self.epoch_index, bytes });
+        let commitment = Commitment { deposit: 0, block: self.block as u32, info: info.clone() };
         self.commitments.insert(signer, commitment);
         Ok(())
     }
@@ -143,17 +219,18 @@ impl Chain {
         self.uid_of(&hotkey).filter(|_| netuid == self.netuid)
     }
 
+    fn has_enough_stake(&self, uid: Option<u16>) -> bool {
+        let stake = uid.map_or(0, |uid| self.neurons[usize::from(uid)].stake);
+        uid == Some(self.owner_uid) || stake >= self.stake_threshold
+    }
+
     fn may_set_weights(&self, uid: u16) -> bool {
         self.has_waited(self.neurons[usize::from(uid)].last_update, self.hyperparameters.weights_rate_limit)
     }
 
     /// A `since` of 0 means never.
     fn has_waited(&self, since: u64, blocks: u64) -> bool {
-        since == 0 || self.next_block().saturating_sub(since) >= blocks
-    }
-
-    fn next_block(&self) -> u64 {
-        self.block() + 1
+        since == 0 || self.block.saturating_sub(since) >= blocks
     }
 }
 

@@ -1,13 +1,14 @@
 //! Signed extrinsics of version 4: their layout, and what the signature covers.
 
 use frame_metadata::v15::{ExtrinsicMetadata, SignedExtensionMetadata};
-use parity_scale_codec::{Compact, Decode, DecodeAll, Encode, Error, Input};
+use parity_scale_codec::{Compact, Decode, DecodeLimit, Encode, Error, Input};
 use scale_info::build::{Fields, Variants};
-use scale_info::{Path, Type, TypeInfo, meta_type};
+use scale_info::{Path, Type, TypeDef, TypeInfo, Variant, meta_type};
 
+use super::blocks::{blake2_256, block_hash};
 use super::call::{Call, RuntimeCall};
 use super::neuron::AccountId;
-use super::state::{blake2_256, block_hash};
+use super::storage::Pallet;
 use crate::bittensor::keys::{self, Scheme};
 
 pub const SPEC_VERSION: u32 = 425;
@@ -16,6 +17,8 @@ const VERSION: u8 = 4;
 const SIGNED: u8 = 0x80;
 /// A longer payload is signed by its hash.
 const MAX_PLAIN_PAYLOAD: usize = 256;
+/// How deep lists may nest in a call, as batches make them.
+const MAX_DEPTH: u32 = 8;
 
 #[derive(Clone, Debug)]
 pub struct Extrinsic {
@@ -44,8 +47,15 @@ impl Extrinsic {
         let (era, nonce, _tip, _metadata_hash) = Extensions::decode(input)?;
         let (extensions, call) = rest.split_at(rest.len() - input.len());
         let signed_bytes = [call, extensions].concat();
-        let call = RuntimeCall::decode_all(input)?.into();
+        let call = RuntimeCall::decode_all_with_depth_limit(MAX_DEPTH, input)?.try_into()?;
         Ok(Extrinsic { signer, nonce: nonce.0, call, era, signature, signed_bytes })
+    }
+
+    /// Such as `SubtensorModule.set_weights`.
+    pub fn call_name(&self) -> Option<String> {
+        let pallet = variant(RuntimeCall::type_info(), self.signed_bytes[0])?;
+        let call = variant(pallet.fields.first()?.ty.type_info(), self.signed_bytes[1])?;
+        Some(format!("{}.{}", pallet.name, call.name))
     }
 
     /// Whether the signature holds for an era that includes `block`.
@@ -62,6 +72,16 @@ impl Extrinsic {
         };
         keys::verify_bytes(scheme, &self.signer.0, &payload, signature)
     }
+}
+
+fn variant(ty: Type, index: u8) -> Option<Variant> {
+    let TypeDef::Variant(definition) = ty.type_def else { return None };
+    definition.variants.into_iter().find(|variant| variant.index == index)
+}
+
+/// The unsigned `Timestamp.set` with which a block begins.
+pub fn timestamp(unix_ms: u64) -> Vec<u8> {
+    (VERSION, Pallet::Timestamp as u8, 0u8, Compact(unix_ms)).encode().encode()
 }
 
 /// Tells clients the layout that `Extrinsic` decodes and verifies.

@@ -7,25 +7,30 @@ use super::info::Fixed;
 use super::neuron::RAO_PER_TAO;
 
 pub const MAX_UIDS: u16 = 256;
+/// What it costs to register in a new subnet, in rao.
+pub const BURN: u64 = RAO_PER_TAO;
+/// The activity cutoff, in thousandths of a tempo.
+const ACTIVITY_CUTOFF_FACTOR: u64 = 13_889;
 
 /// Named as `get_subnet_hyperparams_v2` names them. Only the first group has any effect on the mock.
-#[derive(Clone, Debug, Encode, TypeInfo)]
+#[derive(Clone, Debug, PartialEq, Encode, TypeInfo)]
 pub struct Hyperparameters {
     pub tempo: u16,
     pub min_allowed_weights: u16,
     pub weights_version: u64,
     pub weights_rate_limit: u64,
     pub serving_rate_limit: u64,
-    /// Off by default, unlike the real chain: a commit is encrypted to a future drand round, so we cannot read it.
+    /// Off by default, unlike the real chain: we can read a commit only from a program whose clock we control.
     pub commit_reveal_weights_enabled: bool,
-
     pub commit_reveal_period: u64,
-    pub rho: u16,
     pub kappa: u16,
-    pub immunity_period: u16,
-    pub max_weights_limit: u16,
     pub max_validators: u16,
     pub activity_cutoff: u64,
+    pub bonds_moving_avg: u64,
+
+    pub rho: u16,
+    pub immunity_period: u16,
+    pub max_weights_limit: u16,
     pub registration_allowed: bool,
     pub difficulty: u64,
     pub min_difficulty: u64,
@@ -36,7 +41,6 @@ pub struct Hyperparameters {
     pub adjustment_alpha: u64,
     pub target_regs_per_interval: u16,
     pub max_regs_per_block: u16,
-    pub bonds_moving_avg: u64,
     pub bonds_reset_enabled: bool,
     pub liquid_alpha_enabled: bool,
     pub alpha_high: u16,
@@ -50,21 +54,29 @@ pub struct Hyperparameters {
 
 impl Default for Hyperparameters {
     fn default() -> Hyperparameters {
+        Hyperparameters::with_tempo(360)
+    }
+}
+
+impl Hyperparameters {
+    /// A new subnet's settings. The activity cutoff follows the tempo.
+    pub fn with_tempo(tempo: u16) -> Hyperparameters {
         Hyperparameters {
-            tempo: 360,
+            tempo,
             min_allowed_weights: 1,
             weights_version: 0,
             weights_rate_limit: 100,
             serving_rate_limit: 50,
             commit_reveal_weights_enabled: false,
-
             commit_reveal_period: 1,
-            rho: 10,
             kappa: 32_767,
-            immunity_period: 4096,
-            max_weights_limit: u16::MAX,
             max_validators: 64,
-            activity_cutoff: 5000,
+            activity_cutoff: (ACTIVITY_CUTOFF_FACTOR * u64::from(tempo) / 1000).max(1),
+            bonds_moving_avg: 900_000,
+
+            rho: 10,
+            immunity_period: 5000,
+            max_weights_limit: u16::MAX,
             registration_allowed: true,
             difficulty: 10_000_000,
             min_difficulty: 10_000_000,
@@ -75,13 +87,12 @@ impl Default for Hyperparameters {
             adjustment_alpha: 0,
             target_regs_per_interval: 2,
             max_regs_per_block: 1,
-            bonds_moving_avg: 900_000,
             bonds_reset_enabled: false,
             liquid_alpha_enabled: false,
             alpha_high: 58_982,
             alpha_low: 45_875,
             alpha_sigmoid_steepness: Fixed::with_32_fraction_bits(1000),
-            yuma_version: 2,
+            yuma_version: 3,
             subnet_is_active: true,
             transfers_enabled: true,
             user_liquidity_enabled: false,

@@ -1,12 +1,11 @@
-//! What the runtime APIs say of neurons, stakes and the subnet. The mock runs no consensus and pays nothing,
-//! so ranks, incentives and emissions stay at their default of zero.
+//! What the runtime APIs say of neurons, stakes and the subnet.
 
 use parity_scale_codec::{Compact, Encode};
 use scale_info::TypeInfo;
 
-use super::hyperparameters::MAX_UIDS;
+use super::hyperparameters::{BURN, MAX_UIDS};
 use super::neuron::{AccountId, AxonInfo, Neuron, RAO_PER_TAO};
-use super::state::Chain;
+use super::state::State;
 
 pub const NAME: &str = "synaptest";
 pub const SYMBOL: &str = "α";
@@ -16,7 +15,7 @@ pub const POOL_RESERVE: u64 = 1_000_000 * RAO_PER_TAO;
 pub const DELEGATE_TAKE: u16 = 11_796;
 
 /// A fixed-point number. The reader has to know where the point is.
-#[derive(Clone, Copy, Debug, Default, Encode, TypeInfo)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Encode, TypeInfo)]
 pub struct Fixed {
     bits: u128,
 }
@@ -42,13 +41,8 @@ pub fn compact_bytes(text: &str) -> Vec<Compact<u8>> {
     text.bytes().map(Compact).collect()
 }
 
-pub fn total_stake(chain: &Chain) -> u64 {
-    chain.neurons.iter().map(|neuron| neuron.stake).fold(0, u64::saturating_add)
-}
-
-/// Some subnets tell validators from miners by this.
-pub fn validator_trust(neuron: &Neuron) -> u16 {
-    if neuron.permit { u16::MAX } else { 0 }
+pub fn total_stake(state: &State) -> u64 {
+    state.neurons.iter().map(|neuron| neuron.stake).fold(0, u64::saturating_add)
 }
 
 /// Serves as the runtime's `NeuronInfoLite` too, whose fields are a subset.
@@ -86,23 +80,28 @@ struct PrometheusInfo {
 }
 
 impl NeuronInfo {
-    pub fn all(chain: &Chain) -> Vec<NeuronInfo> {
-        chain.by_uid().map(|(uid, neuron)| NeuronInfo::of(chain, uid, neuron)).collect()
+    pub fn all(state: &State) -> Vec<NeuronInfo> {
+        state.by_uid().map(|(uid, neuron)| NeuronInfo::of(state, uid, neuron)).collect()
     }
 
-    pub fn of(chain: &Chain, uid: u16, neuron: &Neuron) -> NeuronInfo {
+    pub fn of(state: &State, uid: u16, neuron: &Neuron) -> NeuronInfo {
         NeuronInfo {
             hotkey: neuron.hotkey,
             coldkey: neuron.coldkey,
             uid,
-            netuid: chain.netuid,
-            active: true,
+            netuid: state.netuid,
+            active: neuron.active,
             axon_info: neuron.axon,
             stake: vec![(neuron.coldkey, neuron.stake)],
-            validator_trust: validator_trust(neuron),
-            last_update: chain.shown_last_update(neuron),
+            emission: neuron.emission,
+            incentive: neuron.incentive,
+            consensus: neuron.consensus,
+            validator_trust: neuron.validator_trust,
+            dividends: neuron.dividends,
+            last_update: state.shown_last_update(neuron),
             validator_permit: neuron.permit,
             weights: neuron.weights.clone(),
+            bonds: neuron.bonds.clone(),
             ..NeuronInfo::default()
         }
     }
@@ -123,15 +122,15 @@ pub struct StakeInfo {
 
 impl StakeInfo {
     /// A neuron's whole stake is its own coldkey's.
-    pub fn of(chain: &Chain, hotkey: AccountId, coldkey: AccountId, netuid: u16) -> StakeInfo {
-        let neuron = chain.neurons.iter().find(|neuron| neuron.hotkey == hotkey && netuid == chain.netuid);
+    pub fn of(state: &State, hotkey: AccountId, coldkey: AccountId, netuid: u16) -> StakeInfo {
+        let neuron = state.neurons.iter().find(|neuron| neuron.hotkey == hotkey && netuid == state.netuid);
         let stake = neuron.filter(|neuron| neuron.coldkey == coldkey).map_or(0, |neuron| neuron.stake);
         StakeInfo { hotkey, coldkey, netuid, stake, is_registered: neuron.is_some(), ..StakeInfo::default() }
     }
 
-    pub fn of_coldkey(chain: &Chain, coldkey: AccountId) -> Vec<StakeInfo> {
-        let owned = chain.neurons.iter().filter(|neuron| neuron.coldkey == coldkey);
-        owned.map(|neuron| StakeInfo::of(chain, neuron.hotkey, coldkey, chain.netuid)).collect()
+    pub fn of_coldkey(state: &State, coldkey: AccountId) -> Vec<StakeInfo> {
+        let owned = state.neurons.iter().filter(|neuron| neuron.coldkey == coldkey);
+        owned.map(|neuron| StakeInfo::of(state, neuron.hotkey, coldkey, state.netuid)).collect()
     }
 }
 
@@ -149,17 +148,26 @@ pub struct DelegateInfo {
 }
 
 impl DelegateInfo {
-    pub fn all(chain: &Chain) -> Vec<DelegateInfo> {
+    pub fn all(state: &State) -> Vec<DelegateInfo> {
         let delegate = |neuron: &Neuron| DelegateInfo {
             delegate_ss58: neuron.hotkey,
             take: DELEGATE_TAKE,
-            nominators: vec![(neuron.coldkey, vec![(chain.netuid, neuron.stake)])],
+            nominators: vec![(neuron.coldkey, vec![(state.netuid, neuron.stake)])],
             owner_ss58: neuron.coldkey,
-            registrations: vec![chain.netuid],
-            validator_permits: vec![chain.netuid],
+            registrations: vec![state.netuid],
+            validator_permits: vec![state.netuid],
             ..DelegateInfo::default()
         };
-        chain.neurons.iter().filter(|neuron| neuron.permit).map(delegate).collect()
+        state.neurons.iter().filter(|neuron| neuron.permit).map(delegate).collect()
+    }
+
+    /// The delegates with which a coldkey has staked, each with the subnet and the amount.
+    pub fn staked_by(state: &State, coldkey: AccountId) -> Vec<(DelegateInfo, (u16, u64))> {
+        let staked = |delegate: DelegateInfo| {
+            let stake = StakeInfo::of(state, delegate.delegate_ss58, coldkey, state.netuid).stake;
+            (stake > 0).then_some((delegate, (state.netuid, stake)))
+        };
+        DelegateInfo::all(state).into_iter().filter_map(staked).collect()
     }
 }
 
@@ -187,10 +195,10 @@ pub struct SubnetInfo {
 }
 
 impl SubnetInfo {
-    pub fn of(chain: &Chain) -> SubnetInfo {
-        let settings = &chain.hyperparameters;
+    pub fn of(state: &State) -> SubnetInfo {
+        let settings = &state.hyperparameters;
         SubnetInfo {
-            netuid: chain.netuid,
+            netuid: state.netuid,
             rho: settings.rho,
             kappa: settings.kappa,
             difficulty: settings.difficulty,
@@ -198,12 +206,12 @@ impl SubnetInfo {
             max_allowed_validators: settings.max_validators,
             min_allowed_weights: settings.min_allowed_weights,
             max_weights_limit: settings.max_weights_limit,
-            subnetwork_n: chain.size(),
-            max_allowed_uids: chain.size().max(MAX_UIDS),
-            blocks_since_last_step: chain.blocks_since_epoch(),
+            subnetwork_n: state.size(),
+            max_allowed_uids: state.size().max(MAX_UIDS),
+            blocks_since_last_step: state.blocks_since_epoch(),
             tempo: settings.tempo,
-            burn: settings.min_burn,
-            owner: chain.owner().coldkey,
+            burn: BURN,
+            owner: state.owner().coldkey,
             ..SubnetInfo::default()
         }
     }
@@ -236,22 +244,39 @@ pub struct DynamicInfo {
 }
 
 impl DynamicInfo {
-    pub fn of(chain: &Chain) -> DynamicInfo {
+    pub fn of(state: &State) -> DynamicInfo {
         DynamicInfo {
-            netuid: chain.netuid,
-            owner_hotkey: chain.owner().hotkey,
-            owner_coldkey: chain.owner().coldkey,
+            netuid: state.netuid,
+            owner_hotkey: state.owner().hotkey,
+            owner_coldkey: state.owner().coldkey,
             subnet_name: compact_bytes(NAME),
             token_symbol: compact_bytes(SYMBOL),
-            tempo: chain.hyperparameters.tempo,
-            last_step: chain.last_epoch_block(),
-            blocks_since_last_step: chain.blocks_since_epoch(),
+            tempo: state.hyperparameters.tempo,
+            last_step: state.last_epoch_block,
+            blocks_since_last_step: state.blocks_since_epoch(),
             alpha_in: POOL_RESERVE,
-            alpha_out: total_stake(chain),
+            alpha_out: total_stake(state),
             tao_in: POOL_RESERVE,
             moving_price: Fixed::with_32_fraction_bits(1),
             ..DynamicInfo::default()
         }
+    }
+}
+
+/// A swap at the price of 1, with no fee and no slippage.
+#[derive(Default, Encode, TypeInfo)]
+pub struct SimSwapResult {
+    tao_amount: u64,
+    alpha_amount: u64,
+    tao_fee: u64,
+    alpha_fee: u64,
+    tao_slippage: u64,
+    alpha_slippage: u64,
+}
+
+impl SimSwapResult {
+    pub fn of(amount: u64) -> SimSwapResult {
+        SimSwapResult { tao_amount: amount, alpha_amount: amount, ..SimSwapResult::default() }
     }
 }
 

@@ -8,7 +8,7 @@ use parity_scale_codec::Encode;
 use scale_info::{IntoPortable, Path, PortableRegistry, Registry, TypeInfo, meta_type};
 
 use super::api::METHODS;
-use super::call::{CommitmentsCall, RuntimeCall, SubtensorCall};
+use super::call::{CommitmentsCall, RuntimeCall, SubtensorCall, TimestampCall, UtilityCall};
 use super::extrinsic::{self, OpaqueExtrinsic};
 use super::items::ITEMS;
 use super::neuron::AccountId;
@@ -91,7 +91,7 @@ fn pallets() -> Vec<PalletMetadata> {
             constants: vec![constant("SS58Prefix", SS58_PREFIX)],
             ..pallet(Pallet::System)
         },
-        pallet(Pallet::Timestamp),
+        PalletMetadata { calls: Some(meta_type::<TimestampCall>().into()), ..pallet(Pallet::Timestamp) },
         PalletMetadata { constants: vec![constant("SlotDuration", BLOCK_TIME_MS)], ..pallet(Pallet::Aura) },
         PalletMetadata {
             constants: vec![constant("ExistentialDeposit", EXISTENTIAL_DEPOSIT)],
@@ -103,11 +103,13 @@ fn pallets() -> Vec<PalletMetadata> {
             constants: vec![constant("DurationOfStartCall", START_CALL_BLOCKS)],
             ..pallet(Pallet::SubtensorModule)
         },
+        PalletMetadata { calls: Some(meta_type::<UtilityCall>().into()), ..pallet(Pallet::Utility) },
         PalletMetadata {
             calls: Some(meta_type::<CommitmentsCall>().into()),
             error: Some(meta_type::<CommitmentsError>().into()),
             ..pallet(Pallet::Commitments)
         },
+        pallet(Pallet::Drand),
         pallet(Pallet::Swap),
     ]
 }

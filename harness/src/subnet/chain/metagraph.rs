@@ -4,16 +4,40 @@ use parity_scale_codec::{Compact, Encode};
 use scale_info::TypeInfo;
 
 use super::commitment::Commitment;
-use super::hyperparameters::MAX_UIDS;
+use super::hyperparameters::{BURN, MAX_UIDS};
 use super::info::{self, Fixed, Identity};
 use super::neuron::{AccountId, AxonInfo};
-use super::state::Chain;
+use super::state::State;
 
-/// Has the fields of the runtime's `Metagraph`, `SelectiveMetagraph` and `SubnetState`, and serves as all three,
-/// since clients pick fields by name.
-#[derive(Default, Encode, TypeInfo)]
-pub struct Metagraph {
-    netuid: u16,
+/// Declares both forms of the metagraph. A selection numbers the fields in this order, from 1.
+macro_rules! metagraph {
+    ($($field:ident: $kind:ty,)+) => {
+        /// Serves as the runtime's `SubnetState` too, since clients pick fields by name.
+        #[derive(Default, Encode, TypeInfo)]
+        pub struct Metagraph {
+            netuid: u16,
+            $($field: $kind,)+
+        }
+
+        #[derive(Encode, TypeInfo)]
+        pub struct SelectiveMetagraph {
+            netuid: u16,
+            $($field: Option<$kind>,)+
+        }
+
+        impl Metagraph {
+            pub fn select(self, fields: &[u16]) -> SelectiveMetagraph {
+                let mut selected = (1..).map(|number| fields.contains(&number));
+                SelectiveMetagraph {
+                    netuid: self.netuid,
+                    $($field: (selected.next() == Some(true)).then_some(self.$field),)+
+                }
+            }
+        }
+    };
+}
+
+metagraph! {
     name: Vec<Compact<u8>>,
     symbol: Vec<Compact<u8>>,
     identity: Option<Identity>,
@@ -89,27 +113,27 @@ pub struct Metagraph {
     tao_dividends_per_hotkey: Vec<(AccountId, u64)>,
     alpha_dividends_per_hotkey: Vec<(AccountId, u64)>,
 
-    emission_history: Vec<Vec<u64>>,
     validators: Vec<u16>,
     commitments: Vec<(AccountId, Vec<Compact<u8>>)>,
+    emission_history: Vec<Vec<u64>>,
 }
 
 impl Metagraph {
-    pub fn of(chain: &Chain) -> Metagraph {
-        let settings = &chain.hyperparameters;
+    pub fn of(state: &State) -> Metagraph {
+        let settings = &state.hyperparameters;
         Metagraph {
-            netuid: chain.netuid,
+            netuid: state.netuid,
             name: info::compact_bytes(info::NAME),
             symbol: info::compact_bytes(info::SYMBOL),
-            owner_hotkey: chain.owner().hotkey,
-            owner_coldkey: chain.owner().coldkey,
-            block: chain.block(),
+            owner_hotkey: state.owner().hotkey,
+            owner_coldkey: state.owner().coldkey,
+            block: state.block,
             tempo: settings.tempo,
-            last_step: chain.last_epoch_block(),
-            blocks_since_last_step: chain.blocks_since_epoch(),
+            last_step: state.last_epoch_block,
+            blocks_since_last_step: state.blocks_since_epoch(),
 
             alpha_in: info::POOL_RESERVE,
-            alpha_out: info::total_stake(chain),
+            alpha_out: info::total_stake(state),
             tao_in: info::POOL_RESERVE,
             moving_price: Fixed::with_32_fraction_bits(1),
 
@@ -121,9 +145,9 @@ impl Metagraph {
             weights_rate_limit: settings.weights_rate_limit,
             activity_cutoff: settings.activity_cutoff,
             max_validators: settings.max_validators,
-            num_uids: chain.size(),
-            max_uids: chain.size().max(MAX_UIDS),
-            burn: settings.min_burn,
+            num_uids: state.size(),
+            max_uids: state.size().max(MAX_UIDS),
+            burn: BURN,
             difficulty: settings.difficulty,
             registration_allowed: settings.registration_allowed,
             immunity_period: settings.immunity_period,
@@ -143,29 +167,26 @@ impl Metagraph {
             alpha_low: settings.alpha_low,
             bonds_moving_avg: settings.bonds_moving_avg,
 
-            hotkeys: chain.column(|neuron| neuron.hotkey),
-            coldkeys: chain.column(|neuron| neuron.coldkey),
-            identities: chain.column(|_| None),
-            axons: chain.column(|neuron| neuron.axon),
-            active: chain.column(|_| true),
-            validator_permit: chain.column(|neuron| neuron.permit),
-            pruning_score: chain.column(|_| 0),
-            last_update: chain.column(|neuron| chain.shown_last_update(neuron)),
-            emission: chain.column(|_| 0),
-            dividends: chain.column(|_| 0),
-            incentives: chain.column(|_| 0),
-            consensus: chain.column(|_| 0),
-            trust: chain.column(|_| 0),
-            rank: chain.column(|_| 0),
-            block_at_registration: chain.column(|neuron| neuron.registered_at),
-            alpha_stake: chain.column(|neuron| neuron.stake),
-            tao_stake: chain.column(|_| 0),
-            total_stake: chain.column(|neuron| neuron.stake),
-            tao_dividends_per_hotkey: chain.column(|neuron| (neuron.hotkey, 0)),
-            alpha_dividends_per_hotkey: chain.column(|neuron| (neuron.hotkey, 0)),
+            hotkeys: state.column(|neuron| neuron.hotkey),
+            coldkeys: state.column(|neuron| neuron.coldkey),
+            identities: state.column(|_| None),
+            axons: state.column(|neuron| neuron.axon),
+            active: state.column(|neuron| neuron.active),
+            validator_permit: state.column(|neuron| neuron.permit),
+            last_update: state.column(|neuron| state.shown_last_update(neuron)),
+            emission: state.column(|neuron| neuron.emission),
+            dividends: state.column(|neuron| neuron.dividends),
+            incentives: state.column(|neuron| neuron.incentive),
+            consensus: state.column(|neuron| neuron.consensus),
+            block_at_registration: state.column(|neuron| neuron.registered_at),
+            alpha_stake: state.column(|neuron| neuron.stake),
+            tao_stake: state.column(|_| 0),
+            total_stake: state.column(|neuron| neuron.stake),
+            tao_dividends_per_hotkey: state.column(|neuron| (neuron.hotkey, 0)),
+            alpha_dividends_per_hotkey: state.column(|neuron| (neuron.hotkey, 0)),
 
-            validators: chain.by_uid().filter(|(_, neuron)| neuron.permit).map(|(uid, _)| uid).collect(),
-            commitments: chain.commitments.iter().map(encoded_commitment).collect(),
+            validators: state.by_uid().filter(|(_, neuron)| neuron.permit).map(|(uid, _)| uid).collect(),
+            commitments: state.commitments.iter().map(encoded_commitment).collect(),
             ..Metagraph::default()
         }
     }

@@ -5,14 +5,15 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use parity_scale_codec::{Decode, Encode};
 use scale_info::TypeInfo;
 
-use super::state::blake2_256;
+use super::blocks::blake2_256;
 use crate::bittensor::keys::Key;
 use crate::bittensor::ss58;
 
 pub const RAO_PER_TAO: u64 = 1_000_000_000;
 /// Far above the least stake that miners commonly ask of a caller.
 const VALIDATOR_STAKE: u64 = 1_000_000 * RAO_PER_TAO;
-const MINER_STAKE: u64 = 10 * RAO_PER_TAO;
+/// The owner sets no weights, and so must count for little in the consensus.
+const OWNER_STAKE: u64 = 1000 * RAO_PER_TAO;
 /// What the SDK puts in an axon's `protocol`.
 const SDK_PROTOCOL: u8 = 4;
 
@@ -85,28 +86,42 @@ pub struct Neuron {
     pub axon: AxonInfo,
     /// In rao.
     pub stake: u64,
+    /// The chain gives it, by stake.
     pub permit: bool,
     pub registered_at: u64,
-    /// The block in which it last set weights.
+    /// The block in which it last set or committed weights, or else registered.
     pub last_update: u64,
     /// By UID, scaled so that the largest is 65535.
     pub weights: Vec<(u16, u16)>,
+    /// Its last update reads as the block that is asked about: once that is old, the subnet template's miner syncs
+    /// without pause. While it has no weights, it also keeps the validator trust that it began with.
+    pub looks_fresh: bool,
+
+    // What the last epoch made of it. Shares are out of 65535.
+    pub active: bool,
+    pub consensus: u16,
+    pub incentive: u16,
+    pub dividends: u16,
+    pub validator_trust: u16,
+    /// In rao.
+    pub emission: u64,
+    pub bonds: Vec<(u16, u16)>,
 }
 
 impl Neuron {
     /// Each gets a coldkey of its own, since some validators pay only one miner for each coldkey.
     pub fn miner(hotkey: AccountId) -> Neuron {
         let coldkey = AccountId(blake2_256(&hotkey.0));
-        Neuron { hotkey, coldkey, stake: MINER_STAKE, ..Neuron::default() }
+        Neuron { hotkey, coldkey, ..Neuron::default() }
     }
 
     pub fn validator(hotkey: AccountId) -> Neuron {
-        Neuron { stake: VALIDATOR_STAKE, permit: true, ..Neuron::miner(hotkey) }
+        Neuron { stake: VALIDATOR_STAKE, ..Neuron::miner(hotkey) }
     }
 
     /// For UID 0. It serves no axon, and nobody has its key.
     pub fn subnet_owner() -> Neuron {
-        Neuron::validator(AccountId(blake2_256(b"subnet owner")))
+        Neuron { stake: OWNER_STAKE, ..Neuron::miner(AccountId(blake2_256(b"subnet owner"))) }
     }
 
     /// Takes any address, even 127.0.0.1, which `serve_axon` would refuse.

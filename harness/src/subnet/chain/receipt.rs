@@ -1,4 +1,4 @@
-//! The one event of a block, from which a client learns whether its extrinsic succeeded.
+//! The one event of each extrinsic, from which a client learns whether it succeeded.
 
 use parity_scale_codec::Encode;
 use scale_info::TypeInfo;
@@ -15,14 +15,24 @@ pub struct EventRecord {
 }
 
 impl EventRecord {
-    pub fn of(result: Result<(), Refusal>) -> EventRecord {
+    /// The events of a block with these signed extrinsics. They come after the one that sets the time.
+    pub fn of_block(results: &[Result<(), Refusal>]) -> Vec<EventRecord> {
+        [Ok(())]
+            .iter()
+            .chain(results)
+            .zip(0..)
+            .map(|(result, index)| EventRecord::of(index, *result))
+            .collect()
+    }
+
+    fn of(index: u32, result: Result<(), Refusal>) -> EventRecord {
         let dispatch_info = DispatchInfo::default();
         let event = match result {
             Ok(()) => SystemEvent::ExtrinsicSuccess { dispatch_info },
             Err(refusal) => SystemEvent::ExtrinsicFailed { dispatch_error: refusal.into(), dispatch_info },
         };
         EventRecord {
-            phase: Phase::ApplyExtrinsic(0),
+            phase: Phase::ApplyExtrinsic(index),
             event: RuntimeEvent::System(event),
             topics: Vec::new(),
         }

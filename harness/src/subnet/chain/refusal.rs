@@ -12,6 +12,9 @@ pub enum Refusal {
     /// Its nonce has been used.
     #[error("Transaction is outdated")]
     Outdated,
+    /// The weights in a commit name another hotkey than its signer, so the reveal drops them.
+    #[error("The commit is for another hotkey")]
+    CommitOfAnotherHotkey,
     /// It enters no block, and the client is told only a number.
     #[error("{0:?}")]
     Pool(SubtensorError),
@@ -71,12 +74,19 @@ pub enum SubtensorError {
     ServingRateLimitExceeded,
     /// The port is 0.
     InvalidPort,
+    /// The hotkey's stake is below the threshold for setting weights.
+    NotEnoughStakeToSetWeights,
+    /// The commit is not of version 4.
+    IncorrectCommitRevealVersion,
+    /// The hotkey has made ten commits in this epoch.
+    TooManyUnrevealedCommits,
 }
 
 impl SubtensorError {
     /// The number in the pool's "Custom error: N".
     pub fn pool_code(self) -> u8 {
         match self {
+            SubtensorError::NotEnoughStakeToSetWeights => 1,
             SubtensorError::SettingWeightsTooFast => 6,
             SubtensorError::HotKeyNotRegisteredInNetwork => 10,
             SubtensorError::InvalidIpAddress => 11,
@@ -94,4 +104,6 @@ pub enum CommitmentsError {
     TooManyFieldsInCommitmentInfo,
     /// The hotkey is not registered in the subnet.
     AccountNotAllowedCommit,
+    /// The hotkey has used up its space for this epoch.
+    SpaceLimitExceeded,
 }

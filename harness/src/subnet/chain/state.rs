@@ -1,93 +1,44 @@
-//! The chain's state, and the changes that a test makes to it directly.
+//! The state of one block, and the changes that a test makes to it directly.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
-use blake2::digest::consts::U32;
-use blake2::{Blake2b, Digest};
-
-use super::commitment::Commitment;
+use super::commitment::{Commitment, UsedSpace};
+use super::epoch::Commit;
 use super::hyperparameters::Hyperparameters;
 use super::neuron::{AccountId, Neuron};
 use super::refusal::Refusal;
 
 pub const BLOCK_TIME_MS: u64 = 12_000;
-/// Late enough for a neuron to have a past.
-const FIRST_BLOCK: u64 = 10_000;
-/// Longer than a tempo and the rate limit, so that a new validator is due to set weights at once.
+/// The least age of a first validator's last weights.
 const BLOCKS_SINCE_WEIGHTS: u64 = 1000;
-/// A client reads its receipt straight after submitting, so older blocks can be forgotten.
-const KEPT_BLOCKS: usize = 256;
-/// How often the head may move between a client's signing and its submitting.
-const KEPT_HEADS: usize = 16;
 
-pub fn blake2_256(bytes: &[u8]) -> [u8; 32] {
-    Blake2b::<U32>::digest(bytes).into()
-}
-
-/// The hash ends with the block's number, so the chain can leap without keeping a table of blocks.
-pub fn block_hash(block: u64) -> [u8; 32] {
-    let number = block.to_be_bytes();
-    let mut hash = blake2_256(&number);
-    hash[24..].copy_from_slice(&number);
-    hash
-}
-
-pub fn block_number(hash: &[u8]) -> Option<u64> {
-    let block = u64::from_be_bytes(*hash.last_chunk()?);
-    (hash == block_hash(block)).then_some(block)
-}
-
-/// The one extrinsic of a block.
-#[derive(Clone, Debug)]
-pub(super) struct Included {
-    pub bytes: Vec<u8>,
-    pub result: Result<(), Refusal>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Chain {
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct State {
     pub netuid: u16,
     pub hyperparameters: Hyperparameters,
+    /// The least stake for a permit and for setting weights, in rao.
+    pub stake_threshold: u64,
     /// The subnet's owner. A validator that burns its emission gives this UID its weight.
     pub owner_uid: u16,
     /// Unix time of block 0.
     pub genesis_time_ms: u64,
+    pub(super) block: u64,
+    pub(super) last_epoch_block: u64,
+    pub(super) epoch_index: u64,
+    /// Until this is set, the neurons that register are the first ones, and are given a past.
+    pub(super) has_begun: bool,
     pub(super) neurons: Vec<Neuron>,
     pub(super) nonces: BTreeMap<AccountId, u32>,
     pub(super) commitments: BTreeMap<AccountId, Commitment>,
+    pub(super) used_space: BTreeMap<AccountId, UsedSpace>,
     pub(super) certificates: BTreeMap<AccountId, Vec<u8>>,
-    pub(super) included: BTreeMap<u64, Included>,
-    /// The latest heads, newest first. Never empty.
-    pub(super) heads: VecDeque<u64>,
+    /// Weights that wait for their reveal, oldest first.
+    pub(super) commits: Vec<Commit>,
+    /// What became of each signed extrinsic in this block.
+    pub(super) results: Vec<Result<(), Refusal>>,
 }
 
-impl Chain {
-    pub fn new(netuid: u16) -> Chain {
-        Chain {
-            netuid,
-            hyperparameters: Hyperparameters::default(),
-            owner_uid: 0,
-            genesis_time_ms: 0,
-            neurons: Vec::new(),
-            nonces: BTreeMap::new(),
-            commitments: BTreeMap::new(),
-            certificates: BTreeMap::new(),
-            included: BTreeMap::new(),
-            heads: VecDeque::from([FIRST_BLOCK]),
-        }
-    }
-
-    pub fn block(&self) -> u64 {
-        self.heads[0]
-    }
-
-    pub fn advance(&mut self, blocks: u64) {
-        if blocks > 0 {
-            self.heads.push_front(self.block() + blocks);
-            self.heads.truncate(KEPT_HEADS);
-        }
-    }
-
+impl State {
     /// In order of UID.
     pub fn neurons(&self) -> &[Neuron] {
         &self.neurons
@@ -101,42 +52,62 @@ impl Chain {
         self.by_uid().find(|(_, neuron)| neuron.hotkey == *hotkey).map(|(uid, _)| uid)
     }
 
-    /// Registers a neuron in this block, at the next UID.
+    /// Registers a neuron at the next UID. With enough stake it has a permit at once, and not only from the next epoch.
     pub fn register(&mut self, neuron: Neuron) -> u16 {
         let uid = self.size();
-        self.neurons.push(self.registered_now(neuron));
+        self.neurons.push(self.registered(uid, neuron));
         uid
     }
 
     /// Gives a UID to a new neuron, as registering in a full subnet does. Panics if the UID is not in use.
     pub fn replace(&mut self, uid: u16, neuron: Neuron) {
-        self.neurons[usize::from(uid)] = self.registered_now(neuron);
-        self.forget_weights(|target| target == uid);
+        let neuron = self.registered(uid, neuron);
+        let old = std::mem::replace(&mut self.neurons[usize::from(uid)], neuron);
+        self.certificates.remove(&old.hotkey);
+        let weights = self.neurons.iter_mut().flat_map(|neuron| &mut neuron.weights);
+        weights.filter(|(target, _)| *target == uid).for_each(|(_, weight)| *weight = 0);
     }
 
-    /// Removes the UIDs from `count` up. No other removal is possible, since UIDs have no gaps.
-    pub fn truncate(&mut self, count: u16) {
-        self.neurons.truncate(count.into());
-        self.forget_weights(|target| target >= count);
-    }
-
-    fn registered_now(&self, neuron: Neuron) -> Neuron {
-        let age = if neuron.permit { BLOCKS_SINCE_WEIGHTS } else { 0 };
-        Neuron { registered_at: self.block(), last_update: self.block() - age, ..neuron }
-    }
-
-    fn forget_weights(&mut self, is_gone: impl Fn(u16) -> bool) {
-        for neuron in &mut self.neurons {
-            neuron.weights.retain(|(uid, _)| !is_gone(*uid));
+    /// Removes these UIDs, but never the owner's, and moves the rest down to close the gaps.
+    pub fn trim(&mut self, removed: &[u16]) {
+        let kept: Vec<u16> =
+            (0..self.size()).filter(|uid| *uid == self.owner_uid || !removed.contains(uid)).collect();
+        let moved = |uid: u16| kept.binary_search(&uid).ok().map(|place| place as u16);
+        let renumbered = |row: &[(u16, u16)]| -> Vec<_> {
+            row.iter().filter_map(|(uid, value)| Some((moved(*uid)?, *value))).collect()
+        };
+        for (neuron, uid) in std::mem::take(&mut self.neurons).into_iter().zip(0..) {
+            if moved(uid).is_some() {
+                let (weights, bonds) = (renumbered(&neuron.weights), renumbered(&neuron.bonds));
+                self.neurons.push(Neuron { weights, bonds, ..neuron });
+            } else {
+                self.certificates.remove(&neuron.hotkey);
+            }
         }
+        self.owner_uid = moved(self.owner_uid).unwrap_or(self.owner_uid);
     }
 
-    /// Makes the next block out of one extrinsic.
-    pub(super) fn seal(&mut self, extrinsic: Included) {
-        self.advance(1);
-        self.included.insert(self.block(), extrinsic);
-        if self.included.len() > KEPT_BLOCKS {
-            self.included.pop_first();
+    fn registered(&self, uid: u16, neuron: Neuron) -> Neuron {
+        let validates = neuron.stake >= self.stake_threshold.max(1);
+        let settings = &self.hyperparameters;
+        let (since_update, since_registration) = match (self.has_begun, validates) {
+            (true, _) => (0, 0),
+            // It is due to set weights at once.
+            (false, true) => {
+                let age =
+                    BLOCKS_SINCE_WEIGHTS.max(settings.weights_rate_limit.max(self.tempo()).saturating_add(2));
+                (age, age.saturating_add(settings.immunity_period.into()))
+            }
+            (false, false) => (settings.activity_cutoff / 10, settings.activity_cutoff / 10),
+        };
+        Neuron {
+            registered_at: self.block.saturating_sub(since_registration),
+            last_update: self.block.saturating_sub(since_update),
+            active: true,
+            permit: validates || uid == self.owner_uid,
+            // Some subnets tell validators from miners by this.
+            validator_trust: if validates && !self.has_begun { u16::MAX } else { 0 },
+            ..neuron
         }
     }
 
@@ -161,24 +132,12 @@ impl Chain {
         self.nonces.get(account).copied().unwrap_or(0)
     }
 
-    /// A miner always looks fresh: once its last update is old, the subnet template's miner syncs without pause.
+    pub(super) fn time_ms(&self) -> u64 {
+        self.genesis_time_ms + self.block * BLOCK_TIME_MS
+    }
+
+    /// Never later than this block, which may be from before the chain began.
     pub(super) fn shown_last_update(&self, neuron: &Neuron) -> u64 {
-        if neuron.permit { neuron.last_update } else { self.block() }
-    }
-
-    pub(super) fn epoch_length(&self) -> u64 {
-        u64::from(self.hyperparameters.tempo) + 1
-    }
-
-    pub(super) fn blocks_since_epoch(&self) -> u64 {
-        (self.block() + u64::from(self.netuid) + 1) % self.epoch_length()
-    }
-
-    pub fn blocks_until_epoch(&self) -> u64 {
-        self.epoch_length() - self.blocks_since_epoch()
-    }
-
-    pub(super) fn last_epoch_block(&self) -> u64 {
-        self.block().saturating_sub(self.blocks_since_epoch())
+        if neuron.looks_fresh { self.block } else { neuron.last_update.min(self.block) }
     }
 }

@@ -10,7 +10,7 @@ use scale_info::{TypeInfo, meta_type};
 use twox_hash::XxHash64;
 
 use super::neuron::AccountId;
-use super::state::Chain;
+use super::state::State;
 
 /// Numbered as in the real runtime.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,7 +20,9 @@ pub enum Pallet {
     Aura = 3,
     Balances = 5,
     SubtensorModule = 7,
+    Utility = 11,
     Commitments = 18,
+    Drand = 26,
     Swap = 28,
 }
 
@@ -33,6 +35,8 @@ impl Pallet {
             Pallet::Balances => "Balances",
             Pallet::SubtensorModule => "SubtensorModule",
             Pallet::Commitments => "Commitments",
+            Pallet::Utility => "Utility",
+            Pallet::Drand => "Drand",
             Pallet::Swap => "Swap",
         }
     }
@@ -62,6 +66,16 @@ impl StorageKey for u16 {
 
     fn hashed(&self) -> Vec<u8> {
         self.encode()
+    }
+}
+
+impl StorageKey for u64 {
+    fn hashers() -> Vec<StorageHasher> {
+        vec![StorageHasher::Twox64Concat]
+    }
+
+    fn hashed(&self) -> Vec<u8> {
+        (XxHash64::oneshot(0, &self.encode()), self).encode()
     }
 }
 
@@ -97,9 +111,9 @@ impl<A: StorageKey, B: StorageKey, C: StorageKey> StorageKey for (A, B, C) {
 
 /// Encoded values by their whole storage key.
 pub type Entries = BTreeMap<Vec<u8>, Vec<u8>>;
-type Reader = Box<dyn Fn(&Chain, u64) -> Entries + Send + Sync>;
+type Reader = Box<dyn Fn(&State) -> Entries + Send + Sync>;
 
-/// A storage item. Nothing is stored: its entries are worked out from the chain when they are read.
+/// A storage item. Nothing is stored: its entries are worked out from a block's state when they are read.
 pub struct Item {
     pub pallet: Pallet,
     pub metadata: StorageEntryMetadata,
@@ -113,11 +127,11 @@ fn twox_128(name: &str) -> Vec<u8> {
 }
 
 impl Item {
-    /// An item in which a missing key reads as nothing. `entries` is given the block that was asked about.
+    /// An item in which a missing key reads as nothing.
     pub fn new<K: StorageKey, V: Encode + TypeInfo + 'static>(
         pallet: Pallet,
         name: &'static str,
-        entries: impl Fn(&Chain, u64) -> Vec<(K, V)> + Send + Sync + 'static,
+        entries: impl Fn(&State) -> Vec<(K, V)> + Send + Sync + 'static,
     ) -> Item {
         let ty = match K::hashers() {
             hashers if hashers.is_empty() => StorageEntryType::Plain(meta_type::<V>()),
@@ -130,7 +144,7 @@ impl Item {
         let start = prefix.clone();
         let encode =
             move |(key, value): &(K, V)| ([start.as_slice(), &key.hashed()].concat(), value.encode());
-        let read = Box::new(move |chain: &Chain, block| entries(chain, block).iter().map(&encode).collect());
+        let read = Box::new(move |state: &State| entries(state).iter().map(&encode).collect());
         Item { pallet, metadata, prefix, read }
     }
 
@@ -138,7 +152,7 @@ impl Item {
     pub fn with_default<K: StorageKey, V: Default + Encode + TypeInfo + 'static>(
         pallet: Pallet,
         name: &'static str,
-        entries: impl Fn(&Chain, u64) -> Vec<(K, V)> + Send + Sync + 'static,
+        entries: impl Fn(&State) -> Vec<(K, V)> + Send + Sync + 'static,
     ) -> Item {
         let mut item = Item::new(pallet, name, entries);
         item.metadata.modifier = StorageEntryModifier::Default;
@@ -150,7 +164,7 @@ impl Item {
         format!("{}.{}", self.pallet.name(), self.metadata.name)
     }
 
-    pub fn entries(&self, chain: &Chain, block: u64) -> Entries {
-        (self.read)(chain, block)
+    pub fn entries(&self, state: &State) -> Entries {
+        (self.read)(state)
     }
 }

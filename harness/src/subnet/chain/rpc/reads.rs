@@ -4,9 +4,10 @@ use parity_scale_codec::{Decode, Encode};
 use serde_json::{Value, json};
 
 use super::request::{MAX_ITEMS, RpcError, RpcRequest, from_hex, to_hex};
+use crate::subnet::chain::blocks::{Chain, block_hash};
 use crate::subnet::chain::extrinsic::{SPEC_VERSION, TRANSACTION_VERSION};
 use crate::subnet::chain::metadata::{METADATA, SS58_PREFIX};
-use crate::subnet::chain::state::{Chain, block_hash};
+use crate::subnet::chain::state::State;
 use crate::subnet::chain::storage::Entries;
 use crate::subnet::chain::{AccountId, ChainEvent, api, items};
 
@@ -26,9 +27,10 @@ pub fn answer(chain: &Chain, request: &mut RpcRequest) -> Result<Value, RpcError
         "account_nextIndex" | "system_accountNextIndex" => {
             let account =
                 request.parameter(0, "an SS58 address", |text| AccountId::from_address(text.as_str()?))?;
+            // This counts the pool, which the runtime's `account_nonce` does not.
             chain.nonce(&account).into()
         }
-        "author_pendingExtrinsics" => json!([]),
+        "author_pendingExtrinsics" => chain.signed_extrinsics(chain.block() + 1).iter().map(to_hex).collect(),
         "chain_getHead" | "chain_getFinalizedHead" | "chain_getFinalisedHead" => {
             to_hex(block_hash(chain.block()))
         }
@@ -40,11 +42,11 @@ pub fn answer(chain: &Chain, request: &mut RpcRequest) -> Result<Value, RpcError
         "state_call" => to_hex(runtime_call(chain, request)?),
         "state_getStorage" | "state_getStorageAt" => {
             let (key, block) = (request.bytes(0)?, request.block(1, chain)?);
-            value(chain, request, &key, block)
+            value(&chain.at(block), request, &key)
         }
         "state_getKeys" => {
             let (prefix, block) = (request.bytes(0)?, request.block(1, chain)?);
-            keys(chain, request, &prefix, block).into_iter().map(to_hex).collect()
+            keys(&chain.at(block), request, &prefix).into_iter().map(to_hex).collect()
         }
         "state_getKeysPaged" => page_of_keys(chain, request)?,
         "state_queryStorageAt" => values(chain, request)?,
@@ -64,7 +66,7 @@ pub fn header(block: u64) -> Value {
 }
 
 fn block(chain: &Chain, block: u64) -> Value {
-    let extrinsics = Vec::from_iter(chain.included.get(&block).map(|extrinsic| to_hex(&extrinsic.bytes)));
+    let extrinsics = Vec::from_iter(chain.body(block).iter().map(to_hex));
     json!({"block": {"header": header(block), "extrinsics": extrinsics}, "justifications": null})
 }
 
@@ -104,7 +106,7 @@ fn runtime_call(chain: &Chain, request: &mut RpcRequest) -> Result<Vec<u8>, RpcE
         _ => {}
     }
     let method = api::find(name).ok_or_else(|| RpcError::ApiNotFound(request.unsupported(name)))?;
-    let result = method.call(chain, &arguments).map_err(bad_arguments)?;
+    let result = method.call(&chain.at(request.block(2, chain)?), &arguments).map_err(bad_arguments)?;
     let item = name.to_owned();
     request.event =
         if method.lists_axons { ChainEvent::Metagraph { item } } else { ChainEvent::Read { item } };
@@ -112,17 +114,17 @@ fn runtime_call(chain: &Chain, request: &mut RpcRequest) -> Result<Vec<u8>, RpcE
 }
 
 /// The entries of the item under which `key` falls. As on a real node, an unknown key is empty and no error.
-fn entries(chain: &Chain, request: &mut RpcRequest, key: &[u8], block: u64) -> Entries {
+fn entries(state: &State, request: &mut RpcRequest, key: &[u8]) -> Entries {
     let Some(item) = items::find(key) else {
         request.unsupported(&format!("storage key 0x{}", hex::encode(key)));
         return Entries::new();
     };
     request.event = ChainEvent::Read { item: item.name() };
-    item.entries(chain, block)
+    item.entries(state)
 }
 
-fn value(chain: &Chain, request: &mut RpcRequest, key: &[u8], block: u64) -> Value {
-    entries(chain, request, key, block).get(key).map_or(Value::Null, to_hex)
+fn value(state: &State, request: &mut RpcRequest, key: &[u8]) -> Value {
+    entries(state, request, key).get(key).map_or(Value::Null, to_hex)
 }
 
 fn values(chain: &Chain, request: &mut RpcRequest) -> Result<Value, RpcError> {
@@ -132,13 +134,13 @@ fn values(chain: &Chain, request: &mut RpcRequest) -> Result<Value, RpcError> {
         return Err(RpcError::TooMany);
     }
     let block = request.block(1, chain)?;
-    let changes: Value =
-        keys.iter().map(|key| json!([to_hex(key), value(chain, request, key, block)])).collect();
+    let state = chain.at(block);
+    let changes: Value = keys.iter().map(|key| json!([to_hex(key), value(&state, request, key)])).collect();
     Ok(json!([{"block": to_hex(block_hash(block)), "changes": changes}]))
 }
 
-fn keys(chain: &Chain, request: &mut RpcRequest, prefix: &[u8], block: u64) -> Vec<Vec<u8>> {
-    entries(chain, request, prefix, block).into_keys().filter(|key| key.starts_with(prefix)).collect()
+fn keys(state: &State, request: &mut RpcRequest, prefix: &[u8]) -> Vec<Vec<u8>> {
+    entries(state, request, prefix).into_keys().filter(|key| key.starts_with(prefix)).collect()
 }
 
 fn page_of_keys(chain: &Chain, request: &mut RpcRequest) -> Result<Value, RpcError> {
@@ -149,6 +151,6 @@ fn page_of_keys(chain: &Chain, request: &mut RpcRequest) -> Result<Value, RpcErr
     }
     let after = if request.params[2].is_null() { Vec::new() } else { request.bytes(2)? };
     let block = request.block(3, chain)?;
-    let keys = keys(chain, request, &prefix, block);
+    let keys = keys(&chain.at(block), request, &prefix);
     Ok(keys.into_iter().filter(|key| *key > after).take(count).map(to_hex).collect())
 }

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::subnet::chain::ChainEvent;
+use crate::subnet::chain::blocks::{Chain, block_number};
 use crate::subnet::chain::refusal::Refusal;
-use crate::subnet::chain::state::{Chain, block_number};
 
 /// The most requests in a batch, keys in a query or a page, and subscriptions. A real node's page is as long.
 pub const MAX_ITEMS: usize = 1000;
@@ -32,6 +32,10 @@ pub enum RpcError {
     Undecodable,
     #[error("Invalid Transaction")]
     InvalidTransaction(Refusal),
+    #[error("Priority is too low: (0 vs 0)")]
+    PriorityTooLow,
+    #[error("Internal error")]
+    Internal,
 }
 
 impl RpcError {
@@ -45,6 +49,8 @@ impl RpcError {
             RpcError::UnknownBlock | RpcError::ApiNotFound(_) => 4003,
             RpcError::Undecodable => 1002,
             RpcError::InvalidTransaction(_) => 1010,
+            RpcError::PriorityTooLow => 1014,
+            RpcError::Internal => -32603,
         };
         let mut error = json!({"code": code, "message": self.to_string()});
         match self {
@@ -52,6 +58,9 @@ impl RpcError {
                 error["data"] = format!("Custom error: {}", cause.pool_code()).into();
             }
             RpcError::InvalidTransaction(refusal) => error["data"] = refusal.to_string().into(),
+            RpcError::PriorityTooLow => {
+                error["data"] = "The transaction has too low priority to replace another transaction already in the pool.".into();
+            }
             _ => {}
         }
         json!({"jsonrpc": "2.0", "id": id, "error": error})
