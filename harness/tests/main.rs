@@ -21,8 +21,10 @@ mod simulated;
 mod spoiling;
 mod stock_peers;
 mod tasks;
+mod timelock;
 mod traces;
 mod wire;
+mod yuma;
 
 use std::sync::Arc;
 

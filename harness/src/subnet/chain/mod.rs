@@ -20,6 +20,8 @@ mod refusal;
 mod rpc;
 mod state;
 mod storage;
+pub mod timelock;
+pub mod yuma;
 
 pub use call::Call;
 pub use neuron::{AccountId, AxonInfo, Neuron};
