@@ -22,6 +22,8 @@ mod refusal;
 mod rpc;
 mod state;
 mod storage;
+pub mod timelock;
+pub mod yuma;
 
 pub use blocks::{Chain, blake2_256};
 pub use call::Call;
