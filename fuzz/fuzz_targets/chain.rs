@@ -17,9 +17,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         if chain.dispatch(VALIDATOR, &extrinsic.call).is_err() {
             assert_eq!(chain.neurons(), before);
         }
+        chain.advance(1000);
         assert!(chain.neurons()[0].weights.iter().all(|(uid, _)| *uid < 2));
     }
 
+    Session::call_in(&chain, bytes);
     let answer = Session::default().receive(&mut chain, bytes);
     assert!(!answer.messages.is_empty());
 });

@@ -65,6 +65,8 @@ fn a_batch_of_weights_succeeds_even_if_they_are_refused() {
 fn an_ed25519_key_signs_too() {
     let (mut chain, key) = (chain(), Key::edwards(&[1; 32]));
     chain.register(Neuron::validator((&key).into()));
+    // Registering counts as an update, for the rate limit too.
+    chain.advance(100);
     assert_eq!(chain.submit(&signed(&key, &weights_call(&[2], &[1]), 0, chain.block())).result, Ok(()));
 }
 

@@ -7,7 +7,7 @@ import sys
 
 import bittensor as bt
 
-SELECTION = "field_indices" if bt.__version__.startswith("9.") else "selected_indices"
+IS_SDK_9 = bt.__version__.startswith("9.")
 subnet = json.loads(sys.argv[1])
 netuid, uid = subnet["netuid"], subnet["uid"]
 wallet = bt.Wallet(subnet["wallet_name"], subnet["wallet_hotkey"], subnet["wallet_path"])
@@ -50,8 +50,16 @@ def time_in_block(number):
 
 
 def selected_hotkeys_and_tempo():
-    info = chain.get_metagraph_info(netuid, **{SELECTION: [52]})
+    info = chain.get_metagraph_info(netuid, **{"field_indices" if IS_SDK_9 else "selected_indices": [52]})
     return [info.hotkeys, info.tempo]
+
+
+def alpha_for(tao):
+    if IS_SDK_9:
+        return chain.query_runtime_api("SwapRuntimeApi", "sim_swap_tao_for_alpha", [netuid, tao])[
+            "alpha_amount"
+        ]
+    return chain.sim_swap(0, netuid, bt.Balance.from_tao(tao)).alpha_amount.tao
 
 
 async def read_asynchronously():
@@ -82,7 +90,7 @@ seen = {
     "block_time_ms": time_in_block(10_000),
     "selected": selected_hotkeys_and_tempo(),
     "delegated": [delegate.hotkey_ss58 for delegate in chain.get_delegated(graph.coldkeys[uid])],
-    "swapped": chain.sim_swap(0, netuid, bt.Balance.from_tao(2)).alpha_amount.tao,
+    "swapped": alpha_for(2),
     "drand_round": chain.last_drand_round(),
     "commitment": commit(),
     "async_hotkeys": asyncio.run(read_asynchronously()),
