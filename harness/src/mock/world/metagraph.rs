@@ -47,21 +47,24 @@ impl MockMetagraph {
         // A UID cannot be empty, nor can an axon be taken back. A miner leaves by losing its UID to an idle hotkey.
         let idle = |uid| Neuron::miner(account(&format!("idle {uid} {at}")));
         self.server.with(|chain| {
-            if round.trim {
-                chain.truncate(size);
-            }
-            for uid in 0..size.max(chain.neurons().len() as u16) {
-                match (chain.neuron_mut(uid), listed(uid)) {
-                    (None, wanted) => drop(chain.register(wanted.unwrap_or_else(|| idle(uid)))),
-                    (Some(_), _)
-                        if round.miner(uid).is_none() && self.residents.iter().any(|it| it.0 == uid) => {}
-                    (Some(present), Some(wanted)) if present.hotkey == wanted.hotkey => {
-                        present.axon = wanted.axon
-                    }
-                    (Some(present), None) if present.axon.address().is_none() => {}
-                    (Some(_), wanted) => chain.replace(uid, wanted.unwrap_or_else(|| idle(uid))),
+            chain.change(|chain| {
+                if round.trim {
+                    let removed = Vec::from_iter(size..chain.neurons().len() as u16);
+                    chain.trim(&removed);
                 }
-            }
+                for uid in 0..size.max(chain.neurons().len() as u16) {
+                    match (chain.neuron_mut(uid), listed(uid)) {
+                        (None, wanted) => drop(chain.register(wanted.unwrap_or_else(|| idle(uid)))),
+                        (Some(_), _)
+                            if round.miner(uid).is_none() && self.residents.iter().any(|it| it.0 == uid) => {}
+                        (Some(present), Some(wanted)) if present.hotkey == wanted.hotkey => {
+                            present.axon = wanted.axon
+                        }
+                        (Some(present), None) if present.axon.address().is_none() => {}
+                        (Some(_), wanted) => chain.replace(uid, wanted.unwrap_or_else(|| idle(uid))),
+                    }
+                }
+            })
         });
     }
 }
