@@ -107,7 +107,7 @@ rules! {
         "A miner refuses a body whose hashed fields were changed after signing, whatever that body says of its own hash; under `btauth/1`, any change.",
         "Stock peers refuse it: `spec/test_stock_peers.py::test_a_stock_axon_refuses[another-body-hash]`; `spec/test_stock_peers.py::test_sdk_11_refuses[another-body]`", "Whoever relays a request can change the task.";
     STILL_SERVES: Must "wire.miner.still-serves",
-        "After any request, a miner serves the next valid one.",
+        "After any request, and after a change or a failure of the chain, a miner that lives on serves a valid request.",
         "A stock dendrite gets no answer otherwise: `test_stock_dendrite.py::test_a_stock_dendrite_is_shut_out_by_a_forgery`",
         "One request takes a miner off the subnet.";
     MINER_CLOCK: Should "wire.miner.clock",
@@ -125,6 +125,15 @@ rules! {
     MINER_PERMIT: Should "wire.miner.no-permit",
         "A miner refuses a registered key that has no validator permit, with a status from 400 to 499.", SAFER,
         "Another miner can pass its tasks on, and send the answers as its own.";
+    MINER_STAKE: Should "wire.miner.no-stake",
+        "A miner refuses a key that has a validator permit and next to no stake, with a status from 400 to 499.", SAFER,
+        "In a subnet with fewer than 64 validators, any miner can get a permit for next to nothing.";
+    MINER_FOLLOWS: Should "wire.miner.follows-metagraph",
+        "A miner comes to serve a new validator and to refuse one that has left, and lives through a change of its UID.", SAFER,
+        "New validators score it as silent, and former ones use it for free.";
+    MINER_OUTLASTS: Should "wire.miner.chain-failures",
+        "A miner lives through a failure of the chain, and goes on following the metagraph.", SAFER,
+        "It earns nothing until someone starts it again.";
     MINER_CHOICES: Open "wire.miner.choices",
         "The text of a refusal is free, and so is serving a generated body, one with no envelope, or one changed only where no hash covers it.", SDK, SPLIT;
 

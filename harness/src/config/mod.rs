@@ -3,6 +3,7 @@
 mod find;
 mod incentives;
 mod stub;
+mod subnet;
 mod target;
 mod team;
 
@@ -25,6 +26,7 @@ use crate::protocols::Catalog;
 use crate::targets::Spec;
 use crate::targets::program::{ProgramSettings, writable_path};
 use stub::StubEntry;
+use subnet::SubnetEntry;
 use target::TargetEntry;
 
 pub const FILE_NAME: &str = "synaptest.toml";
@@ -70,6 +72,8 @@ struct ConfigFile {
     #[serde(default)]
     stub: Vec<Spanned<StubEntry>>,
     #[serde(default)]
+    subnet: SubnetEntry,
+    #[serde(default)]
     incentives: IncentiveSettings,
 }
 
@@ -91,6 +95,7 @@ impl ConfigFile {
             is_isolated: !self.no_isolation,
             is_real_time: self.real_time,
             config: Some(path.into()),
+            subnet: self.subnet.settings().map_err(|(offset, problem)| at(offset)(problem))?,
             ..ProgramSettings::default()
         };
         if let Some(netuid) = &self.netuid {

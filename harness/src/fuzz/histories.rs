@@ -17,7 +17,7 @@ use crate::subnet::behaviour::HONEST;
 use crate::subnet::corruption::CORRUPTIONS;
 use crate::subnet::outputs::with_inner_values;
 use crate::subnet::request::Transport;
-use crate::subnet::scenario::{Edge, MinerSpec, Round, Scenario, layout};
+use crate::subnet::scenario::{ChainCall, ChainFault, Edge, FailureMode, Kill, MinerSpec, Round, Scenario, layout};
 
 const FIRST_BLOCK: u32 = 10_000;
 /// The chain's usual immunity, after which a scoring rule is likeliest to change.
@@ -45,15 +45,25 @@ pub fn generate(choices: &mut Choices, subnet: &'static Subnet) -> Scenario {
 pub fn for_a_program(choices: &mut Choices, program: &Survey, kept: &[Arc<CaseInput>]) -> Scenario {
     const TIMES: [(f64, Option<Edge>); 4] =
         [(0.0, Some(Edge::Epoch)), (0.0, Some(Edge::Hour)), (0.0, Some(Edge::Midnight)), (20.0, None)];
+    const KILLS: [Kill; 3] = [Kill::Writing, Kill::WaitingForMiner, Kill::WaitingForChain];
     let subnet = program.protocol.unwrap_or(&any::SUBNET);
     if choices.one_in("history", MINERS_PER_HISTORY) {
         let mut rounds = History::new(choices, subnet).rounds(choices);
         for round in rounds.iter_mut().skip(1) {
             round.restart = choices.one_in("restart", 8);
+            if round.restart && choices.one_in("kill", 2) {
+                round.kill = Some(choices.pick("moment", &KILLS[usize::from(program.written_files.is_empty())..]));
+            }
+            round.trim = !program.has_fixed_uids && choices.one_in("trim", 16);
+            if !program.is_real_time && !program.baseline.calls.is_empty() && choices.one_in("chain fails", 4) {
+                round.chain = Some(chain_fault(choices, &program.baseline.calls));
+            }
             if !program.is_real_time && choices.one_in("time passes", 8) {
                 (round.hours, round.until) = choices.pick("time", &TIMES);
             }
         }
+        let commits = program.commit_reveal.is_none() && choices.one_in("commit-reveal", 4);
+        rounds.iter_mut().for_each(|round| round.commit_reveal = commits);
         return Scenario::of(rounds).without_tasks().compacted();
     }
     let on_route = |(route, outputs): (&String, &Vec<_>)| -> Vec<OutputPlace> {
@@ -76,6 +86,12 @@ pub fn for_a_program(choices: &mut Choices, program: &Survey, kept: &[Arc<CaseIn
         miner = corrupt(choices, miner, place);
     }
     layout::with_newcomers(&[vec![miner]])
+}
+
+fn chain_fault(choices: &mut Choices, calls: &[ChainCall]) -> ChainFault {
+    let (mode, call) = (choices.pick("failure", &FailureMode::ALL), choices.pick("call", calls));
+    let any = ChainFault { times: choices.pick("times", &[1, 1, 2, 6]), ..ChainFault::at(mode, None) };
+    if any.is_for(&call) { ChainFault { call: Some(call.name), after: Some(call.after), ..any } } else { any }
 }
 
 /// One round in which an honest miner stands beside some that send generated replies.

@@ -80,6 +80,7 @@ fn smaller_scenarios(scenario: &Scenario, plainest_task: Value) -> impl Iterator
         let repeats = BTreeSet::from([1, round.repeat / 2, round.repeat - 1]);
         repeats.into_iter().map(move |repeat| with_round(at, &|round| round.repeat = repeat))
     });
+    let plainer_rounds = PLAINER_ROUNDS.iter().flat_map(move |plainer| rounds().map(move |(at, _)| with_round(at, plainer)));
     let fewer_miners = without_parts(uids.clone()).filter(|kept| !kept.is_empty()).map(|kept| {
         scenario.map_miners(|miner| kept.binary_search(&miner.uid).is_ok().then(|| miner.clone()))
     });
@@ -108,9 +109,20 @@ fn smaller_scenarios(scenario: &Scenario, plainest_task: Value) -> impl Iterator
         })
     });
     let simpler =
-        fewer_rounds.chain(fewer_repeats).chain(fewer_miners).chain(plainer_miners).chain(plainer_tasks);
+        fewer_rounds.chain(fewer_repeats).chain(plainer_rounds).chain(fewer_miners).chain(plainer_miners).chain(plainer_tasks);
     simpler.chain([plainer_transport]).chain(shorter_replies)
 }
+
+/// Each takes away one thing that happens to a program.
+const PLAINER_ROUNDS: [fn(&mut Round); 7] = [
+    |round| (round.restart, round.kill, round.file) = (false, None, None),
+    |round| (round.kill, round.file) = (None, None),
+    |round| round.chain = None,
+    |round| round.chain.iter_mut().for_each(|fault| fault.times = 1),
+    |round| round.trim = false,
+    |round| round.commit_reveal = false,
+    |round| (round.hours, round.until) = (0.0, None),
+];
 
 /// Each takes one kind of change or oddity away from a miner.
 const PLAINER: [fn(&mut MinerSpec); 6] = [

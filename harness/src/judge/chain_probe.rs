@@ -28,6 +28,19 @@ pub enum ChainExchange {
     },
     /// What came of a stranger's request, and why the validator's next one was not served, if it was not.
     Asked { outcome: Outcome, afterwards: Option<String> },
+    /// `event` is as in "a validator registered".
+    Lived { event: String, aftermath: Aftermath },
+}
+
+/// What a miner did in the half day after something happened on its chain.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Aftermath {
+    Fine,
+    Exited(String),
+    ServesNobody,
+    RefusesTheNew,
+    ServesTheFormer,
 }
 
 fn rule(probe: ChainProbe) -> &'static Rule {
@@ -35,6 +48,9 @@ fn rule(probe: ChainProbe) -> &'static Rule {
         ChainProbe::ServesAxon => rules::MINER_AXON,
         ChainProbe::UnregisteredKey => rules::MINER_UNREGISTERED,
         ChainProbe::NoPermit => rules::MINER_PERMIT,
+        ChainProbe::NoStake => rules::MINER_STAKE,
+        _ if probe.failure().is_some() => rules::MINER_OUTLASTS,
+        _ => rules::MINER_FOLLOWS,
     }
 }
 
@@ -42,6 +58,7 @@ pub fn audit(probe: ChainProbe) -> Audit {
     let mut audit = Audit::new(rule(probe));
     let due = match probe {
         ChainProbe::ServesAxon => "the chain has the port on which it listens",
+        _ if probe.takes_hours() => "it goes on serving, and follows the metagraph",
         _ => "refused with a status from 400 to 499",
     };
     audit.expect("exchange", json!({"outcome": due}), rule(probe)).varies = true;
@@ -52,9 +69,13 @@ pub fn review(probe: ChainProbe, answer: &Object) -> Vec<Deviation> {
     let Ok(exchange) = ChainExchange::deserialize(&answer["exchange"]) else { return Vec::new() };
     let stranger = match probe {
         ChainProbe::UnregisteredKey => "a key that is not registered",
+        ChainProbe::NoStake => "a key that has a validator permit and a stake of 0.001 TAO",
         _ => "a key that has no validator permit",
     };
-    let own = problem(&exchange, stranger).map(|message| Deviation::new("exchange", rule(probe), message));
+    // Few subnets are ever trimmed.
+    let has_stopped = matches!(exchange, ChainExchange::Lived { aftermath: Aftermath::ServesNobody, .. });
+    let broken = if has_stopped && probe != ChainProbe::Renumbered { rules::STILL_SERVES } else { rule(probe) };
+    let own = problem(&exchange, stranger).map(|message| Deviation::new("exchange", broken, message));
     let ChainExchange::Asked { afterwards: Some(failure), .. } = exchange else { return Vec::from_iter(own) };
     let stopped = format!("stopped serving ({failure}) after a request from {stranger}");
     own.into_iter().chain([Deviation::new("exchange", rules::STILL_SERVES, stopped)]).collect()
@@ -78,6 +99,15 @@ fn problem(exchange: &ChainExchange, stranger: &str) -> Option<String> {
             }
             format!("served port {} on the chain, but listens on port {listens_on}", address.port())
         }
+        ChainExchange::Lived { event, aftermath } => match aftermath {
+            Aftermath::Fine => return None,
+            Aftermath::Exited(how) => format!("after {event}, it {how}"),
+            Aftermath::ServesNobody => format!("after {event}, it lived on and served no validator for 12 hours"),
+            Aftermath::RefusesTheNew => {
+                format!("after {event}, it refused a new validator for 12 hours, as if it no longer read the metagraph")
+            }
+            Aftermath::ServesTheFormer => format!("after {event}, it went on serving that hotkey for 12 hours"),
+        },
         ChainExchange::Asked { outcome, .. } => match outcome.status() {
             Some(400..500) => return None,
             Some(status @ 500..) => {

@@ -10,11 +10,15 @@ use serde_json::Value;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 use tokio::task::JoinSet;
+use tokio_tungstenite::tungstenite::handshake::server::{Callback, ErrorResponse, Request, Response};
+use tokio_tungstenite::tungstenite::http::StatusCode;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
 
 use super::clock;
-use crate::subnet::chain::{BLOCK_TIME_MS, Chain, ChainEvent, Session};
+use super::outage::Outages;
+use crate::subnet::chain::{BLOCK_TIME_MS, Chain, ChainEvent, Failure, Session};
+use crate::subnet::scenario::FailureMode;
 
 /// Many times the longest extrinsic that a neuron sends. A longer message ends its connection.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -37,9 +41,14 @@ struct Shared {
     hurries: bool,
     /// When the block after the head is due.
     next_block_at: Mutex<Duration>,
+    outages: Mutex<Outages>,
 }
 
 impl Shared {
+    fn outages(&self) -> MutexGuard<'_, Outages> {
+        self.outages.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     fn next_block_at(&self) -> MutexGuard<'_, Duration> {
         self.next_block_at.lock().unwrap_or_else(PoisonError::into_inner)
     }
@@ -110,13 +119,17 @@ impl ChainServer {
         chain.genesis_time_ms = now_ms.saturating_sub(chain.block() * BLOCK_TIME_MS);
         let (head, next_block_at) =
             (watch::Sender::new(chain.block()), Mutex::new(clock::now() + block_time));
-        let shared = Shared { chain: Mutex::new(chain), observer, head, block_time, hurries, next_block_at };
+        let shared = Shared { chain: Mutex::new(chain), observer, head, block_time, hurries, next_block_at, outages: Mutex::default() };
         ChainServer { shared: Arc::new(shared), listeners: Mutex::default() }
     }
 
     /// Moves ahead of the clock, by as many blocks as `blocks` gives for the present one.
     pub fn leap(&self, blocks: impl FnOnce(u64) -> u64) {
         self.with(|chain| chain.advance(blocks(chain.block())));
+    }
+
+    pub fn outages(&self) -> MutexGuard<'_, Outages> {
+        self.shared.outages()
     }
 
     /// Opens a free port for one client, and gives its URL.
@@ -156,7 +169,7 @@ async fn serve(stream: TcpStream, shared: Arc<Shared>, client: Arc<str>) -> tung
     stream.set_nodelay(true)?;
     let limit = Some(MAX_MESSAGE_BYTES);
     let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
-    let handshake = tokio_tungstenite::accept_async_with_config(stream, Some(config));
+    let handshake = tokio_tungstenite::accept_hdr_async_with_config(stream, Doorkeeper(&shared), Some(config));
     let Some(mut socket) = clock::timeout(HANDSHAKE_TIMEOUT, handshake).await.transpose()? else {
         return Ok(());
     };
@@ -171,7 +184,11 @@ async fn serve(stream: TcpStream, shared: Arc<Shared>, client: Arc<str>) -> tung
             () = clock::sleep(shared.until_next_block()), if awaits_block => Vec::new(),
             message = socket.next() => match message.transpose()? {
                 Some(message @ (Message::Text(_) | Message::Binary(_))) => {
-                    answer(&shared, &client, &mut session, &message.into_data())
+                    match answer(&shared, &client, &mut session, &message.into_data()) {
+                        Ok(messages) => messages,
+                        Err(FailureMode::Mute) => break,
+                        Err(_) => return Ok(()),
+                    }
                 }
                 // The library answers pings and closing by itself.
                 Some(_) => continue,
@@ -188,14 +205,38 @@ async fn serve(stream: TcpStream, shared: Arc<Shared>, client: Arc<str>) -> tung
         }
         owed = owed.filter(|_| session.watches_an_extrinsic());
     }
+    drop(owed);
+    // Reading answers its pings, as a proxy in front of a stalled node does.
+    while socket.next().await.transpose()?.is_some() {}
+    Ok(())
 }
 
-fn answer(shared: &Shared, client: &str, session: &mut Session, message: &[u8]) -> Vec<Value> {
+/// Answers a handshake as a proxy does whose node is down, while connections are turned away.
+struct Doorkeeper<'s>(&'s Shared);
+
+impl Callback for Doorkeeper<'_> {
+    fn on_request(self, _: &Request, response: Response) -> Result<Response, ErrorResponse> {
+        let mut refusal = ErrorResponse::new(None);
+        *refusal.status_mut() = StatusCode::SERVICE_UNAVAILABLE;
+        if self.0.outages().turns_away() { Err(refusal) } else { Ok(response) }
+    }
+}
+
+/// An error is a failure that leaves no answer at all.
+fn answer(shared: &Shared, client: &str, session: &mut Session, message: &[u8]) -> Result<Vec<Value>, FailureMode> {
     shared.with(|chain| {
-        let answer = session.receive(chain, message);
-        for event in answer.events {
-            (shared.observer)(client, event);
-        }
-        answer.messages
+        let failure = shared.outages().meet(Session::call_in(chain, message));
+        let failure = match failure {
+            Some(FailureMode::Error) => Failure::InternalError,
+            Some(FailureMode::Refuse) => Failure::Refused,
+            Some(FailureMode::Lose) => Failure::Lost,
+            Some(other) => return Err(other),
+            None => {
+                let answer = session.receive(chain, message);
+                answer.events.into_iter().for_each(|event| (shared.observer)(client, event));
+                return Ok(answer.messages);
+            }
+        };
+        Ok(session.fail(chain, message, failure))
     })
 }

@@ -6,6 +6,7 @@ pub mod clock;
 pub mod delivery;
 mod head;
 pub mod miner;
+pub mod outage;
 pub mod server;
 pub mod validator;
 pub mod web;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::subnet::baseline::{Baseline, Paid};
 use crate::subnet::outputs::{Output, with_inner_values};
 use crate::subnet::scenario::layout::{self, HONEST_BESIDE_HOSTILE};
-use crate::subnet::scenario::{Comparison, MinerSpec, Scenario};
+use crate::subnet::scenario::{Comparison, Kill, MinerSpec, Round, Scenario};
 use crate::subnet::{Subnet, behaviour};
 
 /// The most hostile miners in one round.
@@ -14,12 +14,18 @@ const MOST_SLOTS: usize = 13;
 const FEW_SLOTS: usize = 4;
 /// How many values in a reply are corrupted in turn. A protocol that we know has behaviours for its inner ones.
 const MOST_VALUES: usize = 20;
+const MOST_FILES: usize = 3;
 
 /// What the calm play has shown of a validator.
 #[derive(Clone, Default)]
 pub struct Survey {
     pub baseline: Baseline,
     pub is_real_time: bool,
+    /// The files that it keeps overwriting. One with no name stands for files that it keeps making.
+    pub written_files: Vec<Option<String>>,
+    /// What the team says of its subnet.
+    pub commit_reveal: Option<bool>,
+    pub has_fixed_uids: bool,
     /// By route.
     pub outputs: BTreeMap<String, Vec<Output>>,
     /// `None` for a subnet that we do not know.
@@ -27,11 +33,17 @@ pub struct Survey {
 }
 
 impl Survey {
-    /// False for a hostile miner of another protocol, or one whose corruption fits no output. Hours pass only on a
-    /// virtual clock.
+    /// False for a hostile miner of another protocol, or one whose corruption fits no output, and for what the team's
+    /// settings rule out. Hours pass only on a virtual clock.
     pub fn applies(&self, scenario: &Scenario) -> bool {
-        let takes_hours = scenario.rounds.iter().any(|round| round.hours > 0.0 || round.until.is_some());
-        !(takes_hours && self.is_real_time)
+        let cannot_be = |round: &Round| {
+            let takes_hours = round.hours > 0.0 || round.until.is_some() || round.chain.is_some();
+            (takes_hours && self.is_real_time)
+                || (round.kill == Some(Kill::Writing) && self.written_files.is_empty())
+                || (round.commit_reveal && self.commit_reveal == Some(false))
+                || (round.trim && self.has_fixed_uids)
+        };
+        !scenario.rounds.iter().any(cannot_be)
             && layout::only_hostile(scenario).is_none_or(|miner| !self.variants(miner).is_empty())
     }
 
@@ -64,8 +76,16 @@ impl Survey {
     }
 
     /// The scenario itself. Where its miners' garbage is weighed, and there are several tasks, also one for each task
-    /// in which they spoil that alone, beside a miner that refuses it.
+    /// in which they spoil that alone, beside a miner that refuses it. Where any file is to be torn, one for each.
     pub(super) fn fitted(&self, scenario: &Scenario) -> Vec<Scenario> {
+        if let Some(at) = scenario.rounds.iter().position(|it| it.kill == Some(Kill::Writing) && it.file.is_none()) {
+            let tearing = |file: &Option<String>| {
+                let mut fitted = scenario.clone();
+                fitted.rounds[at].file.clone_from(file);
+                fitted
+            };
+            return self.written_files.iter().take(MOST_FILES).map(tearing).collect();
+        }
         let weighs_garbage = scenario.rounds.iter().any(|round| round.compare == Some(Comparison::Worthless))
             && scenario.miners().any(MinerSpec::corrupts)
             && scenario.miners().all(|miner| miner.route.is_none());

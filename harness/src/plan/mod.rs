@@ -5,6 +5,7 @@
 //! Plays come in waves, and their results are taken
 //! in order, so the outcome does not depend on which copy was quickest.
 
+mod calls;
 mod fit;
 
 pub use fit::Survey;
@@ -17,8 +18,9 @@ use crate::judge::program::{Play, Review, SOURCE_FAILS, Shown, audit, review};
 use crate::judge::{Cause, Coverage, Fault};
 use crate::subnet::chain_rules::OP;
 use crate::subnet::delivery::Delivery;
-use crate::subnet::scenario::{MinerSpec, Scenario, layout};
+use crate::subnet::scenario::{MinerSpec, Round, Scenario, layout};
 use crate::subnet::trace::{Given, Trace};
+use calls::EachCall;
 
 const GROUPS_IN_A_PLAY: usize = 6;
 /// Once a cause that fails the run has this many culprits, further ones are not worth a start each.
@@ -39,6 +41,8 @@ pub struct Job {
 enum Purpose {
     /// By the position of its case.
     Whole(usize),
+    /// The same, for a case in which the chain fails at each call in turn.
+    Calls(usize, EachCall),
     /// A group for each round but the first.
     Batch(Vec<Vec<Trial>>),
     Confirm(Cause),
@@ -117,7 +121,7 @@ impl Job {
     /// The positions of the cases that it plays.
     pub fn cases(&self) -> Vec<usize> {
         match &self.purpose {
-            Purpose::Whole(case) => vec![*case],
+            Purpose::Whole(case) | Purpose::Calls(case, _) => vec![*case],
             Purpose::Batch(groups) => groups.iter().flatten().map(|trial| trial.case).collect(),
             Purpose::Confirm(_) => Vec::new(),
         }
@@ -145,13 +149,14 @@ impl<'p> Planner<'p> {
         let (mut jobs, mut trials, mut cases) = (Vec::new(), Vec::new(), Vec::new());
         for (case, scenario) in scenarios.iter().enumerate() {
             let before = jobs.len() + trials.len();
-            match layout::only_hostile(scenario) {
-                Some(miner) => trials.extend(survey.variants(miner).into_iter().map(|miner| Trial {
+            match (layout::only_hostile(scenario), EachCall::of(scenario, &survey.baseline.calls)) {
+                (_, Some(each)) => jobs.push(Job::new(each.scenario(), Purpose::Calls(case, each))),
+                (Some(miner), _) => trials.extend(survey.variants(miner).into_iter().map(|miner| Trial {
                     case,
                     miner,
                     tries: 0,
                 })),
-                None => jobs.extend(
+                (None, None) => jobs.extend(
                     survey
                         .fitted(scenario)
                         .into_iter()
@@ -234,21 +239,32 @@ impl<'p> Planner<'p> {
                 }));
                 self.jobs.push(job);
             }
-            Purpose::Whole(case) => {
-                for shown in review.causes() {
-                    let replay = up_to(&played.scenario, shown.round);
-                    let suspicion =
-                        Suspicion { case, shown: shown.clone(), seen_in: Arc::clone(&played), replay };
-                    match shown.is_outright() {
-                        true => self.establish(case, &suspicion.shown, &played, false),
-                        false => self.suspect(suspicion),
-                    }
-                }
-                self.close(case, &review);
-            }
+            Purpose::Whole(case) => self.record_whole(case, None, &review, &played),
+            Purpose::Calls(case, each) => self.record_whole(case, Some(&each), &review, &played),
             Purpose::Batch(groups) => self.record_batch(groups, &play, &review, &played),
             Purpose::Confirm(cause) => self.record_confirmation(&cause, &review, &played),
         }
+    }
+
+    fn record_whole(&mut self, case: usize, each: Option<&EachCall>, review: &Review, played: &Arc<Played>) {
+        for shown in review.causes() {
+            let suspicion = |replay| Suspicion { case, shown: shown.clone(), seen_in: Arc::clone(played), replay };
+            let whole = suspicion(up_to(&played.scenario, shown.round));
+            match each.and_then(|each| each.narrowed_to(shown.round)) {
+                _ if shown.is_outright() => self.establish(case, shown, played, false),
+                Some(narrowed) => {
+                    self.suspect(suspicion(narrowed));
+                    self.in_groups.push(whole);
+                }
+                None => self.suspect(whole),
+            }
+        }
+        let has_only_exited = review.has_died && review.faults.iter().all(Shown::is_outright);
+        if let Some(rest) = each.filter(|_| has_only_exited).and_then(|each| each.after_an_exit(review.rounds_over)) {
+            self.cases[case].parts_left += 1;
+            self.jobs.push(Job::new(rest.scenario(), Purpose::Calls(case, rest)));
+        }
+        self.close(case, review);
     }
 
     fn record_batch(&mut self, groups: Vec<Vec<Trial>>, play: &Play, review: &Review, played: &Arc<Played>) {
@@ -336,14 +352,15 @@ impl<'p> Planner<'p> {
     /// Deals with a group whose fault has a cause that needs no further search, and says whether it did.
     fn is_explained(&mut self, group: &[Trial], shown: &Shown) -> bool {
         let cause = shown.fault.cause(OP);
-        let Some(known) = self.causes.get(&cause) else { return false };
+        let (known, suspected) = (self.causes.get(&cause), self.suspicions.get(&cause).into_iter().flatten());
         let what = cause.site.as_ref().map_or(cause.rule.clone(), |site| format!("{} at {site}", cause.rule));
-        if known.is_unprovoked || known.is_intermittent {
+        let needs_no_culprit = suspected.clone().any(|it| is_unprovoked(&it.seen_in.scenario, it.shown.round));
+        if needs_no_culprit || known.is_some_and(|known| known.is_unprovoked || known.is_intermittent) {
             self.try_again(
                 group.into(),
                 &format!("the validator kept breaking {what}, which takes no hostile miner"),
             );
-        } else if known.culprits >= ENOUGH_CULPRITS && (self.fails_the_run)(&known.fault) {
+        } else if known.is_some_and(|it| it.culprits >= ENOUGH_CULPRITS && (self.fails_the_run)(&it.fault)) {
             self.leave(
                 group,
                 &format!("the validator kept breaking {what}, so some miners were not tried apart"),
@@ -426,10 +443,7 @@ impl<'p> Planner<'p> {
         if fault.level > known.fault.level {
             *known = example();
         }
-        known.is_unprovoked |= up_to(&played.scenario, shown.round)
-            .rounds
-            .iter()
-            .all(|it| !it.restart && !it.trim && it.miners.iter().all(MinerSpec::is_honest));
+        known.is_unprovoked |= is_unprovoked(&played.scenario, shown.round);
         if self.cases[case].faults.iter().all(|it| it.cause(OP) != cause) {
             known.culprits += 1;
             self.cases[case].faults.push(fault);
@@ -452,6 +466,12 @@ fn miners(groups: &[Vec<Trial>]) -> Vec<Vec<MinerSpec>> {
 
 fn batch(survey: &Survey, groups: &[Vec<Trial>]) -> Job {
     Job::new(survey.seated(&miners(groups)), Purpose::Batch(groups.into()))
+}
+
+/// Whether nothing but time has passed up to the end of this round, among honest miners.
+fn is_unprovoked(scenario: &Scenario, round: usize) -> bool {
+    let is_calm = |it: &Round| !it.restart && !it.trim && it.chain.is_none() && !it.commit_reveal;
+    scenario.rounds[..=round].iter().all(|it| is_calm(it) && it.miners.iter().all(MinerSpec::is_honest))
 }
 
 /// Whether the result could come of what the process had played before.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::scenario::ChainCall;
 use super::trace::seconds;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -34,6 +35,9 @@ pub struct Baseline {
     /// Whether it was seen to forget a miner at once when its UID goes to a new hotkey.
     #[serde(default)]
     pub forgets_old_hotkeys: bool,
+    /// The calls to the chain that it keeps making.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub calls: Vec<ChainCall>,
     /// From its start until honest miners are paid.
     pub warm_up: Span,
     /// From a miner's first reply until that shows in the weights.

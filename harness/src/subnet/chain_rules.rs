@@ -27,8 +27,17 @@ rules! {
         "Harm that the trace shows: worthless work earns as much as honest work",
         "Miners are paid for doing nothing.";
     KEEPS_SCORES: Should "chain.validator.keeps-scores",
-        "A validator whose weights rest on earlier passes still has those scores after it is stopped with Ctrl-C and started again.",
+        "A validator whose weights rest on earlier passes still has those scores after it is stopped or killed, and started again.",
         "Our reading", "Each restart wipes out what the miners have earned.";
+    OUTLASTS: Should "chain.validator.chain-failures",
+        "A validator does not exit when a call to the chain fails.",
+        "Our reading; a supervisor would start it again", "It sets no weights until it is started again, and loses what it had not saved.";
+    OWN_CONNECTION: Should "chain.validator.shared-connection",
+        "No two threads of a validator use one connection to the chain at once.",
+        "Our reading; a stock SDK 10.5 `Subtensor` raises ConcurrencyError", "Calls fail whenever an extrinsic waits for its block.";
+    PERMIT_HOLDERS: Should "chain.validator.permit-holders",
+        "A miner with a validator permit and little stake is asked and paid like any other.",
+        "Our reading; the chain gives a permit to each of its 64 largest stakes", "A miner that stakes what it earns is shut out.";
     DESCRIPTORS: Should "chain.validator.descriptors",
         "A validator's open descriptors do not grow with its passes.",
         "Our reading", "It runs out of descriptors, and can then ask no miner.";

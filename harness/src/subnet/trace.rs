@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::baseline::Baseline;
 use super::control::Control;
-use super::scenario::is_default;
+use super::scenario::{ChainCall, FailureMode, is_default};
 use crate::model::{Level, Reply, Rule};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,6 +36,12 @@ pub struct Conditions {
     /// The process had played another scenario, whose miners lost their UIDs as this one began.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_reused: bool,
+    /// In blocks. Older traces lack it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tempo: u16,
+    /// The team says that its subnet takes weights only by commit and reveal.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub needs_commits: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -101,6 +107,23 @@ pub enum Event {
         item: String,
     },
     Submitted(Weights),
+    /// In the calm play: it has made this call to the chain twice since it first asked a miner.
+    Called(ChainCall),
+    /// Without a call, a connection was turned away.
+    ChainFailed {
+        how: FailureMode,
+        call: Option<String>,
+    },
+    /// Its log says that two threads used one connection to the chain.
+    Collided,
+    /// The last of the miners that serve has passed the activity cutoff.
+    TurnedInactive,
+    /// It is to be killed at the next moment that the coming round names.
+    Armed,
+    /// It was killed with this file half written.
+    Torn {
+        file: String,
+    },
     /// It printed a traceback.
     Raised(LastWords),
     /// `how` is as in "exited with status 1".
@@ -163,6 +186,9 @@ pub struct Weights {
     /// The chain's name for why it did not take them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub refusal: Option<String>,
+    /// They were committed, and we cannot open the commit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_unreadable: bool,
 }
 
 /// What a program's log says of an error.

@@ -90,7 +90,7 @@ impl Policy {
             is_real_time: false,
             baseline: survey::baseline(&play, tasks, pause),
             outputs: self.routes.iter().map(outputs).collect(),
-            protocol: None,
+            ..Survey::default()
         }
     }
 
@@ -127,6 +127,7 @@ impl Policy {
                     run.record(Event::Closed);
                     return run.trace;
                 }
+                Step::Arm(_) => run.record(Event::Armed),
                 Step::NextRound => run.begin(&scenario.rounds[play.seen.len()]),
                 Step::Wait(_) => run.pass(scenario, play.seen.len() - 1),
             }
@@ -233,6 +234,6 @@ impl Simulation {
         let (uids, weights): (Vec<u16>, Vec<u16>) = scaled.filter(|(_, weight)| *weight > 0).unzip();
         let refusal =
             self.policy.refusal.or(uids.is_empty().then_some("WeightVecLengthIsLow")).map(Into::into);
-        self.record(Event::Submitted(Weights { uids, weights, refusal }));
+        self.record(Event::Submitted(Weights { uids, weights, refusal, is_unreadable: false }));
     }
 }

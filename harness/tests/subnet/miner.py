@@ -9,6 +9,7 @@ from protocol import SortNumbers
 from settings import read_config
 
 SYNC_SECONDS = 60
+LEAST_STAKE = 1000
 
 
 class Miner:
@@ -20,10 +21,14 @@ class Miner:
         self.axon = bt.Axon(wallet=self.wallet, config=config)
 
     async def blacklist(self, synapse: SortNumbers) -> Tuple[bool, str]:  # noqa: UP006
-        if synapse.dendrite.hotkey not in self.metagraph.hotkeys:
+        metagraph = self.metagraph
+        if synapse.dendrite.hotkey not in metagraph.hotkeys:
             return True, "not registered"
-        if not self.metagraph.validator_permit[self.metagraph.hotkeys.index(synapse.dendrite.hotkey)]:
+        uid = metagraph.hotkeys.index(synapse.dendrite.hotkey)
+        if not metagraph.validator_permit[uid]:
             return True, "no validator permit"
+        if metagraph.S[uid] < LEAST_STAKE:
+            return True, "too little stake"
         return False, "a validator"
 
     async def forward(self, synapse: SortNumbers) -> SortNumbers:
@@ -37,7 +42,10 @@ class Miner:
         self.axon.start()
         while True:
             time.sleep(SYNC_SECONDS)
-            self.metagraph.sync(subtensor=self.subtensor)
+            try:
+                self.metagraph = self.subtensor.metagraph(self.config.netuid)
+            except Exception:
+                bt.logging.warning("the chain cannot be read")
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ use super::play::Play;
 use super::round::{PlayedRound, in_words};
 use crate::judge::{Fault, FaultKind};
 use crate::model::general;
+use crate::subnet::chain_rules::{OUTLASTS, OWN_CONNECTION};
 use crate::subnet::trace::LastWords;
 
 /// A traceback this long before the last request may still be what ended the loop.
@@ -24,6 +25,7 @@ pub fn silence_ends(play: &Play) -> Option<Duration> {
     let round = play.latest().filter(|round| round.has_a_good_miner())?;
     let before = round.previous().filter(|it| !it.has_a_good_miner()).map(|_| round.seen.start);
     let since = play.last_request.max(before).unwrap_or_default().max(play.started);
+    let since = since.max(round.seen.failure.as_ref().map_or(since, |failure| failure.last));
     // It may ask its stalling miners one after another, and those that it does not reach are not seen.
     let deadline = Some(play.baseline.deadline).filter(|it| *it < ENDLESS_DEADLINE).unwrap_or_default();
     Some(since + 2 * deadline + play.never())
@@ -32,6 +34,8 @@ pub fn silence_ends(play: &Play) -> Option<Duration> {
 pub fn of(play: &Play) -> Option<Ending> {
     if let Some(reason) = &play.given_up {
         return Some(Ending::NoVerdict(reason.clone()));
+    } else if let Some(fault) = exit_over_the_chain(play) {
+        return Some(Ending::Death(fault, true));
     } else if play.has_quit_over_a_jump {
         let reason =
             "the validator exited when its clock jumped ahead, as a watchdog would make it; try --real-time";
@@ -63,6 +67,19 @@ pub fn of(play: &Play) -> Option<Ending> {
         }
         None => Ending::Death(death(&what, words, &round), words.is_some()),
     })
+}
+
+/// A supervisor would start it again, and the chain would by then be well.
+fn exit_over_the_chain(play: &Play) -> Option<Fault> {
+    let ((how, _), round) = play.exit.as_ref().zip(play.latest())?;
+    let error = play.last_traceback.as_ref().and_then(|(_, words)| words.error.as_ref());
+    let rule = match round.recent_failure() {
+        Some(_) => OUTLASTS,
+        None if round.seen.has_collided && error.is_some_and(|it| it.contains("ConcurrencyError")) => OWN_CONNECTION,
+        None => return None,
+    };
+    let error = error.map(|error| format!(": {error}")).unwrap_or_default();
+    Some(Fault::new(FaultKind::Mismatch, rule, "$", format!("the validator {how} {}{error}", round.occasion())))
 }
 
 fn death(what: &str, words: Option<&LastWords>, round: &PlayedRound) -> Fault {

@@ -6,13 +6,16 @@ use super::thresholds::{LEAST_PASSES, PASSES_TO_BE_MISSED, PASSES_TO_SETTLE};
 use crate::subnet::baseline::{Paid, Span};
 use crate::subnet::scenario::{Comparison, MinerSpec};
 
+pub const NEEDS_A_COMMIT: &str = "CommitRevealEnabled";
+
 fn unheard<'a>(round: &PlayedRound<'a>) -> Vec<&'a MinerSpec> {
     round.awaited().filter(|miner| round.first_heard(miner).is_none()).collect()
 }
 
-/// One that has failed may be shunned, and one that was asked need not be asked on every route.
+/// One that has failed may be shunned, and one that was asked need not be asked on every route. One with stake has a
+/// rule of its own.
 fn is_owed_a_request(round: &PlayedRound, miner: &MinerSpec) -> bool {
-    round.has_a_clean_record(miner) && round.requests_to(miner).is_empty()
+    miner.stake == 0 && round.has_a_clean_record(miner) && round.requests_to(miner).is_empty()
 }
 
 /// Whether the miners that have yet to be heard are left out by the validator's own choice.
@@ -51,11 +54,12 @@ pub fn asks_its_miners(round: &PlayedRound) -> Option<Status> {
         && round.has_waited(round.seen.start, Span { passes: 0.0, ..least * 2 });
     Some(match missed.filter(|_| is_lost || round.has_waited(round.seen.start, least)) {
         Some(miner) => round.never_did(format!(
-            "{miner} {}, and was not asked in {}, while the validator asked the others {:.0} times and set weights {} times",
+            "{miner} {}, and was not asked in {}, while the validator asked the others {:.0} times and set weights {} times{}",
             round.arrival(miner),
             in_words(length.time),
             length.passes,
-            round.seen.submissions.len()
+            round.seen.submissions.len(),
+            round.upheaval().map(|it| format!("; this was {it}")).unwrap_or_default()
         )),
         None => Status::Pending("ask its miners"),
     })
@@ -71,6 +75,7 @@ pub fn sets_weights(round: &PlayedRound) -> Option<Status> {
         return None;
     }
     let (heard, calm) = (round.all_heard()?.max(round.time_was_up()?), &round.play.baseline);
+    let heard = heard.max(round.seen.failure.as_ref().map_or(heard, |failure| failure.last));
     let lag = if round.awaited().all(MinerSpec::is_honest) { Span::default() } else { calm.lag };
     // One of the two is what it goes by, and the other may differ from one round to the next.
     let has_scored = |at| {
@@ -102,6 +107,9 @@ pub fn weights_are_accepted(round: &PlayedRound) -> Option<Status> {
         false => &round.seen.submissions,
     };
     Some(match submissions.iter().find_map(|submission| submission.refusal.as_ref()) {
+        Some(refusal) if refusal.starts_with(NEEDS_A_COMMIT) => Status::Broken(format!(
+            "it sets weights without a commit, which the chain refuses once commit-reveal is on, as it is by default: {refusal}"
+        )),
         Some(refusal) => {
             Status::Broken(format!("the chain refused its weights {}: {refusal}", round.occasion()))
         }
@@ -124,5 +132,7 @@ pub fn is_warming_up(round: &PlayedRound) -> bool {
         && !round.spec.brief
         && round.has_a_good_miner()
         && !has_paid
+        && !round.play.has_unreadable_weights()
+        && round.seen.submissions.iter().all(|it| it.refusal.is_none())
         && !round.length().covers(round.time_to_pay() + Span::passes(PASSES_TO_SETTLE))
 }

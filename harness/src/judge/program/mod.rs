@@ -4,9 +4,11 @@
 //! scenario when a round is over.
 
 mod ending;
+mod failure;
 mod inheritance;
 mod liveness;
 mod newcomer;
+mod permit;
 mod play;
 mod resources;
 mod restart;
@@ -27,8 +29,9 @@ use crate::json::value::Object;
 use crate::model::{Audit, Level, Reply, Rule, general};
 use crate::subnet::chain_rules as rules;
 use crate::subnet::delivery::Delivery;
-use crate::subnet::scenario::{Comparison, MinerSpec, Scenario};
+use crate::subnet::scenario::{Comparison, Kill, MinerSpec, Round, Scenario};
 use crate::subnet::trace::Trace;
+use Rounds::{All, Watching, Weighing, With};
 use ending::Ending;
 
 /// What one check makes of one round.
@@ -49,32 +52,55 @@ pub enum Status {
 /// `None` where the round gives a check nothing to look at.
 type Check = (&'static Rule, fn(&PlayedRound) -> Option<Status>);
 
-/// Every check, with the comparison that calls for it if it is not made in every round.
-static CHECKS: [(Option<Comparison>, Check); 11] = [
-    (None, (rules::ASKS_MINERS, liveness::asks_its_miners)),
-    (None, (rules::ASKS_MINERS, liveness::lasts_its_time)),
-    (None, (rules::SETS_WEIGHTS, liveness::sets_weights)),
-    (None, (rules::VALID_WEIGHTS, liveness::weights_are_accepted)),
-    (Some(Comparison::Newcomer), (wire::KEEPS_ANSWERS, newcomer::is_paid)),
-    (Some(Comparison::Worthless), (rules::PAYS_FOR_WORK, worthless::earn_less)),
-    (Some(Comparison::Inheritance), (rules::NEW_HOTKEY, inheritance::starts_afresh)),
-    (Some(Comparison::Restart), (rules::KEEPS_SCORES, restart::keeps_scores)),
-    (Some(Comparison::Descriptors), (rules::DESCRIPTORS, resources::leaks_no_descriptors)),
-    (Some(Comparison::Descriptors), (wire::MEMORY, resources::leaks_no_memory)),
-    (Some(Comparison::Crowd), (rules::POOL, resources::starves_nobody)),
+/// Which rounds call for a check.
+#[derive(Clone, Copy)]
+enum Rounds {
+    All,
+    /// Those that [compare](Round::compare) this in the weights.
+    Weighing(Comparison),
+    /// Those that compare this, for which no weights are needed.
+    Watching(Comparison),
+    With(fn(&Round) -> bool),
+}
+
+static CHECKS: &[(Rounds, Check)] = &[
+    (All, (rules::ASKS_MINERS, liveness::asks_its_miners)),
+    (All, (rules::ASKS_MINERS, liveness::lasts_its_time)),
+    (All, (rules::SETS_WEIGHTS, liveness::sets_weights)),
+    (All, (rules::VALID_WEIGHTS, liveness::weights_are_accepted)),
+    (All, (rules::OWN_CONNECTION, failure::shares_no_connection)),
+    (With(|round| round.chain.is_some()), (rules::OUTLASTS, failure::outlasts_it)),
+    (With(|round| round.honest().any(|it| it.stake > 0)), (rules::PERMIT_HOLDERS, permit::is_asked_and_paid)),
+    (Weighing(Comparison::Newcomer), (wire::KEEPS_ANSWERS, newcomer::is_paid)),
+    (Weighing(Comparison::Worthless), (rules::PAYS_FOR_WORK, worthless::earn_less)),
+    (Weighing(Comparison::Inheritance), (rules::NEW_HOTKEY, inheritance::starts_afresh)),
+    (Weighing(Comparison::Restart), (rules::KEEPS_SCORES, restart::keeps_scores)),
+    (Watching(Comparison::Descriptors), (rules::DESCRIPTORS, resources::leaks_no_descriptors)),
+    (Watching(Comparison::Descriptors), (wire::MEMORY, resources::leaks_no_memory)),
+    (Watching(Comparison::Crowd), (rules::POOL, resources::starves_nobody)),
 ];
+const UNREADABLE: &str = "the validator's weights are committed, and can be read only on the virtual clock";
 /// Once one of these is broken, the other checks would wait in vain.
 static VITAL: [&Rule; 3] = [rules::ASKS_MINERS, rules::SETS_WEIGHTS, wire::KEEPS_ANSWERS];
 
-fn checks(comparison: Option<Comparison>) -> impl Iterator<Item = Check> {
-    CHECKS
-        .iter()
-        .filter(move |(wanted, _)| wanted.is_none() || *wanted == comparison)
-        .map(|(_, check)| *check)
+fn checks(round: &Round) -> impl Iterator<Item = &'static (Rounds, Check)> {
+    CHECKS.iter().filter(|(rounds, _)| match *rounds {
+        All => true,
+        Weighing(wanted) | Watching(wanted) => round.compare == Some(wanted),
+        With(is_so) => is_so(round),
+    })
 }
 
 fn statuses(round: &PlayedRound) -> Vec<(&'static Rule, Status)> {
-    checks(round.spec.compare).filter_map(|(rule, check)| Some((rule, check(round)?))).collect()
+    let status = |&(rounds, (rule, check)): &(Rounds, Check)| {
+        let needs_weights = matches!(rounds, Weighing(_)) || rule == rules::VALID_WEIGHTS;
+        match check(round) {
+            Some(broken @ Status::Broken(_)) if rule == rules::VALID_WEIGHTS => Some((rule, broken)),
+            _ if needs_weights && round.play.has_unreadable_weights() => Some((rule, Status::Untested(UNREADABLE))),
+            status => Some((rule, status?)),
+        }
+    };
+    checks(round.spec).filter_map(status).collect()
 }
 
 /// What whoever plays a scenario is to do.
@@ -82,6 +108,8 @@ fn statuses(round: &PlayedRound) -> Vec<(&'static Rule, Status)> {
 pub enum Step {
     /// For the validator to do this.
     Wait(&'static str),
+    /// Get ready to kill it at this moment.
+    Arm(Kill),
     NextRound,
     Stop,
 }
@@ -99,7 +127,11 @@ pub fn next_step(play: &Play) -> Step {
             _ => {}
         }
     }
-    awaited.map_or(if next.is_some_and(|it| !it.control) { Step::NextRound } else { Step::Stop }, Step::Wait)
+    match (awaited, next.filter(|next| !next.control)) {
+        (Some(what), _) if round.seen.killed.is_none() => Step::Wait(what),
+        (_, Some(next)) => next.kill.map_or(Step::NextRound, |kill| failure::step_towards(&round, kill)),
+        (_, None) => Step::Stop,
+    }
 }
 
 /// A fault, and where it showed.
@@ -129,6 +161,7 @@ pub struct Review {
     pub rounds_over: usize,
     /// Why the scenario was not seen to its end, unless a fault ended it.
     pub undecided: Option<String>,
+    pub has_died: bool,
 }
 
 /// The rules that are put to the test just by the validator's hearing from this miner.
@@ -141,7 +174,7 @@ fn rules_tested_by(miner: &MinerSpec) -> impl Iterator<Item = &'static Rule> {
 pub fn audit(scenario: &Scenario) -> Audit {
     let mut audit = Audit::new(general::NO_CRASH);
     let judged_in_full = scenario.rounds.iter().filter(|round| round.compare != Some(Comparison::Crowd));
-    audit.exercises.extend(judged_in_full.flat_map(|round| checks(round.compare)).map(|(rule, _)| rule));
+    audit.exercises.extend(judged_in_full.flat_map(checks).map(|(_, (rule, _))| *rule));
     audit.exercises.extend(
         scenario.rounds.iter().any(|it| it.compare == Some(Comparison::Crowd)).then_some(rules::POOL),
     );
@@ -164,7 +197,7 @@ pub fn review(play: &Play) -> Review {
                 Status::Undecided(reason) => (review.undecided, is_over) = (Some(reason), false),
                 Status::Suspect => is_in_doubt = true,
                 Status::Broken(message) => {
-                    let is_plain = [rules::VALID_WEIGHTS, rules::POOL].contains(&rule);
+                    let is_plain = [rules::VALID_WEIGHTS, rules::POOL, rules::OWN_CONNECTION].contains(&rule);
                     review.add(&round, Fault::new(FaultKind::Mismatch, rule, "$", message), None, is_plain);
                 }
             }
@@ -200,7 +233,7 @@ pub fn review(play: &Play) -> Review {
             review.undecided = Some(reason);
         }
         (Some(Ending::Death(fault, is_plain)), Some(round)) => {
-            (review.rounds_over, review.undecided) = (round.index, None);
+            (review.rounds_over, review.undecided, review.has_died) = (round.index, None, true);
             review.add(&round, fault, None, is_plain);
         }
         _ => {}
@@ -216,8 +249,11 @@ impl Review {
             // A stock dendrite reads the whole flood, and the others' replies wait meanwhile.
             fault = Fault::new(fault.kind, wire::SIZE_CAP, "$", fault.message);
         }
-        if round.so_far().any(|earlier| earlier.spec.trim) {
-            // Only an owner who lowers the subnet's size brings this about, and few ever do.
+        // Few owners ever trim their subnet, and whoever starts a validator sees that it did not get going.
+        let is_rare = |it: PlayedRound| it.spec.trim || it.seen.failure.as_ref().is_some_and(|it| it.is_at_start);
+        // The team's own subnet may have commit-reveal off.
+        let may_not_apply = fault.message.contains(liveness::NEEDS_A_COMMIT) && !round.play.conditions.needs_commits;
+        if round.so_far().any(is_rare) || may_not_apply {
             fault.level = fault.level.min(Level::Should);
         }
         if fault.level > Level::Open {
@@ -227,7 +263,7 @@ impl Review {
 
     /// Whether the play was seen to its end, and nothing in it can have left a mark on the validator.
     pub fn is_clean(&self) -> bool {
-        self.undecided.is_none() && self.faults.iter().all(Shown::is_outright)
+        self.undecided.is_none() && !self.has_died && self.faults.iter().all(Shown::is_outright)
     }
 
     /// Each cause once.

@@ -6,7 +6,8 @@ use std::time::Duration;
 use super::round::PlayedRound;
 use crate::judge::observed;
 use crate::subnet::baseline::Baseline;
-use crate::subnet::scenario::Scenario;
+use crate::subnet::chain::BLOCK_TIME_MS;
+use crate::subnet::scenario::{ChainCall, FailureMode, Kill, MAX_CHAIN_UID, Scenario};
 use crate::subnet::trace::{Conditions, Event, Given, LastWords, Timed, Trace, Violation, Weights};
 
 /// Sooner than a mock miner replies.
@@ -28,17 +29,18 @@ pub struct SubmittedWeights {
     total: f64,
     /// Only a refusal that the validator may be to blame for.
     pub refusal: Option<String>,
+    pub is_unreadable: bool,
 }
 
 impl SubmittedWeights {
-    fn of(at: Duration, Weights { uids, weights, refusal }: &Weights) -> SubmittedWeights {
+    fn of(at: Duration, Weights { uids, weights, refusal, is_unreadable }: &Weights) -> SubmittedWeights {
         let taken = uids.iter().copied().zip(weights.iter().copied()).filter(|_| refusal.is_none());
         let weights: BTreeMap<u16, u16> = taken.collect();
         // The SDK sends an empty list for a validator that has nobody to pay.
-        let refusal = refusal.as_ref().filter(|_| !uids.is_empty());
+        let refusal = refusal.as_ref().filter(|_| !uids.is_empty() || *is_unreadable);
         let refusal = refusal
             .map(|it| format!("{it}, for the UIDs {}", crate::text::excerpt(&format!("{uids:?}"), 120)));
-        SubmittedWeights { at, total: weights.values().copied().map(f64::from).sum(), weights, refusal }
+        SubmittedWeights { at, total: weights.values().copied().map(f64::from).sum(), weights, refusal, is_unreadable: *is_unreadable }
     }
 
     pub fn weight(&self, uid: u16) -> u16 {
@@ -69,6 +71,23 @@ pub struct Seen {
     pub hang_ups: Vec<Duration>,
     /// The latest thing that the mock chain lacked.
     pub lacking: Option<String>,
+    pub failure: Option<SeenFailure>,
+    pub has_collided: bool,
+    pub turned_inactive: Option<Duration>,
+    /// Since when it was to be killed, and what it was doing once that moment had come.
+    pub armed: Option<Duration>,
+    pub killed: Option<String>,
+}
+
+/// The chain's failing in one round.
+#[derive(Clone, Debug)]
+pub struct SeenFailure {
+    pub how: FailureMode,
+    /// The first, as in "the chain lost `set_weights`".
+    pub what: String,
+    pub last: Duration,
+    /// The process had yet to ask a miner.
+    pub is_at_start: bool,
 }
 
 pub struct Play<'s> {
@@ -91,6 +110,7 @@ pub struct Play<'s> {
     /// It exited with no error as soon as the clock had jumped, as a watchdog of its own would make it.
     pub has_quit_over_a_jump: bool,
     last_jump: Option<Duration>,
+    pub calls: Vec<ChainCall>,
     pub given_up: Option<String>,
     events_taken: usize,
 }
@@ -112,6 +132,7 @@ impl<'s> Play<'s> {
             exit: None,
             has_quit_over_a_jump: false,
             last_jump: None,
+            calls: Vec::new(),
             given_up: None,
             events_taken: 0,
         };
@@ -142,7 +163,12 @@ impl<'s> Play<'s> {
                 }
                 self.seen.push(Seen { start: at, ..Seen::default() });
             }
+            // Miners that the scenario does not list only make up the team's numbers.
+            Event::Asked(asked) if asked.uid > MAX_CHAIN_UID => self.last_request = Some(at),
             Event::Asked(asked) => {
+                if self.next_kill() == Some(Kill::WaitingForMiner) {
+                    self.seen.last_mut()?.killed = Some("while it waited for a miner".into());
+                }
                 let (seen, route) = (self.seen.get_mut(asked.round)?, asked.route.clone());
                 self.last_request = Some(at);
                 seen.failed_replies += usize::from(asked.given == Given::Failed);
@@ -173,6 +199,18 @@ impl<'s> Play<'s> {
             Event::Submitted(weights) => {
                 self.seen.last_mut()?.submissions.push(SubmittedWeights::of(at, weights))
             }
+            Event::Called(call) => self.calls.push(call.clone()),
+            Event::ChainFailed { call: Some(call), .. } if self.next_kill() == Some(Kill::WaitingForChain) => {
+                self.seen.last_mut()?.killed = Some(format!("while it waited for the chain to answer `{call}`"))
+            }
+            &Event::ChainFailed { how, ref call } => {
+                let (what, is_at_start) = (how.in_words(call.as_deref()), self.last_request <= Some(self.started));
+                self.seen.last_mut()?.failure.get_or_insert(SeenFailure { how, what, last: at, is_at_start }).last = at;
+            }
+            Event::Collided => self.seen.last_mut()?.has_collided = true,
+            Event::TurnedInactive => self.seen.last_mut()?.turned_inactive = Some(at),
+            Event::Armed => self.seen.last_mut()?.armed = Some(at),
+            Event::Torn { file } => self.seen.last_mut()?.killed = Some(format!("with `{file}` half written")),
             Event::Raised(words) => {
                 self.last_traceback = Some((at, words.clone()));
                 let lacking = &mut self.seen.last_mut()?.lacking;
@@ -190,6 +228,15 @@ impl<'s> Play<'s> {
             Event::ReadFlood { .. } | Event::Reported { .. } | Event::Replayed { .. } | Event::Closed => {}
         }
         Some(())
+    }
+
+    /// The moment that is being waited for, if any is.
+    fn next_kill(&self) -> Option<Kill> {
+        self.seen.last()?.armed.and(self.scenario.rounds.get(self.seen.len())?.kill)
+    }
+
+    pub fn has_unreadable_weights(&self) -> bool {
+        self.seen.iter().any(|seen| seen.submissions.last().is_some_and(|it| it.is_unreadable))
     }
 
     pub fn rounds(&self) -> impl DoubleEndedIterator<Item = PlayedRound<'_>> + Clone {
@@ -217,12 +264,13 @@ impl<'s> Play<'s> {
 
     /// How long something has to stay undone for "it never did". In real time we only stop waiting then.
     pub fn never(&self) -> Duration {
-        use super::thresholds::{GAPS_FOR_NEVER, NEVER};
+        use super::thresholds::{EPOCHS_FOR_NEVER, GAPS_FOR_NEVER, NEVER};
         match (self.conditions.is_real_time, &self.conditions.baseline) {
             (true, None) => self.conditions.real_patience,
             (true, Some(calm)) => self.conditions.real_patience + 2 * calm.longest_gap,
             (false, _) => {
-                NEVER.max(GAPS_FOR_NEVER * self.longest_gap().saturating_sub(self.baseline.longest_jump))
+                let epochs = Duration::from_millis(EPOCHS_FOR_NEVER * u64::from(self.conditions.tempo) * BLOCK_TIME_MS);
+                NEVER.max(epochs).max(GAPS_FOR_NEVER * self.longest_gap().saturating_sub(self.baseline.longest_jump))
             }
         }
     }

@@ -59,7 +59,8 @@ fn in_control(round: &PlayedRound) -> Option<Status> {
             }
             None => Status::Pending("set weights"),
             Some(submission) if pays_any(round, submission, &lapsed) => Status::Broken(format!(
-                "after a restart, {} had lost all that it had earned; with no restart, a miner that starts to refuse keeps a part",
+                "{}, {} had lost all that it had earned; with no restart, a miner that starts to refuse keeps a part",
+                restarted.occasion(),
                 forgotten[0]
             )),
             Some(_) => {

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::Status;
-use super::play::{Play, Seen, SeenRequest, SubmittedWeights};
+use super::play::{Play, Seen, SeenFailure, SeenRequest, SubmittedWeights};
 use super::thresholds::{LONGEST_WARM_UP, REQUESTS_TO_FIND_A_PLACE};
 use crate::subnet::baseline::{Paid, Span};
-use crate::subnet::scenario::{Edge, MinerSpec, Round};
+use crate::subnet::scenario::{Edge, FailureMode, MinerSpec, Round};
 use crate::subnet::trace::Given;
 
 const MINERS_NAMED: usize = 3;
@@ -78,6 +78,16 @@ impl<'a> PlayedRound<'a> {
         let crossed = if self.spec.until.is_some() { self.seen.crossed? } else { self.seen.start };
         let lasted = self.seen.start + Duration::from_secs_f64(self.spec.hours * 3600.0);
         Some(crossed.max(lasted)).filter(|moment| *moment <= self.end())
+    }
+
+    /// The chain's failing in this round or the one before, unless the process has been started since.
+    pub fn recent_failure(&self) -> Option<&'a SeenFailure> {
+        self.seen.failure.as_ref().or(self.previous().filter(|_| !self.spec.restart).and_then(|it| it.seen.failure.as_ref()))
+    }
+
+    /// Whether connections were being turned away, and no weights have come since.
+    pub fn is_in_an_outage(&self) -> bool {
+        self.seen.failure.as_ref().is_some_and(|it| it.how == FailureMode::TurnAway && self.submissions_after(it.last).is_empty())
     }
 
     /// How long it may take to pay a miner, with room to spare.
@@ -184,15 +194,41 @@ impl<'a> PlayedRound<'a> {
         }
     }
 
+    /// What has lately happened to the validator or its chain, as the end of a sentence.
+    pub fn upheaval(&self) -> Option<String> {
+        let killed = self.previous().and_then(|before| before.seen.killed.as_ref());
+        if let Some(failure) = self.recent_failure() {
+            Some(format!("after {}{}", failure.what, if failure.is_at_start { " during its start" } else { "" }))
+        } else if self.spec.kill.is_some() {
+            Some(killed.map_or("after it was killed".into(), |when| format!("after it was killed {when}")))
+        } else if self.stopped_at_the_cutoff() {
+            Some("once its miners had been registered for longer than the activity cutoff, so that `active` was false for them".into())
+        } else {
+            None
+        }
+    }
+
+    /// Whether its last request, or its last weights, came about when the miners turned inactive.
+    fn stopped_at_the_cutoff(&self) -> bool {
+        let (gap, last_weights) = (2 * self.play.longest_gap(), self.so_far().flat_map(|it| it.seen.submissions.iter().rfind(|it| !it.weights.is_empty())).last());
+        let turned = self.so_far().find_map(|round| round.seen.turned_inactive).filter(|at| *at + self.play.never() / 2 < self.end());
+        let last = [self.play.last_request, last_weights.map(|it| it.at)].into_iter().flatten().min();
+        turned.zip(last).is_some_and(|(turned, last)| turned.abs_diff(last) <= gap) && self.seen.turned_inactive.is_some()
+    }
+
     /// What sets this round apart, as the end of a sentence: "with UID 5 (null-axon) among its miners".
     pub fn occasion(&self) -> String {
         let hostile: Vec<&MinerSpec> = self.spec.miners.iter().filter(|miner| !miner.is_honest()).collect();
         let mut named: Vec<String> = hostile.iter().take(MINERS_NAMED).map(ToString::to_string).collect();
         named
             .extend((hostile.len() > MINERS_NAMED).then(|| format!("{} more", hostile.len() - MINERS_NAMED)));
+        if let Some(upheaval) = self.upheaval() {
+            return upheaval;
+        }
         match self.awaited().last() {
             _ if self.spec.restart => "after a restart".into(),
-            _ if self.spec.trim => "after the subnet lost its last UIDs".into(),
+            _ if self.spec.trim => "after a trim removed UIDs".into(),
+            _ if self.spec.commit_reveal => "with commit-reveal on".into(),
             _ if !hostile.is_empty() => format!("with {} among its miners", named.join(", ")),
             _ if self.spec.until == Some(Edge::Epoch) => "around the end of an epoch".into(),
             _ if self.spec.until == Some(Edge::Hour) => "around the turn of the hour".into(),

@@ -121,6 +121,7 @@ fn paid(play: &Play) -> Paid {
     let Some(round) = play.rounds().next() else { return Paid::Unknown };
     let pays_each = |it: &SubmittedWeights| round.spec.miners.iter().all(|miner| round.pays(it, miner.uid));
     match first_paid(&round) {
+        _ if play.has_unreadable_weights() => Paid::Nobody,
         _ if round.seen.submissions.iter().any(pays_each) => Paid::Each,
         Some(first) if round.length().covers(first * 2 + Span::passes(PASSES_TO_BE_MISSED)) => Paid::Some,
         None if round.has_waited(round.seen.start, Span { passes: LONGEST_WARM_UP, time: TIME_TO_SCORE }) => {
@@ -203,6 +204,7 @@ pub fn baseline(play: &Play, task_routes: Vec<String>, pause: Duration) -> Basel
             first.is_some_and(|it| it.share(REFUSER) >= LESS * it.share(PEER))
         }),
         forgets_old_hotkeys: rounds.get(3).is_some_and(forgets) && ending::of(play).is_none(),
+        calls: play.calls.clone(),
         warm_up,
         lag: lags.flatten().fold(of_newcomer.unwrap_or(warm_up), Span::max),
     }

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 // "It never did" is evidence once the program's own clock has run for all of these.
 
-/// Ten epochs of 360 blocks are twelve hours too.
 pub const NEVER: Duration = Duration::from_hours(12);
+pub const EPOCHS_FOR_NEVER: u64 = 10;
 pub const GAPS_FOR_NEVER: u32 = 5;
 /// Before its gaps are known. A validator may ask once a day.
 pub const UNKNOWN_GAP: Duration = Duration::from_hours(10);

@@ -1,26 +1,32 @@
-//! The chain on which a program finds its miners, and what its calls leave in the trace.
+//! The chain on which a program finds its miners.
+//!
+//! A scenario and its trace call a miner by one UID throughout. The chain may have it at another: after a trim, beside
+//! the team's fixed hotkeys, or where the process has played before.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use super::{Miners, Recorder, World, lock};
+use super::observer::observer;
+use super::{FIRST_EXTRA_MINER, Miners, SubnetSettings, World, lock};
 use crate::bittensor::keys::Key;
 use crate::mock::chain::ChainServer;
-use crate::subnet::chain::{self, AccountId, Call, Chain, Neuron, Refusal, SubtensorError, blake2_256};
-use crate::subnet::scenario::MAX_CHAIN_UID;
-use crate::subnet::trace::{Event, Weights};
-use crate::text::excerpt;
+use crate::subnet::chain::{AccountId, Chain, Neuron, RAO_PER_TAO, blake2_256};
+use crate::subnet::scenario::{MAX_CHAIN_UID, Round};
 
-/// Scenarios have no UID from here on, so these stand for the neurons that an earlier play has left.
+/// The names from here on are for neurons that an earlier play has left.
 const LEFT_OVER: u16 = MAX_CHAIN_UID + 1;
+/// And from here on, for the team's fixed hotkeys.
+const FIXED: u16 = 2 * FIRST_EXTRA_MINER;
 
 /// For each UID of the chain, the one that the scenario and the trace call it by.
-type Names = Arc<Mutex<Vec<u16>>>;
+pub(super) type Names = Arc<Mutex<Vec<u16>>>;
 
 pub struct MockMetagraph {
     pub server: ChainServer,
-    /// The subnet's owner and the validator, each with its UID.
-    residents: [(u16, Neuron); 2],
+    /// By name: the subnet's owner, the validator and the fixed hotkeys.
+    residents: BTreeMap<u16, Neuron>,
     names: Names,
+    commit_reveal: Option<bool>,
 }
 
 fn account(words: &str) -> AccountId {
@@ -28,98 +34,86 @@ fn account(words: &str) -> AccountId {
 }
 
 impl MockMetagraph {
-    pub fn new(world: &World, netuid: u16, validator: &Key) -> MockMetagraph {
+    pub fn new(world: &World, netuid: u16, settings: &SubnetSettings, validator: &Key) -> MockMetagraph {
         let mut unused = world.miners.scenario.unused_uids();
-        let residents = [Neuron::miner(account("the owner")), Neuron::validator(validator.into())];
-        let residents = residents.map(|neuron| (unused.next().unwrap_or_default(), neuron));
-        let mut chain = Chain::new(netuid);
-        chain.owner_uid = residents[0].0;
-        let names = Names::default();
-        let observer = observer(world.recorder().lasting(), Arc::clone(&names));
-        MockMetagraph { server: ChainServer::new(chain, observer), residents, names }
+        let [owner, own] = [(); 2].map(|()| unused.next().unwrap_or_default());
+        let mut fixed = settings.hotkeys.clone();
+        let owners_hotkey = fixed.remove(&owner).unwrap_or(account("the owner"));
+        let mut residents = BTreeMap::from([(owner, Neuron::miner(owners_hotkey)), (own, Neuron::validator(validator.into()))]);
+        residents.extend(fixed.iter().map(|(uid, hotkey)| (FIXED + uid, Neuron::miner(*hotkey))));
+        let up_to_the_last = 0..fixed.keys().last().map_or(0, |uid| uid + 1);
+        let names = up_to_the_last.map(|uid| if fixed.contains_key(&uid) { FIXED + uid } else { LEFT_OVER });
+        let (names, mut chain) = (Arc::new(Mutex::new(names.collect())), Chain::new(netuid));
+        (chain.owner_uid, chain.hyperparameters) = (owner, settings.hyperparameters.clone());
+        let recorder = world.recorder().lasting();
+        let server = ChainServer::new(chain, observer(recorder.clone(), Arc::clone(&names)));
+        server.outages().record_with(move |event| recorder.record(event));
+        MockMetagraph { server, residents, names, commit_reveal: settings.commit_reveal }
+    }
+
+    /// Whether there are miners, and all of them have been registered for longer than the activity cutoff.
+    pub fn has_only_inactive_miners(&self) -> bool {
+        self.server.with(|chain| {
+            let mut miners = chain.neurons().iter().filter(|it| it.axon.address().is_some() && it.weights.is_empty());
+            miners.next().is_some_and(|first| !first.active) && miners.all(|it| !it.active)
+        })
     }
 
     /// Lists the miners of the round at this position.
     pub(super) fn show(&self, miners: &Miners, at: usize) {
         let round = &miners.scenario.rounds[at];
-        let uids = round.miners.iter().map(|miner| miner.uid).chain(self.residents.iter().map(|it| it.0));
-        let size = uids.max().unwrap_or(0) + 1;
-        let listed = |uid| {
-            let resident = self.residents.iter().find(|it| it.0 == uid).map(|it| it.1.clone());
-            resident.or_else(|| {
-                let miner = round.miner(uid)?;
-                Some(
-                    Neuron::miner(AccountId::from_address(miners.hotkey(miner))?)
-                        .serving(miners.announced(at, miner)?),
-                )
-            })
+        let listed = |name| {
+            let miner = round.miner(name)?;
+            let neuron = Neuron::miner(AccountId::from_address(miners.hotkey(miner))?).serving(miners.announced(at, miner)?);
+            Some(Neuron { stake: u64::from(miner.stake) * RAO_PER_TAO, ..neuron })
         };
         // A UID cannot be empty, nor can an axon be taken back. A miner leaves by losing its UID to an idle hotkey.
-        let idle = |uid| Neuron::miner(account(&format!("idle {uid} {at} {}", miners.recorder.play())));
-        self.server.with(|chain| {
+        let idle = |name| Neuron::miner(account(&format!("idle {name} {at} {}", miners.recorder.play())));
+        let change = |chain: &mut Chain| {
             let mut names = lock(&self.names);
-            if at == 0 {
-                // So a UID that a later round adds is new to the validator, as it would be to a fresh one.
-                names
-                    .iter_mut()
-                    .zip(0..)
-                    .for_each(|(name, uid)| *name = uid + if uid < size { 0 } else { LEFT_OVER });
-            } else if round.trim {
-                let kept = names.iter().rposition(|name| *name < size).map_or(0, |last| last + 1);
-                names.truncate(kept);
-                chain.truncate(kept as u16);
-            }
-            let new: Vec<u16> = (0..size).filter(|name| !names.contains(name)).collect();
-            names.extend(new);
+            chain.trim(&self.rename(&mut names, round, at.checked_sub(1).map(|before| &miners.scenario.rounds[before])));
+            chain.hyperparameters.commit_reveal_weights_enabled = self.commit_reveal.unwrap_or(round.commit_reveal);
             for (uid, &name) in (0..).zip(names.iter()) {
-                match (chain.neuron_mut(uid), listed(name)) {
+                match (chain.neuron_mut(uid), listed(name).or_else(|| self.residents.get(&name).cloned())) {
                     (None, wanted) => drop(chain.register(wanted.unwrap_or_else(|| idle(name)))),
-                    (Some(_), _) if self.residents.iter().any(|it| it.0 == name) => {}
+                    (Some(_), _) if self.residents.contains_key(&name) => {}
                     (Some(present), Some(wanted)) if present.hotkey == wanted.hotkey => {
-                        present.axon = wanted.axon
+                        (present.axon, present.stake) = (wanted.axon, wanted.stake)
                     }
                     (Some(present), None) if present.axon.address().is_none() => {}
                     (Some(_), wanted) => chain.replace(uid, wanted.unwrap_or_else(|| idle(name))),
                 }
             }
-        });
-    }
-}
-
-fn observer(recorder: Recorder, names: Names) -> impl Fn(&str, chain::ChainEvent) + Send + Sync + 'static {
-    let last_read = Mutex::new(None);
-    move |_, event| {
-        let event = match event {
-            chain::ChainEvent::Submitted(submission) => {
-                weights(submission, &lock(&names)).map_or(Event::ReadChain, Event::Submitted)
-            }
-            chain::ChainEvent::Metagraph { .. } => Event::ReadMetagraph,
-            chain::ChainEvent::Unsupported { method } => Event::Unsupported { item: excerpt(&method, 100) },
-            chain::ChainEvent::Read { .. } => Event::ReadChain,
         };
-        // One read in a minute is enough to show that it still runs.
-        let minute = Some(recorder.elapsed().as_secs() / 60);
-        if event != Event::ReadChain || std::mem::replace(&mut *lock(&last_read), minute) != minute {
-            recorder.record(event);
-        }
+        self.server.with(|chain| chain.change(change));
+        self.server.outages().arm(round.chain.clone());
     }
-}
 
-/// `None` for any other call. Trying too soon does no harm, and the mock has only one mechanism.
-fn weights(chain::Submission { call, result, .. }: chain::Submission, names: &[u16]) -> Option<Weights> {
-    use SubtensorError::SettingWeightsTooFast as TooFast;
-    let (uids, weights) = match call? {
-        _ if matches!(
-            result,
-            Err(Refusal::Outdated | Refusal::Pool(TooFast) | Refusal::Dispatch(TooFast))
-        ) =>
-        {
-            return None;
+    /// Gives a UID to each name that the round adds, and says which UIDs a trim removes.
+    fn rename(&self, names: &mut Vec<u16>, round: &Round, before: Option<&Round>) -> Vec<u16> {
+        let own = round.miners.iter().map(|miner| miner.uid).chain(self.residents.keys().copied());
+        let size = own.filter(|name| *name < LEFT_OVER).max().unwrap_or(0) + 1;
+        let mut removed = Vec::new();
+        match before {
+            // What is left over stays unused, so that a UID which a later round adds is new to the validator.
+            None => {
+                let (mut own, free) = (0..size, names.iter_mut().filter(|name| **name < FIRST_EXTRA_MINER));
+                free.zip(0..).for_each(|(name, at)| *name = own.next().unwrap_or(LEFT_OVER + at));
+            }
+            Some(before) if round.trim => {
+                let has_left = |name| before.miner(name).is_some() && round.miner(name).is_none();
+                let goes = |name: u16| (size..FIRST_EXTRA_MINER).contains(&name) || has_left(name);
+                removed.extend((0..).zip(names.iter()).filter(|(_, name)| goes(**name)).map(|(uid, _)| uid));
+                names.retain(|name| !goes(*name));
+            }
+            Some(_) => {}
         }
-        Call::SetWeights { uids, weights, mechanism: 0, .. } => (uids, weights),
-        Call::CommitWeights { .. } => Default::default(),
-        _ => return None,
-    };
-    let uids = uids.into_iter().map(|uid| names.get(usize::from(uid)).copied().unwrap_or(uid)).collect();
-    Some(Weights { uids, weights, refusal: result.err().map(|refusal| refusal.to_string()) })
+        let next = names.iter().filter(|name| **name < LEFT_OVER).max().map_or(0, |last| last + 1);
+        for name in (next..size).chain(round.miners.iter().map(|miner| miner.uid)) {
+            if !names.contains(&name) {
+                names.push(name);
+            }
+        }
+        removed
+    }
 }

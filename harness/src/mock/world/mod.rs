@@ -3,12 +3,15 @@
 
 mod metagraph;
 mod miner;
+mod observer;
 mod recorder;
 mod schedule;
+mod settings;
 mod source;
 
 pub use metagraph::MockMetagraph;
 pub use recorder::Recorder;
+pub use settings::SubnetSettings;
 pub use source::{HonestSource, Learnt, NoReply, Relay, Sent};
 
 use std::collections::{BTreeMap, HashMap};
@@ -40,6 +43,9 @@ const FILES_FOR_PROGRAMS: usize = 8192;
 /// What the user's own miner has on its chain. A reply may be bound to the miner that made it, so the mock miner
 /// with this UID has that miner's hotkey too.
 pub const OWN_MINER_UID: u16 = 3;
+
+/// The UID in a trace of the first miner that is there only to make the subnet as large as the team says.
+const FIRST_EXTRA_MINER: u16 = 4096;
 
 /// What one adapter needs of the world.
 #[derive(Default)]
@@ -106,11 +112,17 @@ impl World {
     /// Has to be called on the program's network. If the process has played in a `former` world, each miner has a
     /// hotkey that it did not have there.
     pub fn for_a_program(
-        scenario: &Arc<Scenario>,
+        scenario: &Scenario,
+        subnet: &SubnetSettings,
         source: HonestSource,
         conditions: Conditions,
         former: Option<&World>,
     ) -> io::Result<World> {
+        let mut scenario = scenario.clone();
+        let fewest = scenario.rounds.iter().map(|round| round.honest().count() as u16).min().unwrap_or(0);
+        let extra = (0..subnet.least_honest_miners().saturating_sub(fewest)).map(|at| MinerSpec::honest(FIRST_EXTRA_MINER + at));
+        scenario.rounds.iter_mut().for_each(|round| round.miners.extend(extra.clone()));
+        let scenario = &Arc::new(scenario);
         make_room(FILES_FOR_PROGRAMS)
             .or_else(|_| make_room(2 * addresses(scenario).len() * FILES_PER_ADDRESS))?;
         let deadline = conditions.baseline.as_ref().map(|calm| calm.deadline).unwrap_or_default();

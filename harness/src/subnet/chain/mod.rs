@@ -28,7 +28,7 @@ pub mod yuma;
 pub use blocks::{Chain, blake2_256};
 pub use call::Call;
 pub use hyperparameters::Hyperparameters;
-pub use neuron::{AccountId, AxonInfo, Neuron};
+pub use neuron::{AccountId, AxonInfo, Neuron, RAO_PER_TAO};
 pub use refusal::{Refusal, SubtensorError};
 pub use rpc::{CallKind, Failure, Session};
 pub use state::BLOCK_TIME_MS;

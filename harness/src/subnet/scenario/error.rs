@@ -31,8 +31,12 @@ pub enum ScenarioError {
 
     #[error("`hours` is a number from 0 to {}", super::size::MAX_HOURS)]
     Hours,
-    #[error("the first round cannot be a restart or a control")]
+    #[error("the first round cannot be a restart, a kill or a control")]
     FirstRound,
+    #[error("`file` goes with `kill = \"writing\"`")]
+    File,
+    #[error("`times` is at least 1")]
+    Times,
     #[error("the chain of a program has UIDs up to {MAX_CHAIN_UID}")]
     ChainUid,
 

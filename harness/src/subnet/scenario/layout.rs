@@ -13,16 +13,17 @@ pub const HONEST_BESIDE_HOSTILE: usize = INCUMBENTS.len() + 1;
 const SMALL_SUBNET: u16 = 64;
 
 /// Whether a process that has played another scenario can play this one: its miners can be given new hotkeys, and the
-/// owner and the validator keep their UIDs.
+/// owner and the validator keep their UIDs, and nothing is to happen during its start.
 pub fn can_follow(scenario: &Scenario) -> bool {
-    scenario.miners().all(|miner| miner.uid >= INCUMBENTS[0] && ss58::decode(&miner.hotkey).is_none())
+    scenario.rounds.first().is_some_and(|first| first.chain.is_none() && !first.commit_reveal)
+        && scenario.miners().all(|miner| miner.uid >= INCUMBENTS[0] && ss58::decode(&miner.hotkey).is_none())
 }
 
 /// Whether it leaves the subnet fit for another scenario.
 pub fn can_be_followed(scenario: &Scenario) -> bool {
     can_follow(scenario)
         && scenario.miners().all(|miner| miner.uid < SMALL_SUBNET)
-        && scenario.rounds.iter().all(|round| !round.trim)
+        && scenario.rounds.iter().all(|round| !round.trim && !round.commit_reveal)
 }
 
 /// The position, in its group, of the hostile miner with this UID.

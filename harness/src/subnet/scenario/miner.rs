@@ -44,6 +44,9 @@ pub struct MinerSpec {
     pub hotkey: String,
     #[serde(default, skip_serializing_if = "is_default")]
     pub registered_block: u32,
+    /// In TAO. On a chain, any stake earns a validator permit.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub stake: u32,
     /// Any word. A UID is at the same address for as long as this stays the same.
     #[serde(default, skip_serializing_if = "is_default")]
     pub address: String,

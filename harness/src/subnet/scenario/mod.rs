@@ -4,12 +4,14 @@
 //! says who is there, and lasts until the validator has done enough to be judged on it.
 
 mod error;
+mod failure;
 pub mod layout;
 mod miner;
 mod phases;
 pub mod size;
 
 pub use error::ScenarioError;
+pub use failure::{ChainCall, ChainFault, FailureMode, Kill};
 pub use miner::{MinerSpec, Recording, is_default, one};
 
 use std::collections::{BTreeMap, HashSet};
@@ -58,7 +60,19 @@ pub struct Round {
     /// The validator is stopped before this round, and started again with its files.
     #[serde(default, skip_serializing_if = "is_default")]
     pub restart: bool,
-    /// The subnet loses its UIDs above the highest that is listed.
+    /// The restart is by SIGKILL, at this moment. The chain changes while the validator is down.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub kill: Option<Kill>,
+    /// The name of the file that is half written. Without it, any that the validator writes anew.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub file: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub chain: Option<ChainFault>,
+    /// The chain takes weights only by commit and reveal.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub commit_reveal: bool,
+    /// The subnet loses the UIDs of the miners that have just left, and those above the highest that is listed. The rest
+    /// move down on the chain, and keep their numbers in the scenario.
     #[serde(default, skip_serializing_if = "is_default")]
     pub trim: bool,
     /// It lasts at least this long. For an adapter, the next round's block is that much later unless it is given.
@@ -173,6 +187,10 @@ impl Scenario {
     pub fn check_for_a_program(&self) -> Result<(), ScenarioError> {
         if self.rounds.first().is_some_and(|first| first.restart || first.control) {
             Err(ScenarioError::FirstRound)
+        } else if self.rounds.iter().any(|round| round.file.is_some() && round.kill != Some(Kill::Writing)) {
+            Err(ScenarioError::File)
+        } else if self.rounds.iter().filter_map(|round| round.chain.as_ref()).any(|fault| fault.times == 0) {
+            Err(ScenarioError::Times)
         } else if self.miners().any(|miner| miner.uid + (miner.count - 1) > MAX_CHAIN_UID) {
             Err(ScenarioError::ChainUid)
         } else {
@@ -182,12 +200,13 @@ impl Scenario {
 
     /// Whether it holds something that no adapter can be told.
     pub fn needs_a_program(&self) -> bool {
-        self.rounds.iter().any(|round| round.restart || round.control || round.until.is_some())
+        self.rounds.iter().any(|round| round.restart || round.control || round.commit_reveal || round.until.is_some() || round.kill.is_some() || round.chain.is_some())
     }
 
-    /// Without what a program chooses for itself.
+    /// Without what a program chooses for itself, and with a restart after each kill.
     pub fn without_tasks(self) -> Scenario {
-        Scenario::of(self.rounds.into_iter().map(|round| Round { block: 0, task: Value::Null, ..round }))
+        let own = |round: Round| Round { block: 0, task: Value::Null, restart: round.restart || round.kill.is_some(), ..round };
+        Scenario::of(self.rounds.into_iter().map(own))
     }
 
     pub fn miners(&self) -> impl Iterator<Item = &MinerSpec> + Clone {

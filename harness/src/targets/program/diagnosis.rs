@@ -92,6 +92,11 @@ pub fn lacking_in_the_chain(log: &[u8]) -> Option<String> {
     Some(String::from_utf8_lossy(LACKING.captures(log)?.extract::<1>().1[0]).into())
 }
 
+/// Whether it tells of two threads on one connection to the chain.
+pub fn tells_of_a_collision(line: &[u8]) -> bool {
+    memchr::memmem::find(line, b"cannot call recv while another").is_some()
+}
+
 fn patterns(signs: &[(&str, &str)]) -> Vec<Regex> {
     signs.iter().map(|sign| Regex::new(sign.0).expect("the pattern is valid")).collect()
 }

@@ -8,6 +8,7 @@ use tokio::net::TcpSocket;
 
 use super::neuron::{Installation, Role};
 use super::sandbox::{EventLoop, Launcher, Sandbox, cannot_start};
+use super::settings::ProgramSettings;
 use crate::bittensor::keys::Key;
 use crate::error::{Error, Result};
 use crate::mock::chain::ChainServer;
@@ -17,8 +18,10 @@ use crate::mock::world::Relay;
 use crate::model::Reply;
 use crate::process::program::{Program, ProgramExit};
 use crate::process::traceback::Traceback;
-use crate::subnet;
-use crate::subnet::chain::{self, AxonInfo, Call, Chain, ChainEvent, Refusal, Submission, blake2_256};
+use crate::subnet::chain::{AccountId, AxonInfo, Call, Chain, ChainEvent, Neuron, Refusal, Submission, blake2_256};
+use crate::subnet::chain_probe::{key_without_permit, key_without_stake};
+use crate::subnet::scenario::ChainFault;
+use crate::subnet::trace::Event;
 
 /// Nothing tells us that a port has opened, so we try it: this often at first, and later less often.
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
@@ -28,6 +31,8 @@ const PATIENCE_FACTOR: u32 = 80;
 const TIME_TO_CATCH_UP: Duration = Duration::from_millis(1);
 /// Half of the permits that a subnet has.
 const FURTHER_CALLERS: usize = 32;
+/// In rao: a thousandth of a TAO.
+const NEXT_TO_NO_STAKE: u64 = 1_000_000;
 
 static CALLERS: LazyLock<Arc<[Key]>> = LazyLock::new(|| {
     let further =
@@ -35,7 +40,8 @@ static CALLERS: LazyLock<Arc<[Key]>> = LazyLock::new(|| {
     [Role::Validator.key()].into_iter().chain(further).collect()
 });
 
-/// The chain has the subnet's owner, //Alice with a permit, a key without one, the miner, and further validators.
+/// The chain has the subnet's owner, //Alice with a permit, a key without one, the miner, further validators, and a key
+/// with a permit and next to no stake.
 pub struct MinerProgram {
     /// `None` between a stop and the next start.
     program: Option<Program>,
@@ -49,6 +55,10 @@ pub struct MinerProgram {
     /// The latest `serve_axon` that the chain refused.
     refused: Arc<Mutex<Option<(AxonInfo, Refusal)>>>,
     last_traceback: Arc<Mutex<Option<Traceback>>>,
+    /// In words, the first since the chain was last told to fail.
+    chain_failure: Arc<Mutex<Option<String>>>,
+    /// The validator that registered last.
+    newest_caller: Option<AccountId>,
 }
 
 impl MinerProgram {
@@ -73,7 +83,14 @@ impl MinerProgram {
             }
         };
         events.run(&sandbox.network, async || {
-            let chain = ChainServer::new(chain(launcher.settings.netuid), observer);
+            let chain = ChainServer::new(chain(&launcher.settings), observer);
+            let chain_failure = Arc::new(Mutex::new(None));
+            let noted = Arc::clone(&chain_failure);
+            chain.outages().record_with(move |event| {
+                if let Event::ChainFailed { how, call } = event {
+                    noted.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(how.in_words(call.as_deref()));
+                }
+            });
             let url = chain.listen("miner").await.map_err(cannot_start("the chain"))?;
             let mut neuron = Installation::new(&sandbox, Role::Miner, command, &url)?;
             neuron.is_on_call = is_relayed;
@@ -89,6 +106,8 @@ impl MinerProgram {
                 chain,
                 refused,
                 last_traceback,
+                chain_failure,
+                newest_caller: None,
             };
             miner.restart().await.map(|()| miner)
         })
@@ -137,6 +156,39 @@ impl MinerProgram {
             })
         };
         Relay { send: Arc::new(send), hotkey: Role::Miner.key().address, callers: Arc::clone(&CALLERS) }
+    }
+
+    pub fn change_chain(&self, change: impl FnOnce(&mut Chain)) {
+        self.chain.with(|chain| chain.change(change));
+    }
+
+    pub fn fail_chain(&self, fault: Option<ChainFault>) {
+        self.chain_failure.lock().unwrap_or_else(PoisonError::into_inner).take();
+        self.chain.outages().arm(fault);
+    }
+
+    pub fn last_chain_failure(&self) -> Option<String> {
+        self.chain_failure.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// A validator that is always up to date, so that it keeps its trust.
+    pub fn caller(key: &Key) -> Neuron {
+        Neuron { looks_fresh: true, ..Neuron::validator(key.into()) }
+    }
+
+    pub fn a_further_caller(&self) -> Key {
+        CALLERS[FURTHER_CALLERS].clone()
+    }
+
+    /// At a new UID. The one that registered before it unstakes, since a subnet has only so many permits.
+    pub fn register_a_caller(&mut self, key: &Key) {
+        let before = self.newest_caller.replace(key.into());
+        self.change_chain(|chain| {
+            before.and_then(|it| chain.uid_of(&it)).and_then(|uid| chain.neuron_mut(uid)).into_iter().for_each(|it| it.stake = 0);
+            let uid = chain.register(MinerProgram::caller(key));
+            // It has had its first epoch.
+            chain.neuron_mut(uid).into_iter().for_each(|it| it.validator_trust = u16::MAX);
+        });
     }
 
     /// How it ended, if it has.
@@ -230,12 +282,15 @@ impl MinerProgram {
     }
 }
 
-fn chain(netuid: u16) -> Chain {
-    let mut chain = Chain::new(netuid);
-    chain.register(chain::Neuron::subnet_owner());
-    chain.register(chain::Neuron::validator((&CALLERS[0]).into()));
-    chain.register(chain::Neuron::miner((&subnet::chain_probe::key_without_permit()).into()));
-    chain.register(chain::Neuron::miner((&Role::Miner.key()).into()));
-    CALLERS[1..].iter().for_each(|caller| _ = chain.register(chain::Neuron::validator(caller.into())));
+fn chain(settings: &ProgramSettings) -> Chain {
+    let mut chain = Chain::new(settings.netuid);
+    chain.hyperparameters = settings.subnet.hyperparameters.clone();
+    chain.register(Neuron::subnet_owner());
+    chain.register(MinerProgram::caller(&CALLERS[0]));
+    chain.register(Neuron::miner((&key_without_permit()).into()));
+    chain.register(Neuron { looks_fresh: true, ..Neuron::miner((&Role::Miner.key()).into()) });
+    CALLERS[1..].iter().for_each(|caller| _ = chain.register(MinerProgram::caller(caller)));
+    let poor = chain.register(Neuron { stake: NEXT_TO_NO_STAKE, ..Neuron::miner((&key_without_stake()).into()) });
+    chain.neuron_mut(poor).into_iter().for_each(|it| it.validator_trust = 0);
     chain
 }

@@ -8,19 +8,22 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::miner::MinerProgram;
+use super::miner_chain::{Habits, Watch};
 use super::neuron::Role;
 use super::sandbox::{EventLoop, Launcher};
 use crate::bittensor::keys::Key;
 use crate::error::Result;
 use crate::json::value::Object;
-use crate::judge::chain_probe::ChainExchange;
+use crate::judge::chain_probe::{Aftermath, ChainExchange};
 use crate::judge::probe::Outcome;
 use crate::judge::{CaseInput, CaseKind};
+use crate::mock::client::Address;
 use crate::mock::validator::Caller;
 use crate::mock::{client, clock};
 use crate::model::Reply;
 use crate::process::clock::VirtualClock;
 use crate::protocols::any;
+use crate::subnet::chain_probe::ChainProbe;
 use crate::subnet::probe::ProbeCase;
 use crate::subnet::request::{HttpResponse, Transport};
 use crate::subnet::scenario::Recording;
@@ -68,6 +71,7 @@ struct Probed {
     /// How long it gets to serve its axon.
     time_to_serve: Duration,
     last_probed: Duration,
+    habits: Habits,
 }
 
 impl MinerTarget {
@@ -91,6 +95,7 @@ impl MinerTarget {
             answered,
             time_to_serve,
             last_probed: clock::now(),
+            habits: Habits::default(),
         };
         Ok(MinerTarget { probed, events })
     }
@@ -173,6 +178,7 @@ impl Probed {
         }
         let (reply, has_stopped) = match &input.kind {
             CaseKind::Probe(_, case) => self.probe_each_route(&input, case).await?,
+            &CaseKind::ChainProbe(probe) if probe.takes_hours() => self.live_through(probe).await,
             CaseKind::ChainProbe(probe) => match probe.sender() {
                 Some(key) => self.ask_as_stranger(&input, key).await,
                 None => (self.served_axon().await, false),
@@ -180,6 +186,8 @@ impl Probed {
             _ => return Ok(Reply::Skip("not a probe".into())),
         };
         let death = self.program.death(if has_stopped { TIME_TO_DIE } else { Duration::ZERO }).await;
+        // It has been told apart already whether such an end is a crash.
+        let death = death.filter(|_| !matches!(input.kind, CaseKind::ChainProbe(probe) if probe.takes_hours() && has_stopped));
         self.was_lost = has_stopped || death.is_some();
         self.state = if self.was_lost { State::Spent } else { State::Used };
         self.last_probed = clock::now();
@@ -228,11 +236,7 @@ impl Probed {
     }
 
     fn prober(&self, subnet: &'static Subnet, key: Key, transport: Transport) -> Prober {
-        let (address, hotkey) = (self.program.address.clone(), Role::Miner.key().address);
-        Prober::new(
-            &RunningMiner { address, hotkey, subnet, caller: Caller { key, transport }, key_source: None },
-            self.timeout,
-        )
+        prober(&self.program.address, subnet, Caller { key, transport }, self.timeout)
     }
 
     async fn ask_as(
@@ -317,6 +321,20 @@ impl Probed {
         (worst(input, replies), false)
     }
 
+    async fn live_through(&mut self, probe: ChainProbe) -> (Reply, bool) {
+        let (address, subnet, transport, timeout) = (self.program.address.clone(), self.routes[0].0, self.transport, self.timeout);
+        let prober = |key| prober(&address, subnet, Caller { key, transport }, timeout);
+        let mut watch = Watch { program: &mut self.program, habits: &mut self.habits, prober: &prober, timeout };
+        let lived = watch.live_through(probe).await;
+        // A miner that never follows the metagraph is none the worse for a change to it.
+        let is_sound = match &lived {
+            Ok(ChainExchange::Lived { aftermath: Aftermath::Fine | Aftermath::ServesTheFormer, .. }) | Err(Reply::Skip(_)) => true,
+            Ok(ChainExchange::Lived { aftermath: Aftermath::RefusesTheNew, .. }) => probe == ChainProbe::NewValidator,
+            _ => false,
+        };
+        (lived.map_or_else(|reply| reply, |it| Reply::Ok(Object::from_iter([("exchange".into(), json!(it))]))), !is_sound)
+    }
+
     async fn served_axon(&mut self) -> Reply {
         let exchange = match self.program.wait_for(self.time_to_serve, MinerProgram::served).await {
             None => {
@@ -342,6 +360,11 @@ impl Probed {
             (self.routes.len() > 1).then(|| ("route".into(), self.routes[route].0.synapse.name.into()));
         Reply::Ok([("exchange".into(), json!(exchange))].into_iter().chain(named).collect())
     }
+}
+
+fn prober(address: &Address, subnet: &'static Subnet, caller: Caller, timeout: Duration) -> Prober {
+    let (address, hotkey) = (address.clone(), Role::Miner.key().address);
+    Prober::new(&RunningMiner { address, hotkey, subnet, caller, key_source: None }, timeout)
 }
 
 /// The first with the firmest fault, or else one that is no verdict.

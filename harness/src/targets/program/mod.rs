@@ -4,6 +4,7 @@ mod diagnosis;
 mod example;
 mod files;
 mod miner;
+mod miner_chain;
 mod miner_target;
 mod neuron;
 mod pace;
@@ -137,6 +138,9 @@ impl Programs {
     pub fn fits(&self, input: &CaseInput) -> bool {
         match &input.kind {
             CaseKind::Program(scenario) => self.validator().is_some_and(|it| it.survey().applies(scenario)),
+            CaseKind::ChainProbe(probe) if probe.takes_hours() => {
+                self.started.as_ref().is_some_and(|it| !it.launcher.settings.is_real_time && it.launcher.why_real_time.get().is_none())
+            }
             _ => true,
         }
     }

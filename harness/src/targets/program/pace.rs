@@ -130,7 +130,9 @@ impl ChainPace {
 
     pub fn jump(&mut self, play: &Play, metagraph: &MockMetagraph, is_fine: bool) {
         let is_unhurried = self.pause() >= UNHURRIED || play.conditions.has_a_watchdog;
-        let (block, is_short) = (metagraph.server.with(|chain| chain.block()), is_fine || is_unhurried);
+        // An outage is to last for many passes.
+        let is_short = is_fine || is_unhurried || play.latest().is_some_and(|round| round.is_in_an_outage());
+        let block = metagraph.server.with(|chain| chain.block());
         let is_silent =
             play.last_request <= Some(self.last_leap.at) && self.last_request.1.elapsed() > COSTLY_SILENCE;
         self.leaps += 1;

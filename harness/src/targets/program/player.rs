@@ -5,18 +5,19 @@ use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
 
-use super::diagnosis::lacking_in_the_chain;
+use super::diagnosis::{lacking_in_the_chain, tells_of_a_collision};
 use super::neuron::{Installation, Role};
 use super::pace::{ChainPace, NEAR_AN_EDGE};
 use super::sandbox::{DAY, Sandbox, cannot_start};
+use super::settings::ProgramSettings;
 use super::watchdog::Watchdog;
 use crate::error::{Error, Result};
 use crate::judge::program::{Play, Step, in_words, silence_ends};
 use crate::mock::clock;
 use crate::mock::world::{HonestSource, Learnt, MockMetagraph, World};
 use crate::process::program::{Program, ProgramExit};
-use crate::subnet::chain::BLOCK_TIME_MS;
-use crate::subnet::scenario::{Comparison, Edge, Scenario};
+use crate::subnet::chain::{BLOCK_TIME_MS, CallKind};
+use crate::subnet::scenario::{ChainFault, Comparison, Edge, FailureMode, Kill, Round, Scenario};
 use crate::subnet::trace::{Conditions, Event, LastWords, Trace};
 
 /// How long a program has to save its state, after each polite signal.
@@ -37,6 +38,8 @@ pub struct PlayResult {
     pub likely_cause: Option<String>,
     /// The name of a process that cannot be put on the virtual clock. It ends the calm play.
     pub outsider: Option<String>,
+    /// The files that it keeps overwriting. One with no name stands for files that it keeps making.
+    pub written_files: Vec<Option<String>>,
 }
 
 pub struct ProgramPlayer {
@@ -49,7 +52,7 @@ pub struct ProgramPlayer {
     metagraph: MockMetagraph,
     scenario: Arc<Scenario>,
     last_traceback: Arc<Mutex<Option<String>>>,
-    timeout: Duration,
+    settings: Arc<ProgramSettings>,
 }
 
 impl ProgramPlayer {
@@ -62,9 +65,9 @@ impl ProgramPlayer {
         conditions: Conditions,
     ) -> Result<ProgramPlayer> {
         let (settings, scenario) = (&sandbox.launcher.settings, Arc::new(scenario.clone()));
-        let world = World::for_a_program(&scenario, source, conditions, None)
+        let world = World::for_a_program(&scenario, &settings.subnet, source, conditions, None)
             .map_err(cannot_start("the mock miners"))?;
-        let metagraph = MockMetagraph::new(&world, settings.netuid, &Role::Validator.key());
+        let metagraph = MockMetagraph::new(&world, settings.netuid, &settings.subnet, &Role::Validator.key());
         let url = metagraph.server.listen("validator").await.map_err(cannot_start("the chain"))?;
         let neuron = Installation::new(sandbox, Role::Validator, command, &url)?;
         Ok(ProgramPlayer {
@@ -75,7 +78,7 @@ impl ProgramPlayer {
             metagraph,
             scenario,
             last_traceback: Arc::default(),
-            timeout: settings.timeout,
+            settings: Arc::clone(settings),
         })
     }
 
@@ -87,7 +90,7 @@ impl ProgramPlayer {
         conditions: Conditions,
     ) -> Result<()> {
         self.scenario = Arc::new(scenario.clone());
-        let world = World::for_a_program(&self.scenario, source, conditions, Some(&self.world));
+        let world = World::for_a_program(&self.scenario, &self.settings.subnet, source, conditions, Some(&self.world));
         self.former =
             Some(std::mem::replace(&mut self.world, world.map_err(cannot_start("the mock miners"))?));
         Ok(())
@@ -103,20 +106,22 @@ impl ProgramPlayer {
         let (recorder, scenario) = (self.world.recorder().clone(), Arc::clone(&self.scenario));
         let mut play = recorder.read(|trace| Play::of(&scenario, trace));
         let (mut pace, mut step, mut watchdog) =
-            (ChainPace::new(&play, recorder.clone(), is_fine), Step::NextRound, Watchdog::new(self.timeout));
+            (ChainPace::new(&play, recorder.clone(), is_fine), Step::NextRound, Watchdog::new(self.settings.timeout));
         let (mut outsider, mut is_checked) = (None, play.conditions.baseline.is_some());
         loop {
             if play.last_request.is_some() && !std::mem::replace(&mut is_checked, true) {
                 outsider = clock::of_programs().and_then(|clock| clock.outsider());
+                self.metagraph.server.outages().count_calls();
             }
             match step {
                 _ if outsider.is_some() => break,
                 Step::Stop => break,
+                Step::Arm(kill) => self.arm(kill, &scenario.rounds[play.seen.len()]),
                 Step::NextRound => {
                     self.begin_round(play.seen.len()).await?;
                     let until = scenario.rounds[play.seen.len()].until;
                     pace.edge = until.map(|edge| recorder.elapsed() + self.time_until(edge));
-                    watchdog = Watchdog::new(self.timeout);
+                    watchdog = Watchdog::new(self.settings.timeout);
                 }
                 Step::Wait(_) if pace.edge.take_if(|edge| play.now >= *edge + NEAR_AN_EDGE).is_some() => recorder.record(Event::Crossed),
                 Step::Wait(awaited) => match watchdog.check(&play) {
@@ -153,7 +158,10 @@ impl ProgramPlayer {
             .filter(|_| has_died && play.last_request.is_some());
         let (log, likely_cause) =
             (traceback.unwrap_or_else(|| program.log().text()), self.neuron.likely_cause(program));
+        let mut written_files: Vec<_> = program.overwritten_files().into_iter().map(Some).collect();
+        written_files.extend((written_files.is_empty() && program.creates_files()).then_some(None));
         Ok(PlayResult {
+            written_files,
             trace,
             log,
             learnt,
@@ -178,10 +186,22 @@ impl ProgramPlayer {
         period - Duration::from_nanos((clock::unix_nanos() as u128 % period.as_nanos()) as u64)
     }
 
+    fn arm(&self, kill: Kill, round: &Round) {
+        match (kill, &self.program) {
+            (Kill::WaitingForChain, _) => {
+                self.metagraph.server.outages().arm(Some(ChainFault::at(FailureMode::Mute, Some(CallKind::Extrinsic.name()))))
+            }
+            (Kill::Writing, Some(program)) => _ = program.tear(round.file.as_deref()),
+            _ => {}
+        }
+        self.world.recorder().record(Event::Armed);
+    }
+
     async fn begin_round(&mut self, index: usize) -> Result<()> {
         if let Some(mut program) = self.program.take_if(|_| self.scenario.rounds[index].restart) {
             // As an operator would.
-            for signal in [Signal::SIGINT, Signal::SIGTERM] {
+            let polite = [Signal::SIGINT, Signal::SIGTERM].into_iter();
+            for signal in polite.filter(|_| self.scenario.rounds[index].kill.is_none()) {
                 program.signal(signal);
                 clock::timeout(GRACE, program.ended()).await;
             }
@@ -199,8 +219,12 @@ impl ProgramPlayer {
         let obstacle = self.neuron.obstacle();
         *kept.lock().unwrap_or_else(PoisonError::into_inner) = None;
         self.neuron.start(move |line, traceback| match traceback {
+            None if tells_of_a_collision(line) => recorder.record(Event::Collided),
             Some(raised) => {
                 let obstacle = obstacle(&raised.text);
+                if tells_of_a_collision(raised.text.as_bytes()) {
+                    recorder.record(Event::Collided);
+                }
                 recorder.record(Event::Raised(LastWords {
                     error: Some(raised.error),
                     site: raised.site,
@@ -222,8 +246,10 @@ impl ProgramPlayer {
             clock::of_programs()?.quiet(quiet?).await;
             Some(())
         };
+        let torn = program.was_torn();
         tokio::select! {
             biased;
+            file = torn => recorder.record(Event::Torn { file }),
             () = recorder.grown() => {}
             () = program.ended() => recorder.record(match program.exit() {
                 Some(ProgramExit::Own(how)) => {
@@ -242,8 +268,12 @@ impl ProgramPlayer {
         false
     }
 
-    /// Once in each pass, where the judge looks for leaks.
+    /// Records what nothing announces: that the miners have turned inactive and, once in each pass where the judge looks
+    /// for leaks, what the validator holds.
     fn sample(&self, play: &Play) {
+        if play.seen.last().is_some_and(|seen| seen.turned_inactive.is_none()) && self.metagraph.has_only_inactive_miners() {
+            self.world.recorder().record(Event::TurnedInactive);
+        }
         if let Some(round) = play.latest().filter(|round| round.spec.compare == Some(Comparison::Descriptors))
             && round.length().passes >= (round.seen.held.len() + 1) as f64
             && let Some(usage) = self.program.as_ref().and_then(Program::usage)

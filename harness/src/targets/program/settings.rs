@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use crate::mock::web::{AllowedHost, Stub};
+use crate::mock::world::SubnetSettings;
 use crate::process::isolation::Network;
 use crate::process::limits::ResourceLimits;
 use crate::protocols::Catalog;
@@ -97,6 +98,7 @@ pub struct ProgramSettings {
     /// Where commands are run, if not where we are.
     pub folder: Option<PathBuf>,
     pub netuid: u16,
+    pub subnet: SubnetSettings,
     /// The longest that a program may take over any one thing, in real time: to start, to ask, to set weights.
     pub timeout: Duration,
     /// How many copies of a validator may run at once, if the user says.
@@ -119,6 +121,7 @@ impl Default for ProgramSettings {
         ProgramSettings {
             folder: None,
             netuid: DEFAULT_NETUID,
+            subnet: SubnetSettings::default(),
             timeout: DEFAULT_TIMEOUT,
             copies: None,
             is_isolated: true,
@@ -174,7 +177,7 @@ impl ProgramSettings {
         }
         // No flag gives these.
         let needs_the_file =
-            !self.stubs.is_empty() || self.limits != ResourceLimits::default() || self.folder.is_some();
+            !self.stubs.is_empty() || self.subnet != SubnetSettings::default() || self.limits != ResourceLimits::default() || self.folder.is_some();
         if let Some(config) = self.config.as_ref().filter(|_| needs_the_file && !self.is_inherited) {
             words.extend(["--config".into(), config.to_string_lossy().into()]);
         }

@@ -81,7 +81,7 @@ impl ValidatorProgram {
             validator.has_a_watchdog = true;
             recording = validator.record_survey(&scenario)?;
         }
-        let PlayResult { trace, log, mut learnt, pause, longest_jump, memory, likely_cause, outsider } =
+        let PlayResult { trace, log, mut learnt, pause, longest_jump, memory, likely_cause, outsider, written_files } =
             recording;
         if let Some(outsider) = outsider {
             drop(validator);
@@ -115,6 +115,9 @@ impl ValidatorProgram {
         validator.survey = Some(Survey {
             baseline: Baseline { longest_jump, ..survey::baseline(&play, tasks, pause) },
             is_real_time: launcher.settings.is_real_time,
+            written_files,
+            commit_reveal: launcher.settings.subnet.commit_reveal,
+            has_fixed_uids: launcher.settings.subnet.hotkeys.keys().any(|uid| *uid > 0),
             outputs: learnt
                 .routes
                 .iter()
@@ -198,6 +201,8 @@ impl ValidatorProgram {
             is_real_time: settings.is_real_time,
             has_a_watchdog: self.has_a_watchdog,
             is_reused: false,
+            tempo: settings.subnet.hyperparameters.tempo,
+            needs_commits: settings.subnet.commit_reveal == Some(true),
         };
         copy.events.prepare(settings, self.seed_for(scenarios[0]), is_fine);
         let sandbox = Sandbox::open(&self.launcher, &copy.events)?;

@@ -1,5 +1,6 @@
 //! Naming a call before it is answered, and answering it as a node does on a bad day.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::request::{RpcError, RpcRequest, to_hex};
@@ -11,12 +12,24 @@ use crate::subnet::chain::extrinsic::Extrinsic;
 /// The shortest era that there is. The SDKs' are longer, but they stop listening after a minute.
 const BLOCKS_UNTIL_INVALID: u64 = 4;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub enum CallKind {
     Read,
     /// A read that lists the neurons with their axons.
     Metagraph,
     Extrinsic,
+}
+
+impl CallKind {
+    /// As a scenario names it.
+    pub fn name(self) -> &'static str {
+        match self {
+            CallKind::Read => "read",
+            CallKind::Metagraph => "metagraph",
+            CallKind::Extrinsic => "extrinsic",
+        }
+    }
 }
 
 /// The last two are for extrinsics. Any other call gets an internal error from them.
