@@ -6,8 +6,14 @@ use std::process::Command;
 use std::{env, fs};
 
 const TARGETS: [&str; 2] = ["x86_64-unknown-linux-gnu", "aarch64-unknown-linux-gnu"];
-const OPTIONS: [&str; 5] =
-    ["--edition=2024", "--crate-type=cdylib", "-Cpanic=abort", "-Copt-level=2", "-Cstrip=symbols"];
+const OPTIONS: [&str; 6] = [
+    "--edition=2024",
+    "--crate-type=cdylib",
+    "-Cpanic=abort",
+    "-Cforce-unwind-tables",
+    "-Copt-level=2",
+    "-Cstrip=symbols",
+];
 
 fn main() -> Result<()> {
     println!("cargo::rerun-if-changed=preload");

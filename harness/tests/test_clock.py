@@ -10,7 +10,8 @@ import time
 
 import pytest
 import waits
-from binary import synaptest
+from binary import ROOT, synaptest
+from planting import require
 from programs import neurons, run
 
 PRICES = """format = 1
@@ -18,6 +19,11 @@ PRICES = """format = 1
 [[stub]]
 url = "https://prices.example/v1/*"
 run = "{} price.py"
+"""
+COMMIT = "get_encrypted_commit_v2([1], [9], 0, 1000, 0, 3, 360, 10, 1010, 1, 12, bytes(32))"
+# Go's linker marks its programs so. This stands in for one, since the tests need no Go.
+GO_NOTE = r"""#[used] #[link_section = ".note.go.buildid"]
+static NOTE: [u8; 20] = *b"\x04\0\0\0\x04\0\0\0\x04\0\0\0Go\0\0abcd";
 """
 
 
@@ -156,10 +162,39 @@ def test_a_stub_that_fails_is_named_and_writes_nothing(user):
     assert not (user.folder / "left-behind").exists()
 
 
-def test_a_program_that_cannot_be_put_on_the_clock_runs_in_real_time_and_is_told_so(tmp_path):
+def test_a_program_that_empties_its_page_does_not_end_synaptest(user):
+    source = "import os\nprint('emptying it', flush=True)\nos.truncate('/.sandbox/clock/page', 0)"
+    assert "emptying it" in printed(user, source)
+
+
+@pytest.mark.parametrize(
+    ("environment", "library", "commit"),
+    [
+        ("sdk9", "bittensor_drand", "get_encrypted_commit([1], [9], 0, 360, 1010, 1, 1, 12, bytes(32))"),
+        ("main", "bittensor_drand", COMMIT),
+        ("sdk11", "bittensor_core", COMMIT),
+    ],
+)
+def test_only_a_commit_of_weights_is_for_the_first_round_of_drand(user, environment, library, commit):
+    source = f"""import time, {library} as sdk
+commit, of_weights = sdk.{commit}
+_, of_commitment = sdk.get_encrypted_commitment("text", 100, 12)
+wait = 1692803367 + 3 * of_commitment - time.time()
+print("round", of_weights, "and in about 20 minutes:", 1000 < wait < 1400)
+"""
+    user.write("program.py", source)
+    python = require(ROOT / ".venv" / environment / "bin/python")
+    output = user.run("check", "--run-validator", f"{python} program.py", code=2)
+    assert "round 1 and in about 20 minutes: True" in output
+
+
+@pytest.mark.parametrize(
+    ("note", "flags"), [("", ["-Ctarget-feature=+crt-static"]), (GO_NOTE, [])], ids=["static", "go"]
+)
+def test_a_program_that_cannot_be_put_on_the_clock_runs_in_real_time_and_is_told_so(tmp_path, note, flags):
     source = 'fn main() { std::net::TcpListener::bind("127.0.0.1:0").unwrap().accept().unwrap(); }'
-    build = ["rustc", "-", "-Ctarget-feature=+crt-static", "-o", tmp_path / "sidecar"]
-    subprocess.run(build, input=source, text=True, check=True)
+    build = ["rustc", "-", *flags, "-o", tmp_path / "sidecar"]
+    subprocess.run(build, input=note + source, text=True, check=True)
     programs = neurons(tmp_path)
     programs[1] = f"{tmp_path / 'sidecar'} & {programs[1]}"
     checked = run("check", tmp_path, *programs, "--only", "validator/subnet/join")

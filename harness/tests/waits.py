@@ -47,11 +47,27 @@ def read_a_timer():
     os.read(timer, 8)
 
 
+def due():
+    return struct.pack("ll", *divmod(time.time_ns() + SECONDS * 10**9, 10**9))
+
+
+def wait_for_a_read_lock_to_go():
+    lock = ctypes.create_string_buffer(64)
+    libc.pthread_rwlock_rdlock(lock)
+    libc.pthread_rwlock_timedwrlock(lock, due())
+
+
+def join_a_thread_in_c():
+    thread = ctypes.c_ulong()
+    libc.pthread_create(ctypes.byref(thread), None, libc.pause, None)
+    libc.pthread_timedjoin_np(thread, None, due())
+
+
 def wait_on_a_condition():
     condition, mutex = ctypes.create_string_buffer(64), ctypes.create_string_buffer(64)
     libc.pthread_mutex_lock(mutex)
-    due = struct.pack("ll", *divmod(time.time_ns() + SECONDS * 10**9, 10**9))
-    while libc.pthread_cond_timedwait(condition, mutex, due) == 0:
+    end = due()
+    while libc.pthread_cond_timedwait(condition, mutex, end) == 0:
         pass
 
 
@@ -87,6 +103,8 @@ WAYS = {
     "sigtimedwait": lambda: signal.sigtimedwait([signal.SIGUSR1], SECONDS),
     "timerfd": read_a_timer,
     "condition": wait_on_a_condition,
+    "read-write lock": wait_for_a_read_lock_to_go,
+    "C's timed join": join_a_thread_in_c,
     "C's sleep": lambda: libc.sleep(SECONDS),
     "C's usleep": lambda: libc.usleep(SECONDS * 10**6),
     "datetime": watch_the_date,

@@ -5,7 +5,8 @@ use core::sync::atomic::Ordering::SeqCst;
 
 use crate::page;
 use crate::page::SECOND;
-use crate::system::{Timespec, call, number, raw};
+use crate::system::{Status, Timespec, call, number, raw};
+use crate::writes::{CREATE, TRUNCATE, WRITE_ONLY, file_of, opening};
 
 pub const HERE: c_int = -100;
 const NO_FOLLOW: c_int = 0x100;
@@ -13,11 +14,7 @@ const WRITING: c_int = 0o103;
 
 type Path = *const c_char;
 
-/// `struct stat`, as far as its three times.
-#[repr(C)]
-struct Status([u64; 9], [Timespec; 3]);
-
-/// `struct statx`, as far as its four. The upper half of their nanoseconds is reserved, and zero.
+/// `struct statx`, as far as its four times. The upper half of their nanoseconds is reserved, and zero.
 #[repr(C)]
 pub struct ExtendedStatus([u64; 8], [Timespec; 4]);
 
@@ -47,11 +44,11 @@ unsafe fn translated(result: isize, times: impl FnOnce() -> &'static mut [Timesp
 unsafe fn status_at(folder: c_int, path: Path, status: *mut Status, flags: c_int) -> c_int {
     let result =
         call(number::FSTATAT, [folder as isize, path as isize, status as isize, flags as isize, 0, 0]);
-    translated(result, || &mut (*status).1)
+    translated(result, || &mut (*status).times)
 }
 
 unsafe fn status_of(file: c_int, status: *mut Status) -> c_int {
-    translated(call(number::FSTAT, [file as isize, status as isize, 0, 0, 0, 0]), || &mut (*status).1)
+    translated(call(number::FSTAT, [file as isize, status as isize, 0, 0, 0, 0]), || &mut (*status).times)
 }
 
 #[unsafe(no_mangle)]
@@ -96,12 +93,19 @@ named! {
     }
     [openat openat64] (folder: c_int, path: Path, flags: c_int, mode: u32) -> c_int {
         note(flags & WRITING != 0);
-        call(number::OPENAT, [folder as isize, path as isize, flags as isize, mode as isize, 0, 0]) as c_int
+        opening(folder, path, flags, || {
+            let file = call(number::OPENAT, [folder as isize, path as isize, flags as isize, mode as isize, 0, 0]);
+            (file as c_int, file as c_int)
+        })
     }
     [open open64] (path: Path, flags: c_int, mode: u32) -> c_int { openat(HERE, path, flags, mode) }
     [fopen fopen64] (path: Path, mode: *const u8) -> *mut c_void {
         note(*mode != b'r');
-        next!(fopen: fn(Path, *const u8) -> *mut c_void)(path, mode)
+        let flags = if *mode == b'w' { WRITE_ONLY | CREATE | TRUNCATE } else { 0 };
+        opening(HERE, path, flags, || {
+            let stream = next!(fopen: fn(Path, *const u8) -> *mut c_void)(path, mode);
+            (file_of(stream), stream)
+        })
     }
     [mkdir] (path: Path, mode: u32) -> c_int {
         note(true);

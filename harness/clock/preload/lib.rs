@@ -10,6 +10,7 @@
 mod system;
 
 mod clocks;
+mod drand;
 mod files;
 #[path = "../src/page.rs"]
 mod page;
@@ -17,6 +18,7 @@ mod random;
 mod sockets;
 mod timers;
 mod waits;
+mod writes;
 
 use core::ffi::{c_int, c_void};
 use core::ptr::null_mut;
@@ -38,6 +40,10 @@ unsafe extern "C" fn start() {
     let action =
         Action { handler: timers::on_wake as *const () as usize, mask: [0; 16], flags: RESTART, restorer: 0 };
     next!(sigaction: fn(c_int, *const Action, *mut Action) -> c_int)(WAKE, &action, null_mut());
+    // A signal handler may be the first to write, and must not have to look the function up.
+    let before = system::errno();
+    writes::write(-1, null_mut(), 0);
+    system::set_errno(before);
     system::__register_atfork(None, None, Some(forget_deadlines), null_mut());
 }
 
@@ -99,7 +105,7 @@ unsafe extern "C" fn syscall(
     match call {
         number::FUTEX => waits::futex([a, b, c, d, e, f]),
         number::GETRANDOM => random::getrandom(a as *mut u8, b as usize, c as u32),
-        number::CLOCK_GETTIME => clocks::clock_gettime(a as c_int, b as *mut _) as isize,
+        number::CLOCK_GETTIME => clocks::read_for(a as c_int, b as *mut _, 0) as isize,
         number::STATX => files::statx(a as c_int, b as *const _, c as c_int, d as u32, e as *mut _) as isize,
         _ => system::call(call, [a, b, c, d, e, f]),
     }

@@ -21,9 +21,9 @@ macro_rules! numbers {
 }
 
 numbers! {
-    CLOCK_GETTIME 228 113, CLOSE 3 57, FCNTL 72 25, FSTAT 5 80, FSTATAT 262 79, FUTEX 202 98, GETPID 39 172,
-    GETRANDOM 318 278, GETSOCKOPT 55 209, GETTID 186 178, KILL 62 129, MMAP 9 222, OPENAT 257 56,
-    SIGPROCMASK 14 135, STATX 332 291, TIMERFD_SETTIME 286 86, WRITE 1 64,
+    CLOCK_GETTIME 228 113, CLOSE 3 57, FCNTL 72 25, FSTAT 5 80, FSTATAT 262 79, FTRUNCATE 77 46, FUTEX 202 98,
+    GETPID 39 172, GETRANDOM 318 278, GETSOCKOPT 55 209, GETTID 186 178, KILL 62 129, MMAP 9 222, MUNMAP 11 215,
+    OPENAT 257 56, SIGPROCMASK 14 135, STATX 332 291, TIMERFD_SETTIME 286 86, WRITE 1 64,
 }
 
 #[repr(C)]
@@ -33,6 +33,30 @@ pub struct Timespec(pub i64, pub i64);
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct Timeval(pub i64, pub i64);
+
+/// `struct stat`.
+#[repr(C)]
+#[derive(Default)]
+pub struct Status {
+    pub device: u64,
+    pub inode: u64,
+    /// The mode is one of these, and which depends on the processor.
+    words: [u32; 8],
+    pub size: i64,
+    blocks: [u64; 2],
+    pub times: [Timespec; 3],
+    reserved: [u64; 3],
+}
+
+impl Status {
+    pub fn is_regular(&self) -> bool {
+        self.words[if cfg!(target_arch = "x86_64") { 2 } else { 0 }] & 0o170_000 == 0o100_000
+    }
+}
+
+pub fn contains(text: &[u8], part: &[u8]) -> bool {
+    text.windows(part.len()).any(|window| window == part)
+}
 
 pub type Signals = [u64; 16];
 

@@ -281,15 +281,28 @@ unsafe extern "C" fn pthread_cond_timedwait(
     wait_on_condition(condition, mutex, at_either(time))
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn pthread_mutex_clocklock(mutex: Pointer, clock: c_int, time: *const Timespec) -> c_int {
-    let real = next!(pthread_mutex_timedlock: fn(Pointer, *const Timespec) -> c_int);
-    wait(at(clock, time), |limit| real(mutex, limit.moment), |result| result == ETIMEDOUT)
+/// Each of these has one form that names its clock, and one for the wall clock.
+macro_rules! timed {
+    ($($on_clock:ident $timed:ident($($parameter:ident),+);)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $on_clock($($parameter: Pointer,)+ clock: c_int, time: *const Timespec) -> c_int {
+            let real = next!($timed: fn($(timed!(@type $parameter),)+ *const Timespec) -> c_int);
+            wait(at(clock, time), |limit| real($($parameter,)+ limit.moment), |result| result == ETIMEDOUT)
+        }
+
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $timed($($parameter: Pointer,)+ time: *const Timespec) -> c_int {
+            $on_clock($($parameter,)+ REALTIME, time)
+        }
+    )*};
+    (@type $parameter:ident) => { Pointer };
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn pthread_mutex_timedlock(mutex: Pointer, time: *const Timespec) -> c_int {
-    pthread_mutex_clocklock(mutex, REALTIME, time)
+timed! {
+    pthread_mutex_clocklock pthread_mutex_timedlock(mutex);
+    pthread_rwlock_clockrdlock pthread_rwlock_timedrdlock(lock);
+    pthread_rwlock_clockwrlock pthread_rwlock_timedwrlock(lock);
+    pthread_clockjoin_np pthread_timedjoin_np(thread, outcome);
 }
 
 pub unsafe fn futex(arguments @ [word, operation, expected, time, _, bits]: [isize; 6]) -> isize {

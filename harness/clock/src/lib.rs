@@ -1,8 +1,9 @@
 //! All the `unsafe` of synaptest's virtual clock: the library that programs preload, and the memory shared with them.
 
+mod faults;
 mod page;
 
-pub use page::{Mark, PATH, Page, SECOND, Slot, TICK};
+pub use page::{ARMED, FileEntry, Mark, Name, PATH, Page, SECOND, Slot, TEARING, TICK, TORN, Writes};
 
 use std::fs::File;
 use std::io;
@@ -30,7 +31,8 @@ impl Shared {
         let start =
             unsafe { libc::mmap(ptr::null_mut(), size_of::<Page>(), rights, libc::MAP_SHARED, file, 0) };
         let page = NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED);
-        page.map(Shared).ok_or_else(io::Error::last_os_error)
+        let shared = page.map(Shared).ok_or_else(io::Error::last_os_error)?;
+        faults::guard(start as usize).map(|()| shared)
     }
 }
 
@@ -45,6 +47,7 @@ impl Deref for Shared {
 
 impl Drop for Shared {
     fn drop(&mut self) {
+        faults::forget(self.0.as_ptr() as usize);
         // SAFETY: every reference to the page has borrowed from us.
         unsafe { libc::munmap(self.0.as_ptr().cast(), size_of::<Page>()) };
     }

@@ -9,11 +9,12 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
 use nix::sys::signal::Signal;
+use synaptest_clock::{Shared, Writes};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::net::unix::pipe::Receiver;
 use tokio::sync::watch;
 
-use super::clock::{Guard, VirtualClock};
+use super::clock::{Guard, VirtualClock, writes};
 use super::isolation::{Network, View};
 use super::limits::ResourceLimits;
 use super::log::{Log, LogFile};
@@ -42,6 +43,8 @@ pub struct Invocation<'a> {
     pub clock: Option<VirtualClock>,
     /// Whether it is there only to answer relayed requests.
     pub is_on_call: bool,
+    /// How often it has been started in this view. Each start gets other process ids than the one before.
+    pub earlier_starts: u32,
 }
 
 /// How a program ended, in words that follow its name.
@@ -56,6 +59,7 @@ pub enum ProgramExit {
 /// Dropping it ends the program and all that it started.
 pub struct Program {
     on_the_clock: Option<Guard>,
+    clock: Option<(VirtualClock, Arc<Shared>)>,
     supervisor: Child,
     log: Arc<Mutex<Log>>,
     /// What the supervisor said as it left. By then the log is complete.
@@ -69,9 +73,14 @@ impl Program {
         network: &Network,
         mut on_line: impl FnMut(&[u8], Option<Traceback>) + Send + 'static,
     ) -> io::Result<Program> {
-        let Invocation { limits, view, .. } = *invocation;
+        let Invocation { limits, view, earlier_starts, .. } = *invocation;
         let mut file = invocation.log.map(LogFile::create).transpose()?.flatten();
-        let orders = Orders { command: invocation.command.into(), limits, is_isolated: view.is_some() };
+        let orders = Orders {
+            command: invocation.command.into(),
+            limits,
+            is_isolated: view.is_some(),
+            earlier_starts,
+        };
         let mut command = Command::new(std::env::current_exe()?);
         command.args([SUPERVISE, &serde_json::to_string(&orders)?]).arg(invocation.folder.canonicalize()?);
         for (name, value) in invocation.environment {
@@ -82,13 +91,13 @@ impl Program {
         }
         command.args(invocation.writable).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut start = || network.spawn(&mut command, view).map(|child| (child.id(), child));
-        let (mut supervisor, on_the_clock) =
-            match invocation.clock.as_ref().zip(view.and_then(|it| it.page.as_ref())) {
-                Some((clock, page)) => {
-                    clock.enrol(page, invocation.is_on_call, start).map(|(it, guard)| (it, Some(guard)))?
-                }
-                None => (start()?.1, None),
-            };
+        let clock = invocation.clock.clone().zip(view.and_then(|it| it.page.clone()));
+        let (mut supervisor, on_the_clock) = match &clock {
+            Some((clock, page)) => {
+                clock.enrol(page, invocation.is_on_call, start).map(|(it, guard)| (it, Some(guard)))?
+            }
+            None => (start()?.1, None),
+        };
         let receiver = |pipe: Option<OwnedFd>| Receiver::from_owned_fd(pipe.expect("it is piped"));
         let mut said = receiver(supervisor.stdout.take().map(Into::into))?;
         let mut printed = BufReader::new(receiver(supervisor.stderr.take().map(Into::into))?);
@@ -110,7 +119,7 @@ impl Program {
                 (said.read_to_string(&mut report).await, tokio::time::timeout(TIME_TO_DRAIN, reader).await);
             sender.send_replace(Some(report));
         });
-        Ok(Program { on_the_clock, supervisor, log, report })
+        Ok(Program { on_the_clock, clock, supervisor, log, report })
     }
 
     /// How it ended, if it has.
@@ -147,6 +156,41 @@ impl Program {
         // The end of the supervisor's input is its order to kill everything.
         self.supervisor.stdin = None;
         self.ended().await;
+    }
+
+    /// Only the clock's library sees them. The next start in the same view forgets them.
+    fn writes(&self) -> Option<&Writes> {
+        self.clock.as_ref().map(|(_, page)| &page.writes)
+    }
+
+    /// The names of the files that it has overwritten in place at least twice, most often first.
+    pub fn overwritten_files(&self) -> Vec<String> {
+        self.writes().map(writes::overwritten).unwrap_or_default()
+    }
+
+    /// Whether it has at least twice made or emptied a file, other than to append to it.
+    pub fn creates_files(&self) -> bool {
+        self.writes().is_some_and(writes::creates_files)
+    }
+
+    /// Has the next process that writes a file of this name anew, or any file, killed with half of its first write
+    /// done. False if it is not on the clock.
+    pub fn tear(&self, name: Option<&str>) -> bool {
+        self.writes().map(|it| writes::tear(it, name)).is_some()
+    }
+
+    /// The name of the file that [`Program::tear`] has left half written.
+    pub fn torn(&self) -> Option<String> {
+        self.writes().and_then(writes::torn)
+    }
+
+    /// Waits for [`Program::torn`], for ever if need be. Only the process that wrote has died, which may be a child,
+    /// so [`Program::kill`] should follow.
+    pub async fn was_torn(&self) -> String {
+        match &self.clock {
+            Some((clock, page)) => clock.torn(page).await,
+            None => std::future::pending().await,
+        }
     }
 
     pub fn log(&self) -> MutexGuard<'_, Log> {

@@ -1,7 +1,9 @@
-//! How much memory and how many processes the machine has room for. A container's limits count.
+//! How much memory and how many processes and open files the machine has room for. A container's limits count.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
 
 use super::usage::figure;
 
@@ -40,6 +42,19 @@ impl Room {
     fn tighter(self, other: Room) -> Room {
         Room { total: self.total.min(other.total), free: self.free.min(other.free) }
     }
+}
+
+/// Raises our own limit on open files to `needed`. If that is not allowed, it goes as far as it may and fails.
+pub fn allow_open_files(needed: u64) -> io::Result<()> {
+    let (soft, hard) = getrlimit(Resource::RLIMIT_NOFILE)?;
+    if needed > soft {
+        setrlimit(Resource::RLIMIT_NOFILE, needed.min(hard), hard)?;
+    }
+    if needed > hard {
+        let problem = format!("they need {needed} open files and the limit is {hard}; raise `ulimit -n`");
+        return Err(io::Error::other(problem));
+    }
+    Ok(())
 }
 
 /// Of our control group and each one above it.

@@ -33,6 +33,7 @@ pub struct Orders {
     pub command: String,
     pub limits: ResourceLimits,
     pub is_isolated: bool,
+    pub earlier_starts: u32,
 }
 
 /// Runs the command in `folder`. Gives its exit status, and the cap that it reached.
@@ -42,6 +43,7 @@ pub fn supervise(orders: &Orders, folder: &Path, writable: &[PathBuf]) -> io::Re
     system::adopt_orphans()?;
     if orders.is_isolated {
         system::confine(backstop(orders.limits.processes))?;
+        skip_ids(orders.earlier_starts);
     } else {
         // In a session of its own, it outlives whatever is done to ours, and can clean up.
         nix::unistd::setsid()?;
@@ -89,6 +91,17 @@ pub fn supervise(orders: &Orders, folder: &Path, writable: &[PathBuf]) -> io::Re
     let reached = REACHED.get().cloned().or_else(|| watch.reached());
     let reached = reached.or_else(|| watch.killed_for_memory().filter(|_| was_killed));
     Ok((shell_status.unwrap_or(1) as u8, reached))
+}
+
+/// A fresh PID namespace counts from 1, so a program would find its own id in the lock file of its last start.
+/// Threads use ids up, which works even in a container, where `ns_last_pid` is read-only.
+fn skip_ids(earlier_starts: u32) {
+    const IDS_APART: u32 = 100;
+    const DIFFERENT_STARTS: u32 = 8;
+    for _ in 0..earlier_starts % DIFFERENT_STARTS * IDS_APART {
+        // If none can be made, the ids are only less different.
+        let _ = std::thread::Builder::new().spawn(|| ()).map(|thread| thread.join());
+    }
 }
 
 fn signal_all(group: Pid, signal: Signal) {

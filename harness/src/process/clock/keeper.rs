@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use synaptest_clock::{SECOND, wake};
 
-use super::threads::{EventThread, Family, Sleep, Thread, Waking, newest_id};
+use super::threads::{Cause, Deadline, EventThread, Family, Sleep, Waking, newest_id};
 use super::{Member, State, VirtualClock, nanoseconds};
 
 /// Work beyond this, with no rest between, moves the clock by the processor time that it takes. So a thread that
@@ -70,6 +70,9 @@ impl Keeper {
         let sleep = self.sleep();
         let real = nanoseconds(std::mem::replace(&mut self.last_look, Instant::now()).elapsed());
         let mut state = clock.state();
+        if state.tell_of_tear() {
+            return false;
+        }
         let is_held = state.holds.values().any(|until| *until > self.last_look);
         let sleep = match sleep {
             _ if state.programs.keys().ne(self.families.keys()) => None,
@@ -156,16 +159,8 @@ impl Keeper {
 
     fn next_deadline(&self, state: &State, slack: i64) -> i64 {
         let of_programs = self.families.values().flat_map(|(member, family)| {
-            let of_thread = move |thread: &Thread| {
-                let slot = member.page.slot(thread.inner_id);
-                let wait = (slot.due.load(SeqCst) != 0).then(|| slot.latest.load(SeqCst));
-                let alarm = Some(slot.alarm.load(SeqCst)).filter(|at| *at != 0 && thread.is_first());
-                wait.into_iter()
-                    .chain(alarm)
-                    .min()
-                    .map(|at| at.saturating_add(if member.is_on_call { slack } else { 0 }))
-            };
-            family.threads.iter().filter_map(of_thread)
+            let deadlines = family.threads.iter().flat_map(|thread| thread.deadlines(&member.page));
+            deadlines.map(move |it| it.latest.saturating_add(if member.is_on_call { slack } else { 0 }))
         });
         of_programs.chain(state.timers.keys().next().map(|key| key.0)).min().unwrap_or(i64::MAX)
     }
@@ -183,23 +178,23 @@ impl Keeper {
         for (member, family) in self.families.values_mut() {
             let until = state.now - if member.is_on_call { slack } else { 0 };
             for thread in &mut family.threads {
-                let slot = member.page.slot(thread.inner_id);
-                let alarm = if thread.is_first() { slot.alarm.load(SeqCst) } else { 0 };
-                for (kind, posted) in [(0, &slot.due), (1, &slot.alarm)] {
-                    let due = if kind == 0 { posted.load(SeqCst) } else { alarm };
-                    let last = thread.wakings[kind].filter(|last| last.due == due);
-                    if due == 0 || due > until {
-                        continue;
-                    } else if all_sleep && last.is_some_and(|last| last.was_asleep) {
+                for Deadline { cause, due, posted, .. } in
+                    thread.deadlines(&member.page).filter(|it| it.due <= until)
+                {
+                    let last = thread.wakings[cause as usize].filter(|last| last.due == due);
+                    if all_sleep && last.is_some_and(|last| last.was_asleep) {
                         // It has left that wait without a word, as a signal handler that jumps does.
                         posted.store(0, SeqCst);
                     } else if all_sleep || last.is_none_or(|last| last.at.elapsed() > WAKINGS_APART) {
-                        thread.wakings[kind] =
+                        thread.wakings[cause as usize] =
                             Some(Waking { due, at: self.last_look, was_asleep: all_sleep });
-                        if kind == 0 {
-                            slot.limit[0].store(0, SeqCst);
+                        match cause {
+                            Cause::Wait => {
+                                member.page.slot(thread.inner_id).limit[0].store(0, SeqCst);
+                                wake(thread.process, Some(thread.id));
+                            }
+                            Cause::Alarm => wake(thread.process, None),
                         }
-                        wake(thread.process, (kind == 0).then_some(thread.id));
                         (family.asleep_at, has_woken) = (None, true);
                     }
                 }

@@ -7,6 +7,7 @@
 mod keeper;
 #[cfg(target_os = "linux")]
 mod threads;
+pub(super) mod writes;
 
 use std::collections::BTreeMap;
 use std::io::Read;
@@ -14,11 +15,11 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use scopeguard::guard;
 use synaptest_clock::{SECOND, Shared, TICK};
 use tokio::sync::oneshot;
 
+use super::room::allow_open_files;
 use super::usage::{descendants, own_pid, read};
 
 /// The name of the preloaded library's file.
@@ -61,6 +62,8 @@ struct State {
     replies: u64,
     /// Whoever waits for the mocks to have owed nothing for this long.
     awaits_quiet: Option<(i64, oneshot::Sender<()>)>,
+    /// Whoever waits for the program of this page to be killed with a file half written.
+    awaits_tear: BTreeMap<u64, (Arc<Shared>, oneshot::Sender<String>)>,
 }
 
 #[derive(Clone)]
@@ -93,9 +96,7 @@ impl VirtualClock {
     /// It starts at the real time.
     pub fn start() -> VirtualClock {
         // The keeper holds two files for each thread. If this fails, the present limit may still do.
-        let _ = getrlimit(Resource::RLIMIT_NOFILE).and_then(|(soft, hard)| {
-            setrlimit(Resource::RLIMIT_NOFILE, soft.max(hard.min(OPEN_FILES)), hard)
-        });
+        let _ = allow_open_files(OPEN_FILES);
         let epoch = nanoseconds(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default()) - UPTIME;
         VirtualClock(Arc::new(Mutex::new(State { now: UPTIME, epoch, grain: GRAIN, ..State::default() })))
     }
@@ -142,6 +143,7 @@ impl VirtualClock {
         page.grain.store(state.grain, SeqCst);
         // A miner that drew what its validator draws would guess every answer.
         page.seed.store(if is_on_call { state.seed.wrapping_mul(3) } else { state.seed }, SeqCst);
+        writes::reset(&page.writes);
         mark_files(page, true);
         page.stepped_to.store(now, SeqCst);
         let ((supervisor, started), entry) = (start()?, state.entry());
@@ -167,6 +169,19 @@ impl VirtualClock {
         self.state().awaits_quiet = Some((nanoseconds(time), sender));
         let _entry = self.until_dropped(|state| state.awaits_quiet = None);
         let _ = woken.await;
+    }
+
+    /// Gives the name of the torn file, before the clock has moved on.
+    pub(super) async fn torn(&self, page: &Arc<Shared>) -> String {
+        let (sender, told) = oneshot::channel();
+        let _entry = {
+            let mut state = self.state();
+            let entry = state.entry();
+            state.awaits_tear.insert(entry, (Arc::clone(page), sender));
+            self.until_dropped(move |state| drop(state.awaits_tear.remove(&entry)))
+        };
+        // The sender goes only with our own entry.
+        told.await.unwrap_or_default()
     }
 
     /// Says that a mock owes a reply.
@@ -241,6 +256,16 @@ impl State {
         self.now = readings.filter(|it| *it < self.now + MOST_DRIFT).fold(self.now, i64::max);
         self.programs.values().for_each(|it| _ = it.page.now.fetch_max(self.now, SeqCst));
         self.now
+    }
+
+    /// Says whether anyone was waiting to hear of one.
+    #[cfg(target_os = "linux")]
+    fn tell_of_tear(&mut self) -> bool {
+        let torn = self
+            .awaits_tear
+            .iter()
+            .find_map(|(entry, (page, _))| Some((*entry, writes::torn(&page.writes)?)));
+        torn.and_then(|(entry, name)| self.awaits_tear.remove(&entry)?.1.send(name).ok()).is_some()
     }
 
     fn step_to(&mut self, time: i64) {

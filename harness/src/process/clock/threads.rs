@@ -4,6 +4,7 @@
 use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Instant;
 
@@ -30,6 +31,23 @@ pub enum Sleep {
 }
 
 #[derive(Clone, Copy)]
+pub enum Cause {
+    /// A thread's own timed wait.
+    Wait,
+    /// The earliest of a process's timers.
+    Alarm,
+}
+
+/// It may be woken from `due` on, and has to be by `latest`.
+pub struct Deadline<'p> {
+    pub cause: Cause,
+    pub due: i64,
+    pub latest: i64,
+    /// Where `due` was read.
+    pub posted: &'p AtomicI64,
+}
+
+#[derive(Clone, Copy)]
 pub struct Waking {
     pub due: i64,
     pub at: Instant,
@@ -41,7 +59,7 @@ pub struct Thread {
     pub id: u32,
     /// Inside its own PID namespace.
     pub inner_id: u32,
-    /// The last for its wait, and the last for its process's timers.
+    /// The last for each [`Cause`].
     pub wakings: [Option<Waking>; 2],
     /// `None` if we may not read it, as for one that has ended.
     call: Option<File>,
@@ -78,8 +96,18 @@ impl Thread {
         Some(Thread { process, id, inner_id, wakings: [None; 2], call: open("syscall"), stat: open("stat")? })
     }
 
-    pub fn is_first(&self) -> bool {
-        self.id == self.process
+    /// Those that it has posted. A process's first thread stands for its timers.
+    pub fn deadlines<'p>(&self, page: &'p Page) -> impl Iterator<Item = Deadline<'p>> + use<'p> {
+        let slot = page.slot(self.inner_id);
+        let alarm = (self.id == self.process).then_some((Cause::Alarm, &slot.alarm));
+        [(Cause::Wait, &slot.due)].into_iter().chain(alarm).filter_map(|(cause, posted)| {
+            let due = posted.load(SeqCst);
+            let latest = match cause {
+                Cause::Wait => slot.latest.load(SeqCst),
+                Cause::Alarm => due,
+            };
+            (due != 0).then_some(Deadline { cause, due, latest, posted })
+        })
     }
 
     /// `None` if it is gone. Neither file tells alone: `stat` says "sleeping" of a thread that has yet to leave the
