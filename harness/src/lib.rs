@@ -57,7 +57,7 @@ pub mod internals {
     }
     expose!(bittensor, fuzz, json, judge, model, plan, protocols, subnet, text);
     #[cfg(feature = "runner")]
-    expose!(benchmark, files, manual, mock, record, report, run, suite, targets);
+    expose!(benchmark, files, manual, mock, process, record, report, run, suite, targets);
 }
 
 #[cfg(feature = "runner")]

@@ -117,6 +117,7 @@ impl Installation {
             limits: launcher.settings.limits,
             clock: clock::of_programs(),
             is_on_call: self.is_on_call,
+            earlier_starts: 0,
         };
         Program::spawn(&invocation, &self.sandbox.network, on_line)
             .map_err(|error| Error::Usage(format!("cannot start the {}: {error}", self.role)))

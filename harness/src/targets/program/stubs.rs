@@ -72,6 +72,7 @@ impl StubRunner {
             limits: self.settings.limits,
             clock: clock::of_programs(),
             is_on_call: false,
+            earlier_starts: 0,
         };
         let mut program = Program::spawn(&invocation, network, |_, _| {})?;
         program.ended().await;
