@@ -17,7 +17,9 @@ use crate::subnet::behaviour::HONEST;
 use crate::subnet::corruption::CORRUPTIONS;
 use crate::subnet::outputs::with_inner_values;
 use crate::subnet::request::Transport;
-use crate::subnet::scenario::{ChainCall, ChainFault, Edge, FailureMode, Kill, MinerSpec, Round, Scenario, layout};
+use crate::subnet::scenario::{
+    ChainCall, ChainFault, Edge, FailureMode, Kill, MinerSpec, Round, Scenario, layout,
+};
 
 const FIRST_BLOCK: u32 = 10_000;
 /// The chain's usual immunity, after which a scoring rule is likeliest to change.
@@ -52,10 +54,12 @@ pub fn for_a_program(choices: &mut Choices, program: &Survey, kept: &[Arc<CaseIn
         for round in rounds.iter_mut().skip(1) {
             round.restart = choices.one_in("restart", 8);
             if round.restart && choices.one_in("kill", 2) {
-                round.kill = Some(choices.pick("moment", &KILLS[usize::from(program.written_files.is_empty())..]));
+                round.kill =
+                    Some(choices.pick("moment", &KILLS[usize::from(program.written_files.is_empty())..]));
             }
             round.trim = !program.has_fixed_uids && choices.one_in("trim", 16);
-            if !program.is_real_time && !program.baseline.calls.is_empty() && choices.one_in("chain fails", 4) {
+            if !program.is_real_time && !program.baseline.calls.is_empty() && choices.one_in("chain fails", 4)
+            {
                 round.chain = Some(chain_fault(choices, &program.baseline.calls));
             }
             if !program.is_real_time && choices.one_in("time passes", 8) {

@@ -80,7 +80,8 @@ fn smaller_scenarios(scenario: &Scenario, plainest_task: Value) -> impl Iterator
         let repeats = BTreeSet::from([1, round.repeat / 2, round.repeat - 1]);
         repeats.into_iter().map(move |repeat| with_round(at, &|round| round.repeat = repeat))
     });
-    let plainer_rounds = PLAINER_ROUNDS.iter().flat_map(move |plainer| rounds().map(move |(at, _)| with_round(at, plainer)));
+    let plainer_rounds =
+        PLAINER_ROUNDS.iter().flat_map(move |plainer| rounds().map(move |(at, _)| with_round(at, plainer)));
     let fewer_miners = without_parts(uids.clone()).filter(|kept| !kept.is_empty()).map(|kept| {
         scenario.map_miners(|miner| kept.binary_search(&miner.uid).is_ok().then(|| miner.clone()))
     });
@@ -108,8 +109,12 @@ fn smaller_scenarios(scenario: &Scenario, plainest_task: Value) -> impl Iterator
             })
         })
     });
-    let simpler =
-        fewer_rounds.chain(fewer_repeats).chain(plainer_rounds).chain(fewer_miners).chain(plainer_miners).chain(plainer_tasks);
+    let simpler = fewer_rounds
+        .chain(fewer_repeats)
+        .chain(plainer_rounds)
+        .chain(fewer_miners)
+        .chain(plainer_miners)
+        .chain(plainer_tasks);
     simpler.chain([plainer_transport]).chain(shorter_replies)
 }
 

@@ -74,7 +74,8 @@ pub fn review(probe: ChainProbe, answer: &Object) -> Vec<Deviation> {
     };
     // Few subnets are ever trimmed.
     let has_stopped = matches!(exchange, ChainExchange::Lived { aftermath: Aftermath::ServesNobody, .. });
-    let broken = if has_stopped && probe != ChainProbe::Renumbered { rules::STILL_SERVES } else { rule(probe) };
+    let broken =
+        if has_stopped && probe != ChainProbe::Renumbered { rules::STILL_SERVES } else { rule(probe) };
     let own = problem(&exchange, stranger).map(|message| Deviation::new("exchange", broken, message));
     let ChainExchange::Asked { afterwards: Some(failure), .. } = exchange else { return Vec::from_iter(own) };
     let stopped = format!("stopped serving ({failure}) after a request from {stranger}");
@@ -102,11 +103,17 @@ fn problem(exchange: &ChainExchange, stranger: &str) -> Option<String> {
         ChainExchange::Lived { event, aftermath } => match aftermath {
             Aftermath::Fine => return None,
             Aftermath::Exited(how) => format!("after {event}, it {how}"),
-            Aftermath::ServesNobody => format!("after {event}, it lived on and served no validator for 12 hours"),
-            Aftermath::RefusesTheNew => {
-                format!("after {event}, it refused a new validator for 12 hours, as if it no longer read the metagraph")
+            Aftermath::ServesNobody => {
+                format!("after {event}, it lived on and served no validator for 12 hours")
             }
-            Aftermath::ServesTheFormer => format!("after {event}, it went on serving that hotkey for 12 hours"),
+            Aftermath::RefusesTheNew => {
+                format!(
+                    "after {event}, it refused a new validator for 12 hours, as if it no longer read the metagraph"
+                )
+            }
+            Aftermath::ServesTheFormer => {
+                format!("after {event}, it went on serving that hotkey for 12 hours")
+            }
         },
         ChainExchange::Asked { outcome, .. } => match outcome.status() {
             Some(400..500) => return None,

@@ -119,7 +119,15 @@ impl ChainServer {
         chain.genesis_time_ms = now_ms.saturating_sub(chain.block() * BLOCK_TIME_MS);
         let (head, next_block_at) =
             (watch::Sender::new(chain.block()), Mutex::new(clock::now() + block_time));
-        let shared = Shared { chain: Mutex::new(chain), observer, head, block_time, hurries, next_block_at, outages: Mutex::default() };
+        let shared = Shared {
+            chain: Mutex::new(chain),
+            observer,
+            head,
+            block_time,
+            hurries,
+            next_block_at,
+            outages: Mutex::default(),
+        };
         ChainServer { shared: Arc::new(shared), listeners: Mutex::default() }
     }
 
@@ -169,7 +177,8 @@ async fn serve(stream: TcpStream, shared: Arc<Shared>, client: Arc<str>) -> tung
     stream.set_nodelay(true)?;
     let limit = Some(MAX_MESSAGE_BYTES);
     let config = WebSocketConfig::default().max_message_size(limit).max_frame_size(limit);
-    let handshake = tokio_tungstenite::accept_hdr_async_with_config(stream, Doorkeeper(&shared), Some(config));
+    let handshake =
+        tokio_tungstenite::accept_hdr_async_with_config(stream, Doorkeeper(&shared), Some(config));
     let Some(mut socket) = clock::timeout(HANDSHAKE_TIMEOUT, handshake).await.transpose()? else {
         return Ok(());
     };
@@ -223,7 +232,12 @@ impl Callback for Doorkeeper<'_> {
 }
 
 /// An error is a failure that leaves no answer at all.
-fn answer(shared: &Shared, client: &str, session: &mut Session, message: &[u8]) -> Result<Vec<Value>, FailureMode> {
+fn answer(
+    shared: &Shared,
+    client: &str,
+    session: &mut Session,
+    message: &[u8],
+) -> Result<Vec<Value>, FailureMode> {
     shared.with(|chain| {
         let failure = shared.outages().meet(Session::call_in(chain, message));
         let failure = match failure {

@@ -41,7 +41,8 @@ impl Outages {
 
     /// Ends whatever was failing, but for a connection that has gone mute.
     pub fn arm(&mut self, fault: Option<ChainFault>) {
-        let is_at_once = fault.as_ref().is_some_and(|it| it.fault == FailureMode::TurnAway && it.call.is_none());
+        let is_at_once =
+            fault.as_ref().is_some_and(|it| it.fault == FailureMode::TurnAway && it.call.is_none());
         self.turning_away = is_at_once.then(|| (0, clock::now()));
         (self.armed, self.calls_let_through) = (fault.filter(|_| !is_at_once), 0);
     }
@@ -76,7 +77,9 @@ impl Outages {
         }
         let armed = self.armed.as_mut().filter(|armed| armed.is_for(&call))?;
         self.calls_let_through += 1;
-        if armed.after.as_ref().is_some_and(|it| *it != call.after) && self.calls_let_through < CALLS_TO_WAIT_FOR_ITS_PLACE {
+        if armed.after.as_ref().is_some_and(|it| *it != call.after)
+            && self.calls_let_through < CALLS_TO_WAIT_FOR_ITS_PLACE
+        {
             return None;
         }
         let how = armed.fault;

@@ -16,7 +16,10 @@ pub struct EachCall {
 impl EachCall {
     /// `made` are the calls of the calm play.
     pub fn of(scenario: &Scenario, made: &[ChainCall]) -> Option<EachCall> {
-        let round = scenario.rounds.iter().position(|it| it.chain.as_ref().is_some_and(ChainFault::is_for_each_call))?;
+        let round = scenario
+            .rounds
+            .iter()
+            .position(|it| it.chain.as_ref().is_some_and(ChainFault::is_for_each_call))?;
         let (fault, mut calls) = (scenario.rounds[round].chain.as_ref()?, Vec::<ChainCall>::new());
         // An error goes straight to the code that made the call. The SDK deals with the rest, alike for most calls.
         let are_alike = |a: &ChainCall, b: &ChainCall| match fault.fault {
@@ -32,7 +35,9 @@ impl EachCall {
             }
         }
         // The SDK catches most errors around an extrinsic, so those are the least likely to cost a start.
-        calls.sort_by_key(|call| [CallKind::Extrinsic, CallKind::Metagraph].iter().position(|it| *it == call.kind).unwrap_or(2));
+        calls.sort_by_key(|call| {
+            [CallKind::Extrinsic, CallKind::Metagraph].iter().position(|it| *it == call.kind).unwrap_or(2)
+        });
         calls.truncate(MOST_CALLS);
         Some(EachCall { template: scenario.clone(), round, calls })
     }
@@ -66,6 +71,7 @@ impl EachCall {
     /// kind are taken to end alike.
     pub fn after_an_exit(&self, round: usize) -> Option<EachCall> {
         let (fatal, later) = self.calls.get(round.checked_sub(self.round)?..)?.split_first()?;
-        Some(self.with(later.iter().filter(|call| call.kind != fatal.kind).cloned())).filter(|rest| !rest.calls.is_empty())
+        Some(self.with(later.iter().filter(|call| call.kind != fatal.kind).cloned()))
+            .filter(|rest| !rest.calls.is_empty())
     }
 }

@@ -78,7 +78,9 @@ impl Survey {
     /// The scenario itself. Where its miners' garbage is weighed, and there are several tasks, also one for each task
     /// in which they spoil that alone, beside a miner that refuses it. Where any file is to be torn, one for each.
     pub(super) fn fitted(&self, scenario: &Scenario) -> Vec<Scenario> {
-        if let Some(at) = scenario.rounds.iter().position(|it| it.kill == Some(Kill::Writing) && it.file.is_none()) {
+        if let Some(at) =
+            scenario.rounds.iter().position(|it| it.kill == Some(Kill::Writing) && it.file.is_none())
+        {
             let tearing = |file: &Option<String>| {
                 let mut fitted = scenario.clone();
                 fitted.rounds[at].file.clone_from(file);

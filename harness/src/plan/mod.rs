@@ -248,7 +248,8 @@ impl<'p> Planner<'p> {
 
     fn record_whole(&mut self, case: usize, each: Option<&EachCall>, review: &Review, played: &Arc<Played>) {
         for shown in review.causes() {
-            let suspicion = |replay| Suspicion { case, shown: shown.clone(), seen_in: Arc::clone(played), replay };
+            let suspicion =
+                |replay| Suspicion { case, shown: shown.clone(), seen_in: Arc::clone(played), replay };
             let whole = suspicion(up_to(&played.scenario, shown.round));
             match each.and_then(|each| each.narrowed_to(shown.round)) {
                 _ if shown.is_outright() => self.establish(case, shown, played, false),
@@ -260,7 +261,9 @@ impl<'p> Planner<'p> {
             }
         }
         let has_only_exited = review.has_died && review.faults.iter().all(Shown::is_outright);
-        if let Some(rest) = each.filter(|_| has_only_exited).and_then(|each| each.after_an_exit(review.rounds_over)) {
+        if let Some(rest) =
+            each.filter(|_| has_only_exited).and_then(|each| each.after_an_exit(review.rounds_over))
+        {
             self.cases[case].parts_left += 1;
             self.jobs.push(Job::new(rest.scenario(), Purpose::Calls(case, rest)));
         }
@@ -354,7 +357,8 @@ impl<'p> Planner<'p> {
         let cause = shown.fault.cause(OP);
         let (known, suspected) = (self.causes.get(&cause), self.suspicions.get(&cause).into_iter().flatten());
         let what = cause.site.as_ref().map_or(cause.rule.clone(), |site| format!("{} at {site}", cause.rule));
-        let needs_no_culprit = suspected.clone().any(|it| is_unprovoked(&it.seen_in.scenario, it.shown.round));
+        let needs_no_culprit =
+            suspected.clone().any(|it| is_unprovoked(&it.seen_in.scenario, it.shown.round));
         if needs_no_culprit || known.is_some_and(|known| known.is_unprovoked || known.is_intermittent) {
             self.try_again(
                 group.into(),

@@ -186,10 +186,13 @@ impl Program {
 
     /// Waits for [`Program::torn`], for ever if need be. Only the process that wrote has died, which may be a child,
     /// so [`Program::kill`] should follow.
-    pub async fn was_torn(&self) -> String {
-        match &self.clock {
-            Some((clock, page)) => clock.torn(page).await,
-            None => std::future::pending().await,
+    pub fn was_torn(&self) -> impl Future<Output = String> + use<> {
+        let clock = self.clock.clone();
+        async move {
+            match clock {
+                Some((clock, page)) => clock.torn(&page).await,
+                None => std::future::pending().await,
+            }
         }
     }
 

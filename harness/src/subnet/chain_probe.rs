@@ -25,8 +25,19 @@ pub enum ChainProbe {
 }
 
 impl ChainProbe {
-    pub const ALL: [ChainProbe; 11] = [Self::ServesAxon, Self::UnregisteredKey, Self::NoPermit, Self::NoStake, Self::NewValidator,
-        Self::FormerValidator, Self::Renumbered, Self::Drop, Self::TurnAway, Self::Error, Self::Mute];
+    pub const ALL: [ChainProbe; 11] = [
+        Self::ServesAxon,
+        Self::UnregisteredKey,
+        Self::NoPermit,
+        Self::NoStake,
+        Self::NewValidator,
+        Self::FormerValidator,
+        Self::Renumbered,
+        Self::Drop,
+        Self::TurnAway,
+        Self::Error,
+        Self::Mute,
+    ];
 
     /// From a case's input.
     pub fn read(input: &Value) -> serde_json::Result<ChainProbe> {
@@ -47,7 +58,9 @@ impl ChainProbe {
             ChainProbe::ServesAxon => "The address that the miner has given the chain.",
             ChainProbe::UnregisteredKey => "A valid request from a key that is not registered.",
             ChainProbe::NoPermit => "A valid request from a registered key that has no validator permit.",
-            ChainProbe::NoStake => "A valid request from a key that has a validator permit and next to no stake.",
+            ChainProbe::NoStake => {
+                "A valid request from a key that has a validator permit and next to no stake."
+            }
             ChainProbe::NewValidator => "A validator registers while the miner runs.",
             ChainProbe::FormerValidator => "A validator loses its UID while the miner runs.",
             ChainProbe::Renumbered => "A trim moves the miner to a lower UID.",

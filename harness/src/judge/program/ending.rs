@@ -75,11 +75,18 @@ fn exit_over_the_chain(play: &Play) -> Option<Fault> {
     let error = play.last_traceback.as_ref().and_then(|(_, words)| words.error.as_ref());
     let rule = match round.recent_failure() {
         Some(_) => OUTLASTS,
-        None if round.seen.has_collided && error.is_some_and(|it| it.contains("ConcurrencyError")) => OWN_CONNECTION,
+        None if round.seen.has_collided && error.is_some_and(|it| it.contains("ConcurrencyError")) => {
+            OWN_CONNECTION
+        }
         None => return None,
     };
     let error = error.map(|error| format!(": {error}")).unwrap_or_default();
-    Some(Fault::new(FaultKind::Mismatch, rule, "$", format!("the validator {how} {}{error}", round.occasion())))
+    Some(Fault::new(
+        FaultKind::Mismatch,
+        rule,
+        "$",
+        format!("the validator {how} {}{error}", round.occasion()),
+    ))
 }
 
 fn death(what: &str, words: Option<&LastWords>, round: &PlayedRound) -> Fault {

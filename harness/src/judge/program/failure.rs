@@ -13,7 +13,9 @@ pub fn outlasts_it(round: &PlayedRound) -> Option<Status> {
     let least = Span::passes(LEAST_PASSES + 4.0 * round.play.baseline.passes_between_weights);
     Some(match round.seen.failure {
         Some(_) => Status::Holds,
-        None if round.has_waited(round.seen.start, least) => Status::Untested("the validator did not make the call that was to fail"),
+        None if round.has_waited(round.seen.start, least) => {
+            Status::Untested("the validator did not make the call that was to fail")
+        }
         None => Status::Pending("call the chain"),
     })
 }

@@ -96,7 +96,9 @@ fn statuses(round: &PlayedRound) -> Vec<(&'static Rule, Status)> {
         let needs_weights = matches!(rounds, Weighing(_)) || rule == rules::VALID_WEIGHTS;
         match check(round) {
             Some(broken @ Status::Broken(_)) if rule == rules::VALID_WEIGHTS => Some((rule, broken)),
-            _ if needs_weights && round.play.has_unreadable_weights() => Some((rule, Status::Untested(UNREADABLE))),
+            _ if needs_weights && round.play.has_unreadable_weights() => {
+                Some((rule, Status::Untested(UNREADABLE)))
+            }
             status => Some((rule, status?)),
         }
     };
@@ -250,9 +252,11 @@ impl Review {
             fault = Fault::new(fault.kind, wire::SIZE_CAP, "$", fault.message);
         }
         // Few owners ever trim their subnet, and whoever starts a validator sees that it did not get going.
-        let is_rare = |it: PlayedRound| it.spec.trim || it.seen.failure.as_ref().is_some_and(|it| it.is_at_start);
+        let is_rare =
+            |it: PlayedRound| it.spec.trim || it.seen.failure.as_ref().is_some_and(|it| it.is_at_start);
         // The team's own subnet may have commit-reveal off.
-        let may_not_apply = fault.message.contains(liveness::NEEDS_A_COMMIT) && !round.play.conditions.needs_commits;
+        let may_not_apply =
+            fault.message.contains(liveness::NEEDS_A_COMMIT) && !round.play.conditions.needs_commits;
         if round.so_far().any(is_rare) || may_not_apply {
             fault.level = fault.level.min(Level::Should);
         }

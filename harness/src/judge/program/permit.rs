@@ -8,10 +8,13 @@ use crate::subnet::baseline::{Paid, Span};
 pub fn is_asked_and_paid(round: &PlayedRound) -> Option<Status> {
     let holder = round.spec.honest().find(|miner| miner.stake > 0)?;
     let is_paid = |uid| round.seen.submissions.iter().any(|it| round.pays(it, uid));
-    let others_are_paid = round.play.baseline.paid == Paid::Each && round.spec.honest().any(|it| is_paid(it.uid));
+    let others_are_paid =
+        round.play.baseline.paid == Paid::Each && round.spec.honest().any(|it| is_paid(it.uid));
     let what = match round.first_heard(holder) {
         None => "was never asked",
-        Some(_) if is_paid(holder.uid) || round.play.baseline.paid != Paid::Each => return Some(Status::Holds),
+        Some(_) if is_paid(holder.uid) || round.play.baseline.paid != Paid::Each => {
+            return Some(Status::Holds);
+        }
         Some(_) if others_are_paid => "was paid nothing",
         Some(_) => "",
     };

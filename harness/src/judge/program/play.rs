@@ -40,7 +40,13 @@ impl SubmittedWeights {
         let refusal = refusal.as_ref().filter(|_| !uids.is_empty() || *is_unreadable);
         let refusal = refusal
             .map(|it| format!("{it}, for the UIDs {}", crate::text::excerpt(&format!("{uids:?}"), 120)));
-        SubmittedWeights { at, total: weights.values().copied().map(f64::from).sum(), weights, refusal, is_unreadable: *is_unreadable }
+        SubmittedWeights {
+            at,
+            total: weights.values().copied().map(f64::from).sum(),
+            weights,
+            refusal,
+            is_unreadable: *is_unreadable,
+        }
     }
 
     pub fn weight(&self, uid: u16) -> u16 {
@@ -200,17 +206,27 @@ impl<'s> Play<'s> {
                 self.seen.last_mut()?.submissions.push(SubmittedWeights::of(at, weights))
             }
             Event::Called(call) => self.calls.push(call.clone()),
-            Event::ChainFailed { call: Some(call), .. } if self.next_kill() == Some(Kill::WaitingForChain) => {
-                self.seen.last_mut()?.killed = Some(format!("while it waited for the chain to answer `{call}`"))
+            Event::ChainFailed { call: Some(call), .. }
+                if self.next_kill() == Some(Kill::WaitingForChain) =>
+            {
+                self.seen.last_mut()?.killed =
+                    Some(format!("while it waited for the chain to answer `{call}`"))
             }
             &Event::ChainFailed { how, ref call } => {
-                let (what, is_at_start) = (how.in_words(call.as_deref()), self.last_request <= Some(self.started));
-                self.seen.last_mut()?.failure.get_or_insert(SeenFailure { how, what, last: at, is_at_start }).last = at;
+                let (what, is_at_start) =
+                    (how.in_words(call.as_deref()), self.last_request <= Some(self.started));
+                self.seen
+                    .last_mut()?
+                    .failure
+                    .get_or_insert(SeenFailure { how, what, last: at, is_at_start })
+                    .last = at;
             }
             Event::Collided => self.seen.last_mut()?.has_collided = true,
             Event::TurnedInactive => self.seen.last_mut()?.turned_inactive = Some(at),
             Event::Armed => self.seen.last_mut()?.armed = Some(at),
-            Event::Torn { file } => self.seen.last_mut()?.killed = Some(format!("with `{file}` half written")),
+            Event::Torn { file } => {
+                self.seen.last_mut()?.killed = Some(format!("with `{file}` half written"))
+            }
             Event::Raised(words) => {
                 self.last_traceback = Some((at, words.clone()));
                 let lacking = &mut self.seen.last_mut()?.lacking;
@@ -269,8 +285,12 @@ impl<'s> Play<'s> {
             (true, None) => self.conditions.real_patience,
             (true, Some(calm)) => self.conditions.real_patience + 2 * calm.longest_gap,
             (false, _) => {
-                let epochs = Duration::from_millis(EPOCHS_FOR_NEVER * u64::from(self.conditions.tempo) * BLOCK_TIME_MS);
-                NEVER.max(epochs).max(GAPS_FOR_NEVER * self.longest_gap().saturating_sub(self.baseline.longest_jump))
+                let epochs = Duration::from_millis(
+                    EPOCHS_FOR_NEVER * u64::from(self.conditions.tempo) * BLOCK_TIME_MS,
+                );
+                NEVER
+                    .max(epochs)
+                    .max(GAPS_FOR_NEVER * self.longest_gap().saturating_sub(self.baseline.longest_jump))
             }
         }
     }

@@ -82,12 +82,18 @@ impl<'a> PlayedRound<'a> {
 
     /// The chain's failing in this round or the one before, unless the process has been started since.
     pub fn recent_failure(&self) -> Option<&'a SeenFailure> {
-        self.seen.failure.as_ref().or(self.previous().filter(|_| !self.spec.restart).and_then(|it| it.seen.failure.as_ref()))
+        self.seen
+            .failure
+            .as_ref()
+            .or(self.previous().filter(|_| !self.spec.restart).and_then(|it| it.seen.failure.as_ref()))
     }
 
     /// Whether connections were being turned away, and no weights have come since.
     pub fn is_in_an_outage(&self) -> bool {
-        self.seen.failure.as_ref().is_some_and(|it| it.how == FailureMode::TurnAway && self.submissions_after(it.last).is_empty())
+        self.seen
+            .failure
+            .as_ref()
+            .is_some_and(|it| it.how == FailureMode::TurnAway && self.submissions_after(it.last).is_empty())
     }
 
     /// How long it may take to pay a miner, with room to spare.
@@ -198,7 +204,11 @@ impl<'a> PlayedRound<'a> {
     pub fn upheaval(&self) -> Option<String> {
         let killed = self.previous().and_then(|before| before.seen.killed.as_ref());
         if let Some(failure) = self.recent_failure() {
-            Some(format!("after {}{}", failure.what, if failure.is_at_start { " during its start" } else { "" }))
+            Some(format!(
+                "after {}{}",
+                failure.what,
+                if failure.is_at_start { " during its start" } else { "" }
+            ))
         } else if self.spec.kill.is_some() {
             Some(killed.map_or("after it was killed".into(), |when| format!("after it was killed {when}")))
         } else if self.stopped_at_the_cutoff() {
@@ -210,10 +220,17 @@ impl<'a> PlayedRound<'a> {
 
     /// Whether its last request, or its last weights, came about when the miners turned inactive.
     fn stopped_at_the_cutoff(&self) -> bool {
-        let (gap, last_weights) = (2 * self.play.longest_gap(), self.so_far().flat_map(|it| it.seen.submissions.iter().rfind(|it| !it.weights.is_empty())).last());
-        let turned = self.so_far().find_map(|round| round.seen.turned_inactive).filter(|at| *at + self.play.never() / 2 < self.end());
+        let (gap, last_weights) = (
+            2 * self.play.longest_gap(),
+            self.so_far().flat_map(|it| it.seen.submissions.iter().rfind(|it| !it.weights.is_empty())).last(),
+        );
+        let turned = self
+            .so_far()
+            .find_map(|round| round.seen.turned_inactive)
+            .filter(|at| *at + self.play.never() / 2 < self.end());
         let last = [self.play.last_request, last_weights.map(|it| it.at)].into_iter().flatten().min();
-        turned.zip(last).is_some_and(|(turned, last)| turned.abs_diff(last) <= gap) && self.seen.turned_inactive.is_some()
+        turned.zip(last).is_some_and(|(turned, last)| turned.abs_diff(last) <= gap)
+            && self.seen.turned_inactive.is_some()
     }
 
     /// What sets this round apart, as the end of a sentence: "with UID 5 (null-axon) among its miners".

@@ -39,7 +39,10 @@ impl MockMetagraph {
         let [owner, own] = [(); 2].map(|()| unused.next().unwrap_or_default());
         let mut fixed = settings.hotkeys.clone();
         let owners_hotkey = fixed.remove(&owner).unwrap_or(account("the owner"));
-        let mut residents = BTreeMap::from([(owner, Neuron::miner(owners_hotkey)), (own, Neuron::validator(validator.into()))]);
+        let mut residents = BTreeMap::from([
+            (owner, Neuron::miner(owners_hotkey)),
+            (own, Neuron::validator(validator.into())),
+        ]);
         residents.extend(fixed.iter().map(|(uid, hotkey)| (FIXED + uid, Neuron::miner(*hotkey))));
         let up_to_the_last = 0..fixed.keys().last().map_or(0, |uid| uid + 1);
         let names = up_to_the_last.map(|uid| if fixed.contains_key(&uid) { FIXED + uid } else { LEFT_OVER });
@@ -54,7 +57,8 @@ impl MockMetagraph {
     /// Whether there are miners, and all of them have been registered for longer than the activity cutoff.
     pub fn has_only_inactive_miners(&self) -> bool {
         self.server.with(|chain| {
-            let mut miners = chain.neurons().iter().filter(|it| it.axon.address().is_some() && it.weights.is_empty());
+            let mut miners =
+                chain.neurons().iter().filter(|it| it.axon.address().is_some() && it.weights.is_empty());
             miners.next().is_some_and(|first| !first.active) && miners.all(|it| !it.active)
         })
     }
@@ -64,15 +68,21 @@ impl MockMetagraph {
         let round = &miners.scenario.rounds[at];
         let listed = |name| {
             let miner = round.miner(name)?;
-            let neuron = Neuron::miner(AccountId::from_address(miners.hotkey(miner))?).serving(miners.announced(at, miner)?);
+            let neuron = Neuron::miner(AccountId::from_address(miners.hotkey(miner))?)
+                .serving(miners.announced(at, miner)?);
             Some(Neuron { stake: u64::from(miner.stake) * RAO_PER_TAO, ..neuron })
         };
         // A UID cannot be empty, nor can an axon be taken back. A miner leaves by losing its UID to an idle hotkey.
         let idle = |name| Neuron::miner(account(&format!("idle {name} {at} {}", miners.recorder.play())));
         let change = |chain: &mut Chain| {
             let mut names = lock(&self.names);
-            chain.trim(&self.rename(&mut names, round, at.checked_sub(1).map(|before| &miners.scenario.rounds[before])));
-            chain.hyperparameters.commit_reveal_weights_enabled = self.commit_reveal.unwrap_or(round.commit_reveal);
+            chain.trim(&self.rename(
+                &mut names,
+                round,
+                at.checked_sub(1).map(|before| &miners.scenario.rounds[before]),
+            ));
+            chain.hyperparameters.commit_reveal_weights_enabled =
+                self.commit_reveal.unwrap_or(round.commit_reveal);
             for (uid, &name) in (0..).zip(names.iter()) {
                 match (chain.neuron_mut(uid), listed(name).or_else(|| self.residents.get(&name).cloned())) {
                     (None, wanted) => drop(chain.register(wanted.unwrap_or_else(|| idle(name)))),

@@ -21,13 +21,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use tokio::sync::{Semaphore, SemaphorePermit};
 
 use super::server::{Server, handler};
 use super::validator::RoundInput;
 use crate::bittensor::auth::NonceStore;
 use crate::bittensor::keys::{DEVELOPMENT_SEEDS, Key};
+use crate::process::room::allow_open_files;
 use crate::subnet::Subnet;
 use crate::subnet::scenario::{MinerSpec, Scenario};
 use crate::subnet::trace::{Conditions, Event, Trace};
@@ -120,7 +120,8 @@ impl World {
     ) -> io::Result<World> {
         let mut scenario = scenario.clone();
         let fewest = scenario.rounds.iter().map(|round| round.honest().count() as u16).min().unwrap_or(0);
-        let extra = (0..subnet.least_honest_miners().saturating_sub(fewest)).map(|at| MinerSpec::honest(FIRST_EXTRA_MINER + at));
+        let extra = (0..subnet.least_honest_miners().saturating_sub(fewest))
+            .map(|at| MinerSpec::honest(FIRST_EXTRA_MINER + at));
         scenario.rounds.iter_mut().for_each(|round| round.miners.extend(extra.clone()));
         let scenario = &Arc::new(scenario);
         make_room(FILES_FOR_PROGRAMS)
@@ -227,14 +228,7 @@ fn addresses(scenario: &Scenario) -> BTreeMap<AddressKey, bool> {
     listens
 }
 
-/// Raises our own limit on open files if it is too low for so many.
+/// For so many of the mocks' files, beside our own.
 fn make_room(files: usize) -> io::Result<()> {
-    let (needed, (soft, hard)) = (files as u64 + 128, getrlimit(Resource::RLIMIT_NOFILE)?);
-    if needed > hard {
-        let problem = format!("they need {needed} open files and the limit is {hard}; raise `ulimit -n`");
-        return Err(io::Error::other(problem));
-    } else if needed > soft {
-        setrlimit(Resource::RLIMIT_NOFILE, needed, hard)?;
-    }
-    Ok(())
+    allow_open_files(files as u64 + 128)
 }

@@ -12,7 +12,9 @@ pub fn observer(recorder: Recorder, names: Names) -> impl Fn(&str, ChainEvent) +
     let last_read = Mutex::new(None);
     move |_, event| {
         let event = match event {
-            ChainEvent::Submitted(submission) => weights(submission, &lock(&names)).map_or(Event::ReadChain, Event::Submitted),
+            ChainEvent::Submitted(submission) => {
+                weights(submission, &lock(&names)).map_or(Event::ReadChain, Event::Submitted)
+            }
             ChainEvent::Metagraph { .. } => Event::ReadMetagraph,
             ChainEvent::Unsupported { method } => Event::Unsupported { item: excerpt(&method, 100) },
             ChainEvent::Read { .. } => Event::ReadChain,
@@ -26,12 +28,19 @@ pub fn observer(recorder: Recorder, names: Names) -> impl Fn(&str, ChainEvent) +
 }
 
 /// `None` for any other call. Trying too soon does no harm, and the mock has only one mechanism.
-fn weights(Submission { call, result, weights, has_unreadable_commit, .. }: Submission, names: &[u16]) -> Option<Weights> {
+fn weights(
+    Submission { call, result, weights, has_unreadable_commit, .. }: Submission,
+    names: &[u16],
+) -> Option<Weights> {
     use SubtensorError::{CommittingWeightsTooFast, SettingWeightsTooFast};
     let outcome = result.and(weights.as_ref().map_or(Ok(()), |it| it.outcome));
     let refusal = match outcome {
         Err(Refusal::Outdated) => return None,
-        Err(Refusal::Pool(error) | Refusal::Dispatch(error)) if [SettingWeightsTooFast, CommittingWeightsTooFast].contains(&error) => return None,
+        Err(Refusal::Pool(error) | Refusal::Dispatch(error))
+            if [SettingWeightsTooFast, CommittingWeightsTooFast].contains(&error) =>
+        {
+            return None;
+        }
         Err(refusal) if result.is_ok() && matches!(call, Some(Call::CommitWeights { .. })) => {
             Some(format!("{refusal} at the reveal, of which a real chain tells nobody"))
         }

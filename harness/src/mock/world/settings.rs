@@ -18,6 +18,7 @@ pub struct SubnetSettings {
 impl SubnetSettings {
     /// A validator may pay only miners that work, and needs enough of them for the chain to take its weights.
     pub(super) fn least_honest_miners(&self) -> u16 {
-        self.miners.max(Some(self.hyperparameters.min_allowed_weights).filter(|least| *least > 1).unwrap_or(0))
+        self.miners
+            .max(Some(self.hyperparameters.min_allowed_weights).filter(|least| *least > 1).unwrap_or(0))
     }
 }

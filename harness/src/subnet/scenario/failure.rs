@@ -73,7 +73,8 @@ impl ChainFault {
 }
 
 impl FailureMode {
-    pub const ALL: [FailureMode; 6] = [Self::Drop, Self::TurnAway, Self::Error, Self::Mute, Self::Refuse, Self::Lose];
+    pub const ALL: [FailureMode; 6] =
+        [Self::Drop, Self::TurnAway, Self::Error, Self::Mute, Self::Refuse, Self::Lose];
 
     fn can_befall(self, kind: CallKind) -> bool {
         kind == CallKind::Extrinsic || !matches!(self, Self::Refuse | Self::Lose)
@@ -84,7 +85,9 @@ impl FailureMode {
         let Some(call) = call else { return "the chain turned its connections away for a while".into() };
         match self {
             Self::Drop => format!("the chain dropped the connection at `{call}`"),
-            Self::TurnAway => format!("the chain dropped the connection at `{call}` and turned new ones away for a while"),
+            Self::TurnAway => {
+                format!("the chain dropped the connection at `{call}` and turned new ones away for a while")
+            }
             Self::Error => format!("the chain answered `{call}` with an error"),
             Self::Mute => format!("the chain went mute at `{call}` and left the connection open"),
             Self::Refuse => format!("the chain's pool refused `{call}`"),

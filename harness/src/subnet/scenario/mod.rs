@@ -200,12 +200,24 @@ impl Scenario {
 
     /// Whether it holds something that no adapter can be told.
     pub fn needs_a_program(&self) -> bool {
-        self.rounds.iter().any(|round| round.restart || round.control || round.commit_reveal || round.until.is_some() || round.kill.is_some() || round.chain.is_some())
+        self.rounds.iter().any(|round| {
+            round.restart
+                || round.control
+                || round.commit_reveal
+                || round.until.is_some()
+                || round.kill.is_some()
+                || round.chain.is_some()
+        })
     }
 
     /// Without what a program chooses for itself, and with a restart after each kill.
     pub fn without_tasks(self) -> Scenario {
-        let own = |round: Round| Round { block: 0, task: Value::Null, restart: round.restart || round.kill.is_some(), ..round };
+        let own = |round: Round| Round {
+            block: 0,
+            task: Value::Null,
+            restart: round.restart || round.kill.is_some(),
+            ..round
+        };
         Scenario::of(self.rounds.into_iter().map(own))
     }
 

@@ -18,7 +18,9 @@ use crate::mock::world::Relay;
 use crate::model::Reply;
 use crate::process::program::{Program, ProgramExit};
 use crate::process::traceback::Traceback;
-use crate::subnet::chain::{AccountId, AxonInfo, Call, Chain, ChainEvent, Neuron, Refusal, Submission, blake2_256};
+use crate::subnet::chain::{
+    AccountId, AxonInfo, Call, Chain, ChainEvent, Neuron, Refusal, Submission, blake2_256,
+};
 use crate::subnet::chain_probe::{key_without_permit, key_without_stake};
 use crate::subnet::scenario::ChainFault;
 use crate::subnet::trace::Event;
@@ -88,7 +90,10 @@ impl MinerProgram {
             let noted = Arc::clone(&chain_failure);
             chain.outages().record_with(move |event| {
                 if let Event::ChainFailed { how, call } = event {
-                    noted.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(how.in_words(call.as_deref()));
+                    noted
+                        .lock()
+                        .unwrap_or_else(PoisonError::into_inner)
+                        .get_or_insert(how.in_words(call.as_deref()));
                 }
             });
             let url = chain.listen("miner").await.map_err(cannot_start("the chain"))?;
@@ -184,7 +189,11 @@ impl MinerProgram {
     pub fn register_a_caller(&mut self, key: &Key) {
         let before = self.newest_caller.replace(key.into());
         self.change_chain(|chain| {
-            before.and_then(|it| chain.uid_of(&it)).and_then(|uid| chain.neuron_mut(uid)).into_iter().for_each(|it| it.stake = 0);
+            before
+                .and_then(|it| chain.uid_of(&it))
+                .and_then(|uid| chain.neuron_mut(uid))
+                .into_iter()
+                .for_each(|it| it.stake = 0);
             let uid = chain.register(MinerProgram::caller(key));
             // It has had its first epoch.
             chain.neuron_mut(uid).into_iter().for_each(|it| it.validator_trust = u16::MAX);
@@ -290,7 +299,8 @@ fn chain(settings: &ProgramSettings) -> Chain {
     chain.register(Neuron::miner((&key_without_permit()).into()));
     chain.register(Neuron { looks_fresh: true, ..Neuron::miner((&Role::Miner.key()).into()) });
     CALLERS[1..].iter().for_each(|caller| _ = chain.register(MinerProgram::caller(caller)));
-    let poor = chain.register(Neuron { stake: NEXT_TO_NO_STAKE, ..Neuron::miner((&key_without_stake()).into()) });
+    let poor =
+        chain.register(Neuron { stake: NEXT_TO_NO_STAKE, ..Neuron::miner((&key_without_stake()).into()) });
     chain.neuron_mut(poor).into_iter().for_each(|it| it.validator_trust = 0);
     chain
 }

@@ -46,10 +46,12 @@ impl Watch<'_> {
         let only_warns = probe == ChainProbe::Renumbered || failure.is_some();
         let event = failure.unwrap_or(change.into());
         match aftermath {
-            Err(Reply::Crash { message, .. }) if only_warns => Ok(ChainExchange::Lived { event, aftermath: Aftermath::Exited(message) }),
-            Err(Reply::Crash { site: None, .. }) => {
-                Err(Reply::Unjudged("the miner exited when its clock jumped ahead, as a watchdog would make it".into()))
+            Err(Reply::Crash { message, .. }) if only_warns => {
+                Ok(ChainExchange::Lived { event, aftermath: Aftermath::Exited(message) })
             }
+            Err(Reply::Crash { site: None, .. }) => Err(Reply::Unjudged(
+                "the miner exited when its clock jumped ahead, as a watchdog would make it".into(),
+            )),
             _ => aftermath.map(|aftermath| ChainExchange::Lived { event, aftermath }),
         }
     }
@@ -68,7 +70,9 @@ impl Watch<'_> {
     async fn lose_a_validator(&mut self) -> Result<Aftermath, Reply> {
         let key = self.program.a_further_caller();
         let swap = |program: &MinerProgram, from: &Key, to: Neuron| {
-            program.change_chain(|chain| chain.uid_of(&from.into()).into_iter().for_each(|uid| chain.replace(uid, to.clone())))
+            program.change_chain(|chain| {
+                chain.uid_of(&from.into()).into_iter().for_each(|uid| chain.replace(uid, to.clone()))
+            })
         };
         let heir = self.new_key();
         if !self.comes_to_serve(&key, NEVER).await? {
@@ -77,7 +81,8 @@ impl Watch<'_> {
         swap(self.program, &key, Neuron::miner((&heir).into()));
         let is_refused = self.until(NEVER, async |watch| !watch.serves(&key).await).await;
         swap(self.program, &heir, MinerProgram::caller(&key));
-        self.unless_it_serves_nobody(if is_refused? { Aftermath::Fine } else { Aftermath::ServesTheFormer }).await
+        self.unless_it_serves_nobody(if is_refused? { Aftermath::Fine } else { Aftermath::ServesTheFormer })
+            .await
     }
 
     async fn renumber(&mut self) -> Result<Aftermath, Reply> {
@@ -127,11 +132,20 @@ impl Watch<'_> {
     async fn recover(&mut self, follows: bool, patience: Duration) -> Result<Aftermath, Reply> {
         let key = self.new_validator();
         let has_followed = self.comes_to_serve(&key, if follows { patience } else { LONGEST_OUTAGE }).await?;
-        self.unless_it_serves_nobody(if follows && !has_followed { Aftermath::RefusesTheNew } else { Aftermath::Fine }).await
+        self.unless_it_serves_nobody(if follows && !has_followed {
+            Aftermath::RefusesTheNew
+        } else {
+            Aftermath::Fine
+        })
+        .await
     }
 
     async fn unless_it_serves_nobody(&mut self, aftermath: Aftermath) -> Result<Aftermath, Reply> {
-        Ok(if self.comes_to_serve(&Role::Validator.key(), NEVER).await? { aftermath } else { Aftermath::ServesNobody })
+        Ok(if self.comes_to_serve(&Role::Validator.key(), NEVER).await? {
+            aftermath
+        } else {
+            Aftermath::ServesNobody
+        })
     }
 
     fn new_key(&mut self) -> Key {

@@ -187,7 +187,9 @@ impl Probed {
         };
         let death = self.program.death(if has_stopped { TIME_TO_DIE } else { Duration::ZERO }).await;
         // It has been told apart already whether such an end is a crash.
-        let death = death.filter(|_| !matches!(input.kind, CaseKind::ChainProbe(probe) if probe.takes_hours() && has_stopped));
+        let death = death.filter(
+            |_| !matches!(input.kind, CaseKind::ChainProbe(probe) if probe.takes_hours() && has_stopped),
+        );
         self.was_lost = has_stopped || death.is_some();
         self.state = if self.was_lost { State::Spent } else { State::Used };
         self.last_probed = clock::now();
@@ -322,17 +324,28 @@ impl Probed {
     }
 
     async fn live_through(&mut self, probe: ChainProbe) -> (Reply, bool) {
-        let (address, subnet, transport, timeout) = (self.program.address.clone(), self.routes[0].0, self.transport, self.timeout);
+        let (address, subnet, transport, timeout) =
+            (self.program.address.clone(), self.routes[0].0, self.transport, self.timeout);
         let prober = |key| prober(&address, subnet, Caller { key, transport }, timeout);
-        let mut watch = Watch { program: &mut self.program, habits: &mut self.habits, prober: &prober, timeout };
+        let mut watch =
+            Watch { program: &mut self.program, habits: &mut self.habits, prober: &prober, timeout };
         let lived = watch.live_through(probe).await;
         // A miner that never follows the metagraph is none the worse for a change to it.
         let is_sound = match &lived {
-            Ok(ChainExchange::Lived { aftermath: Aftermath::Fine | Aftermath::ServesTheFormer, .. }) | Err(Reply::Skip(_)) => true,
-            Ok(ChainExchange::Lived { aftermath: Aftermath::RefusesTheNew, .. }) => probe == ChainProbe::NewValidator,
+            Ok(ChainExchange::Lived { aftermath: Aftermath::Fine | Aftermath::ServesTheFormer, .. })
+            | Err(Reply::Skip(_)) => true,
+            Ok(ChainExchange::Lived { aftermath: Aftermath::RefusesTheNew, .. }) => {
+                probe == ChainProbe::NewValidator
+            }
             _ => false,
         };
-        (lived.map_or_else(|reply| reply, |it| Reply::Ok(Object::from_iter([("exchange".into(), json!(it))]))), !is_sound)
+        (
+            lived.map_or_else(
+                |reply| reply,
+                |it| Reply::Ok(Object::from_iter([("exchange".into(), json!(it))])),
+            ),
+            !is_sound,
+        )
     }
 
     async fn served_axon(&mut self) -> Reply {

@@ -138,9 +138,9 @@ impl Programs {
     pub fn fits(&self, input: &CaseInput) -> bool {
         match &input.kind {
             CaseKind::Program(scenario) => self.validator().is_some_and(|it| it.survey().applies(scenario)),
-            CaseKind::ChainProbe(probe) if probe.takes_hours() => {
-                self.started.as_ref().is_some_and(|it| !it.launcher.settings.is_real_time && it.launcher.why_real_time.get().is_none())
-            }
+            CaseKind::ChainProbe(probe) if probe.takes_hours() => self.started.as_ref().is_some_and(|it| {
+                !it.launcher.settings.is_real_time && it.launcher.why_real_time.get().is_none()
+            }),
             _ => true,
         }
     }

@@ -6,6 +6,7 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::{env, fs, io};
 
 use serde_json::json;
@@ -73,6 +74,7 @@ pub struct Installation {
     command: String,
     chain: String,
     files: Files,
+    starts: AtomicU32,
 }
 
 impl Installation {
@@ -101,6 +103,7 @@ impl Installation {
             command: command.into(),
             chain: chain.into(),
             files,
+            starts: 0.into(),
         })
     }
 
@@ -117,7 +120,7 @@ impl Installation {
             limits: launcher.settings.limits,
             clock: clock::of_programs(),
             is_on_call: self.is_on_call,
-            earlier_starts: 0,
+            earlier_starts: self.starts.fetch_add(1, Ordering::Relaxed),
         };
         Program::spawn(&invocation, &self.sandbox.network, on_line)
             .map_err(|error| Error::Usage(format!("cannot start the {}: {error}", self.role)))

@@ -90,7 +90,13 @@ impl ProgramPlayer {
         conditions: Conditions,
     ) -> Result<()> {
         self.scenario = Arc::new(scenario.clone());
-        let world = World::for_a_program(&self.scenario, &self.settings.subnet, source, conditions, Some(&self.world));
+        let world = World::for_a_program(
+            &self.scenario,
+            &self.settings.subnet,
+            source,
+            conditions,
+            Some(&self.world),
+        );
         self.former =
             Some(std::mem::replace(&mut self.world, world.map_err(cannot_start("the mock miners"))?));
         Ok(())
@@ -105,8 +111,11 @@ impl ProgramPlayer {
     pub async fn play(&mut self, next_step: fn(&Play) -> Step, is_fine: bool) -> Result<PlayResult> {
         let (recorder, scenario) = (self.world.recorder().clone(), Arc::clone(&self.scenario));
         let mut play = recorder.read(|trace| Play::of(&scenario, trace));
-        let (mut pace, mut step, mut watchdog) =
-            (ChainPace::new(&play, recorder.clone(), is_fine), Step::NextRound, Watchdog::new(self.settings.timeout));
+        let (mut pace, mut step, mut watchdog) = (
+            ChainPace::new(&play, recorder.clone(), is_fine),
+            Step::NextRound,
+            Watchdog::new(self.settings.timeout),
+        );
         let (mut outsider, mut is_checked) = (None, play.conditions.baseline.is_some());
         loop {
             if play.last_request.is_some() && !std::mem::replace(&mut is_checked, true) {
@@ -188,9 +197,11 @@ impl ProgramPlayer {
 
     fn arm(&self, kill: Kill, round: &Round) {
         match (kill, &self.program) {
-            (Kill::WaitingForChain, _) => {
-                self.metagraph.server.outages().arm(Some(ChainFault::at(FailureMode::Mute, Some(CallKind::Extrinsic.name()))))
-            }
+            (Kill::WaitingForChain, _) => self
+                .metagraph
+                .server
+                .outages()
+                .arm(Some(ChainFault::at(FailureMode::Mute, Some(CallKind::Extrinsic.name())))),
             (Kill::Writing, Some(program)) => _ = program.tear(round.file.as_deref()),
             _ => {}
         }
@@ -271,7 +282,9 @@ impl ProgramPlayer {
     /// Records what nothing announces: that the miners have turned inactive and, once in each pass where the judge looks
     /// for leaks, what the validator holds.
     fn sample(&self, play: &Play) {
-        if play.seen.last().is_some_and(|seen| seen.turned_inactive.is_none()) && self.metagraph.has_only_inactive_miners() {
+        if play.seen.last().is_some_and(|seen| seen.turned_inactive.is_none())
+            && self.metagraph.has_only_inactive_miners()
+        {
             self.world.recorder().record(Event::TurnedInactive);
         }
         if let Some(round) = play.latest().filter(|round| round.spec.compare == Some(Comparison::Descriptors))

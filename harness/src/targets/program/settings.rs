@@ -176,8 +176,10 @@ impl ProgramSettings {
             words.extend(["--writable".into(), path.to_string_lossy().into()]);
         }
         // No flag gives these.
-        let needs_the_file =
-            !self.stubs.is_empty() || self.subnet != SubnetSettings::default() || self.limits != ResourceLimits::default() || self.folder.is_some();
+        let needs_the_file = !self.stubs.is_empty()
+            || self.subnet != SubnetSettings::default()
+            || self.limits != ResourceLimits::default()
+            || self.folder.is_some();
         if let Some(config) = self.config.as_ref().filter(|_| needs_the_file && !self.is_inherited) {
             words.extend(["--config".into(), config.to_string_lossy().into()]);
         }

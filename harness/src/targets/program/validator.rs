@@ -81,8 +81,17 @@ impl ValidatorProgram {
             validator.has_a_watchdog = true;
             recording = validator.record_survey(&scenario)?;
         }
-        let PlayResult { trace, log, mut learnt, pause, longest_jump, memory, likely_cause, outsider, written_files } =
-            recording;
+        let PlayResult {
+            trace,
+            log,
+            mut learnt,
+            pause,
+            longest_jump,
+            memory,
+            likely_cause,
+            outsider,
+            written_files,
+        } = recording;
         if let Some(outsider) = outsider {
             drop(validator);
             return ValidatorProgram::start(catalog, &launcher.in_real_time(&outsider), spec, command);
