@@ -16,7 +16,7 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
 
 use super::clock;
-use super::outage::Outages;
+use super::outage::{MUTE_FOR, Outages};
 use crate::subnet::chain::{BLOCK_TIME_MS, Chain, ChainEvent, Failure, Session};
 use crate::subnet::scenario::FailureMode;
 
@@ -186,16 +186,22 @@ async fn serve(stream: TcpStream, shared: Arc<Shared>, client: Arc<str>) -> tung
     let mut head = shared.head.subscribe();
     // Held while the client waits for its extrinsic's block, so that the clock does not jump meanwhile.
     let mut owed = None;
+    // Its pings are still answered, as a proxy in front of a stalled node would.
+    let mut mute_until = Duration::ZERO;
     loop {
         let awaits_block = session.follows_heads() || session.watches_an_extrinsic();
         let mut outgoing = tokio::select! {
             _ = head.changed() => Vec::new(),
             () = clock::sleep(shared.until_next_block()), if awaits_block => Vec::new(),
             message = socket.next() => match message.transpose()? {
+                Some(Message::Text(_) | Message::Binary(_)) if clock::now() < mute_until => continue,
                 Some(message @ (Message::Text(_) | Message::Binary(_))) => {
                     match answer(&shared, &client, &mut session, &message.into_data()) {
                         Ok(messages) => messages,
-                        Err(FailureMode::Mute) => break,
+                        Err(FailureMode::Mute) => {
+                            mute_until = clock::now() + MUTE_FOR;
+                            continue;
+                        }
                         Err(_) => return Ok(()),
                     }
                 }
@@ -214,10 +220,6 @@ async fn serve(stream: TcpStream, shared: Arc<Shared>, client: Arc<str>) -> tung
         }
         owed = owed.filter(|_| session.watches_an_extrinsic());
     }
-    drop(owed);
-    // Reading answers its pings, as a proxy in front of a stalled node does.
-    while socket.next().await.transpose()?.is_some() {}
-    Ok(())
 }
 
 /// Answers a handshake as a proxy does whose node is down, while connections are turned away.

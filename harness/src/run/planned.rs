@@ -11,7 +11,7 @@ use super::supervisor::Criteria;
 use super::tally::{Occurrences, TargetTally};
 use crate::interrupt::interrupted;
 use crate::judge::{CaseInput, CaseKind, Fault, FaultKind, Judgement, program};
-use crate::model::Reply;
+use crate::model::{Level, Reply};
 use crate::plan::{CaseProgress, Established, Planner, rows};
 use crate::subnet::chain_rules::OP;
 use crate::subnet::scenario::{Scenario, layout};
@@ -142,7 +142,9 @@ pub fn shrink(tally: &mut TargetTally, target: &Target) {
     let Some(validator) = target.validator() else { return };
     let can_shrink = |example: &Counterexample| {
         let is_large = scenario_of(&example.case).is_some_and(|it| layout::only_hostile(it).is_none());
-        example.fault.kind == FaultKind::Crash && !example.intermittent && is_large
+        (example.fault.kind, example.fault.level) == (FaultKind::Crash, Level::Must)
+            && !example.intermittent
+            && is_large
     };
     let examples =
         tally.causes.values_mut().map(|cause| &mut cause.example).filter(|example| can_shrink(example));
