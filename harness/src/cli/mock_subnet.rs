@@ -70,7 +70,7 @@ pub async fn serve(catalog: &'static Catalog, arguments: SubnetArguments) -> Res
         }
     });
     let port = arguments.port.unwrap_or(0);
-    let url = server.listen_on(port, "").await;
+    let url = server.listen_on(port, "");
     let url = url.map_err(|error| Error::Usage(format!("cannot listen on port {port}: {error}")))?;
     let wallets =
         write_wallets().map_err(|error| Error::Usage(format!("cannot write the wallets: {error}")))?;

@@ -19,9 +19,10 @@ use crate::targets::program::{ProgramSettings, ProgramSpec, refusal, writable_pa
 #[derive(clap::Args)]
 #[command(next_help_heading = "Programs")]
 pub struct ProgramOptions {
-    /// A validator to run as it is, as a shell command line; {flags} in it becomes the usual neuron flags
+    /// A validator to run as it is, as a shell command line; {flags} in it becomes the usual neuron flags. Repeat
+    /// it to compare validators
     #[arg(long, value_name = "COMMAND", group = "has_protocol")]
-    run_validator: Option<String>,
+    run_validator: Vec<String>,
     /// A miner to run as it is; beside --run-validator, its replies are the honest ones
     #[arg(long, value_name = "COMMAND", group = "has_protocol")]
     run_miner: Option<String>,
@@ -53,30 +54,41 @@ pub struct ProgramOptions {
 
 impl ProgramOptions {
     pub fn are_given(&self) -> bool {
-        self.run_validator.is_some() || self.run_miner.is_some()
+        !self.run_validator.is_empty() || self.run_miner.is_some()
     }
 
     /// `protocols` are the values of `--protocol`, and `configured` the settings in `synaptest.toml`.
-    pub fn spec(
+    pub fn specs(
         &self,
         catalog: &Catalog,
         protocols: &[String],
         configured: &ProgramSettings,
-    ) -> Result<Option<Spec>> {
+    ) -> Result<Vec<Spec>> {
         if !self.are_given() {
-            return Ok(None);
+            return Ok(Vec::new());
         } else if protocols.len() > 1 {
             return Err(Error::Usage("give --protocol once when a program is run".into()));
         }
         let spec = ProgramSpec {
-            validator: self.run_validator.clone(),
+            validator: self.run_validator.first().cloned(),
+            rivals: self.run_validator.iter().skip(1).cloned().collect(),
+            is_a_rival: false,
             miner: self.run_miner.clone(),
             protocol: protocols.first().cloned(),
             example: self.example.clone(),
             settings: configured.clone(),
         };
-        spec.check(catalog).map_err(|error| Error::Usage(error.to_string()))?;
-        Ok(Some(Spec::Program(spec.into())))
+        let rival = |command: &String| ProgramSpec {
+            validator: Some(command.clone()),
+            rivals: Vec::new(),
+            is_a_rival: true,
+            ..spec.clone()
+        };
+        let checked = |spec: ProgramSpec| match spec.check(catalog) {
+            Ok(()) => Ok(Spec::Program(spec.into())),
+            Err(error) => Err(Error::Usage(error.to_string())),
+        };
+        [spec.clone()].into_iter().chain(spec.rivals.iter().map(rival)).map(checked).collect()
     }
 
     /// Lets the flags overrule the configuration.

@@ -56,7 +56,7 @@ impl TargetOptions {
             .iter()
             .map(|command| Spec::Adapter { command: command.clone(), folder: None })
             .chain(self.miners.specs(self.catalog()?)?.into_iter().map(|miner| Spec::Miner(miner.into())))
-            .chain(self.programs.spec(self.catalog()?, &self.miners.protocol, &self.configured.programs)?)
+            .chain(self.programs.specs(self.catalog()?, &self.miners.protocol, &self.configured.programs)?)
             .collect())
     }
 

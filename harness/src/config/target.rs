@@ -52,6 +52,8 @@ impl TargetEntry {
         };
         (*self == alone).then(|| ProgramSpec {
             validator: alone.run_validator,
+            rivals: Vec::new(),
+            is_a_rival: false,
             miner: alone.run_miner,
             protocol: Some(alone.protocol).filter(|name| !name.is_empty()),
             example: alone.example.map(|file| folder.unwrap_or(Path::new("")).join(file)),

@@ -3,7 +3,8 @@
 use serde_json::Value;
 
 use crate::model::choices::Choices;
-use crate::subnet::corruption::CORRUPTIONS;
+use crate::subnet::claims::{PROCESS_TIME, TIMEOUT};
+use crate::subnet::corruption::{COPIED, CORRUPTIONS, OLD_ANSWER};
 use crate::subnet::outputs::Output;
 use crate::subnet::scenario::MinerSpec;
 
@@ -33,6 +34,9 @@ const NUMBERS: &[&str] = &[
     r#""1""#,
     r#""nan""#,
 ];
+const CLAIMS: &[&str] = &["0", "1", "-1", "1e-9", "0.999", "100", "1000000", "-1000000", "1e38"];
+/// Of a value that a kept miner goes on sending.
+const LONGEST_KEPT: usize = 200;
 const TEXTS: &[&str] = &[
     r#"" ""#,
     r#""\n""#,
@@ -92,4 +96,34 @@ pub fn corrupt(
         false => (None, Some(choices.pick("literal", literals).into())),
     };
     MinerSpec { corruption, value, output: Some(pointer), route, ..miner }
+}
+
+/// The miner, with one more value of its own: in an output that is a number, or in the envelope.
+pub fn claiming(choices: &mut Choices, mut miner: MinerSpec, places: &[OutputPlace]) -> MinerSpec {
+    let outputs = places.iter().map(|(_, output)| output).filter(|output| output.value.is_number());
+    let pointers = Vec::from_iter(outputs.map(|output| &*output.pointer).chain([PROCESS_TIME, TIMEOUT]));
+    miner.set.insert(choices.pick("claim", &pointers).into(), choices.pick("claimed", CLAIMS).into());
+    miner
+}
+
+/// A miner that keeps what earned this one its pay, and does no other work or claims more.
+pub fn bolder(choices: &mut Choices, earner: &MinerSpec, places: &[OutputPlace]) -> MinerSpec {
+    let honest =
+        places.iter().map(|(_, output)| output).find(|it| Some(&it.pointer) == earner.output.as_ref());
+    let told = earner
+        .value
+        .clone()
+        .or_else(|| Some(earner.corruption()?.text(&honest?.value)))
+        .filter(|text| text.len() < LONGEST_KEPT);
+    let mut miner =
+        MinerSpec { set: earner.set.clone(), route: earner.route.clone(), ..MinerSpec::honest(0) };
+    miner.set.extend(earner.output.clone().zip(told));
+    if earner.is_worthless() || choices.one_in("no work", 2) {
+        miner.corruption = Some(choices.pick("instead", &["garbage", "null", OLD_ANSWER, COPIED]).into());
+    }
+    if miner.set.is_empty() || miner.corruption == earner.corruption || miner.corruption.is_none() {
+        claiming(choices, miner, places)
+    } else {
+        miner
+    }
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::corruptions::{OutputPlace, corrupt};
+use super::corruptions::{OutputPlace, bolder, claiming, corrupt};
 use crate::json::value::encode;
 use crate::judge::trace::suits_honest_miners;
 use crate::judge::{CaseInput, CaseKind};
@@ -43,7 +43,7 @@ pub fn generate(choices: &mut Choices, subnet: &'static Subnet) -> Scenario {
     Scenario { transport, timeout_seconds: subnet.timeout_seconds, slow: false, rounds }
 }
 
-/// Mostly one hostile miner, since many of those can share a play. It may change an output that a kept one changed.
+/// Mostly one hostile miner, since many of those can share a play. Those that were kept have earned something, and it may build on one.
 pub fn for_a_program(choices: &mut Choices, program: &Survey, kept: &[Arc<CaseInput>]) -> Scenario {
     const TIMES: [(f64, Option<Edge>); 4] =
         [(0.0, Some(Edge::Epoch)), (0.0, Some(Edge::Hour)), (0.0, Some(Edge::Midnight)), (20.0, None)];
@@ -76,11 +76,18 @@ pub fn for_a_program(choices: &mut Choices, program: &Survey, kept: &[Arc<CaseIn
     };
     let mut places: Vec<OutputPlace> = program.outputs.iter().flat_map(on_route).collect();
     if !kept.is_empty()
-        && choices.one_in("kept input", 3)
+        && choices.one_in("kept input", 2)
         && let CaseKind::Program(scenario) = &choices.pick("kept", kept).kind
-        && let Some(output) = layout::only_hostile(scenario).and_then(|miner| miner.output.as_ref())
+        && let Some(earner) = layout::only_hostile(scenario)
     {
-        places.retain(|(_, place)| place.pointer.starts_with(output));
+        match &earner.output {
+            Some(output) if choices.one_in("same output", 2) => {
+                places.retain(|(_, place)| place.pointer.starts_with(output))
+            }
+            _ => return layout::with_newcomers(&[vec![bolder(choices, earner, &places)]]),
+        }
+    } else if choices.one_in("claim", 6) {
+        return layout::with_newcomers(&[vec![claiming(choices, MinerSpec::honest(0), &places)]]);
     }
     // Most behaviours keep the outputs from being read at all.
     let misbehaves = places.is_empty() || choices.one_in("misbehaves", 8);

@@ -99,15 +99,25 @@ impl Lane {
         self.keep_if_new(request, signature(request.op, audit, replies));
     }
 
-    /// Keeps a hostile miner that earned something, if no change to that output has earned about as much. Its reply got
-    /// as far as the code that scores.
+    /// Keeps a hostile miner that earned something, if no change to the same places has earned about as much for as
+    /// little work.
     pub fn learn_pay(&mut self, request: &Arc<CaseInput>, reply: &Reply) {
         let (Reply::Ok(answer), CaseKind::Program(scenario)) = (reply, &request.kind) else { return };
         let pay = answer.get("pay").and_then(Value::as_f64).filter(|pay| *pay > 0.0);
-        if let Some((pay, output)) =
-            pay.zip(layout::only_hostile(scenario).and_then(|miner| miner.output.as_ref()))
+        if let Some((pay, miner)) =
+            pay.zip(layout::only_hostile(scenario).filter(|miner| miner.edits_its_reply()))
         {
-            self.keep_if_new(request, StableHash::of(output).bytes(format!("{pay:.1}")).finish());
+            let places = miner
+                .output
+                .iter()
+                .chain(miner.set.keys())
+                .fold(StableHash::of(format!("{pay:.1}")), StableHash::bytes);
+            let signature = places.bytes([u8::from(miner.is_worthless())]).finish();
+            self.keep_if_new(request, signature);
+            // One that beats honest work gets a second place, and so is drawn twice as often.
+            if pay > 1.0 {
+                self.keep_if_new(request, !signature);
+            }
         }
     }
 

@@ -130,8 +130,10 @@ const PLAINER_ROUNDS: [fn(&mut Round); 7] = [
 ];
 
 /// Each takes one kind of change or oddity away from a miner.
-const PLAINER: [fn(&mut MinerSpec); 6] = [
-    |miner| (miner.corruption, miner.value, miner.output) = (None, None, None),
+const PLAINER: [fn(&mut MinerSpec); 8] = [
+    |miner| (miner.corruption, miner.value, miner.nudge, miner.output) = (None, None, None, None),
+    |miner| miner.set.clear(),
+    |miner| (miner.late, miner.right, miner.only_in, miner.stake) = (0.0, None, None, 0),
     |miner| (miner.behaviour, miner.announces, miner.claims) = (HONEST.name.into(), None, None),
     |miner| miner.address.clear(),
     |miner| miner.hotkey.clear(),

@@ -6,7 +6,7 @@ use super::program::{Play, reply};
 use super::trace::RoundAnswer;
 use crate::model::Reply;
 use crate::subnet::scenario::Scenario;
-use crate::subnet::strategy::{EarningsComparison, StrategyScenario, UIDS_UP, WRONG};
+use crate::subnet::strategy::{EarningsComparison, StrategyScenario, WRONG};
 use crate::subnet::trace::Trace;
 
 /// Shares within this part of each other are even.
@@ -81,10 +81,9 @@ impl Earnings {
         let late = play.seen.iter().skip(scenario.rounds.len() * 3 / 4).flat_map(|seen| &seen.submissions);
         let answers = late.filter(|it| !it.weights.is_empty()).map(|submission| {
             // What goes to the subnet's owner or to the validator itself is no miner's.
-            let of_miners = submission
-                .weights
-                .iter()
-                .filter_map(|(uid, weight)| Some((f64::from(uid.checked_sub(UIDS_UP)?), f64::from(*weight))));
+            let of_miners =
+                submission.weights.iter().filter(|(uid, _)| scenario.miners().any(|it| it.uid == **uid));
+            let of_miners = of_miners.map(|(uid, weight)| (f64::from(*uid), f64::from(*weight)));
             let (uids, weights) = of_miners.unzip();
             RoundAnswer { scores: Vec::new(), uids, weights }
         });

@@ -16,9 +16,10 @@ use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{self, Message};
 
 use super::clock;
-use super::outage::{MUTE_FOR, Outages};
+use super::outage::{Outages, UNHEARD_WHEN_MUTE};
 use crate::subnet::chain::{BLOCK_TIME_MS, Chain, ChainEvent, Failure, Session};
 use crate::subnet::scenario::FailureMode;
+use crate::subnet::trace::Event;
 
 /// Many times the longest extrinsic that a neuron sends. A longer message ends its connection.
 const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -142,11 +143,12 @@ impl ChainServer {
 
     /// Opens a free port for one client, and gives its URL.
     pub async fn listen(&self, client: &str) -> io::Result<String> {
-        self.listen_on(0, client).await
+        self.listen_on(0, client)
     }
 
-    pub async fn listen_on(&self, port: u16, client: &str) -> io::Result<String> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await?;
+    pub fn listen_on(&self, port: u16, client: &str) -> io::Result<String> {
+        let listener = std::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+        let listener = listener.set_nonblocking(true).and_then(|()| TcpListener::from_std(listener))?;
         let url = format!("ws://{}", listener.local_addr()?);
         let mut listeners = self.listeners.lock().unwrap_or_else(PoisonError::into_inner);
         listeners.spawn(accept(listener, self.shared.clone(), client.into()));
@@ -186,30 +188,34 @@ async fn serve(stream: TcpStream, shared: Arc<Shared>, client: Arc<str>) -> tung
     let mut head = shared.head.subscribe();
     // Held while the client waits for its extrinsic's block, so that the clock does not jump meanwhile.
     let mut owed = None;
-    // Its pings are still answered, as a proxy in front of a stalled node would.
-    let mut mute_until = Duration::ZERO;
+    // How many more requests get no answer. Pings still do, as a proxy in front of a stalled node would.
+    let mut unheard = 0;
     loop {
         let awaits_block = session.follows_heads() || session.watches_an_extrinsic();
         let mut outgoing = tokio::select! {
-            _ = head.changed() => Vec::new(),
-            () = clock::sleep(shared.until_next_block()), if awaits_block => Vec::new(),
-            message = socket.next() => match message.transpose()? {
-                Some(Message::Text(_) | Message::Binary(_)) if clock::now() < mute_until => continue,
-                Some(message @ (Message::Text(_) | Message::Binary(_))) => {
-                    match answer(&shared, &client, &mut session, &message.into_data()) {
-                        Ok(messages) => messages,
-                        Err(FailureMode::Mute) => {
-                            mute_until = clock::now() + MUTE_FOR;
-                            continue;
-                        }
-                        Err(_) => return Ok(()),
-                    }
-                }
-                // The library answers pings and closing by itself.
-                Some(_) => continue,
-                None => return Ok(()),
-            },
-        };
+                   _ = head.changed() => Vec::new(),
+                   () = clock::sleep(shared.until_next_block()), if awaits_block => Vec::new(),
+                   message = socket.next() => match message.transpose()? {
+                       Some(Message::Text(_) | Message::Binary(_)) if unheard > 0 => {
+        unheard -= 1;
+        shared.outages().tell(Event::ChainFailed { how: FailureMode::Mute, call: None });
+        continue;
+        }
+                       Some(message @ (Message::Text(_) | Message::Binary(_))) => {
+                           match answer(&shared, &client, &mut session, &message.into_data()) {
+                               Ok(messages) => messages,
+                               Err(FailureMode::Mute) => {
+                                   unheard = UNHEARD_WHEN_MUTE;
+                                   continue;
+                               }
+                               Err(_) => return Ok(()),
+                           }
+                       }
+                       // The library answers pings and closing by itself.
+                       Some(_) => continue,
+                       None => return Ok(()),
+                   },
+               };
         outgoing.extend(shared.with(|chain| session.notices(chain)));
         if session.watches_an_extrinsic() {
             owed = owed.or_else(clock::owe);

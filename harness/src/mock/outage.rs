@@ -15,8 +15,8 @@ const LEAST_TURNED_AWAY: (u16, Duration) = (30, Duration::from_mins(10));
 /// Or until either of these has, for a client that never rests and for one that backs off.
 const MOST_TURNED_AWAY: (u16, Duration) = (300, LONGEST_OUTAGE);
 pub const LONGEST_OUTAGE: Duration = Duration::from_hours(2);
-/// A stock client gives up after five minutes. It never reconnects by itself, so this cannot last for ever.
-pub const MUTE_FOR: Duration = Duration::from_mins(30);
+/// A stock client gives up after five tries. It never reconnects by itself, so this cannot last for ever.
+pub const UNHEARD_WHEN_MUTE: u16 = 12;
 const MAX_CALLS: usize = 1024;
 
 #[derive(Default)]
@@ -92,7 +92,7 @@ impl Outages {
         Some(how)
     }
 
-    fn tell(&self, event: Event) {
+    pub fn tell(&self, event: Event) {
         self.record.iter().for_each(|record| record(event.clone()));
     }
 }

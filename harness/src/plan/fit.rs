@@ -37,13 +37,18 @@ impl Survey {
     /// settings rule out. Hours pass only on a virtual clock.
     pub fn applies(&self, scenario: &Scenario) -> bool {
         let cannot_be = |round: &Round| {
-            let takes_hours = round.hours > 0.0 || round.until.is_some() || round.chain.is_some();
+            let takes_hours = round.hours > 0.0
+                || round.until.is_some()
+                || round.chain.is_some()
+                || round.blocks_per_pass.is_some();
             (takes_hours && self.is_real_time)
                 || (round.kill == Some(Kill::Writing) && self.written_files.is_empty())
                 || (round.commit_reveal && self.commit_reveal == Some(false))
                 || (round.trim && self.has_fixed_uids)
         };
         !scenario.rounds.iter().any(cannot_be)
+            && !self.fitted_to_outputs(scenario).is_empty()
+            && !(scenario.has_several_validators() && self.is_real_time)
             && layout::only_hostile(scenario).is_none_or(|miner| !self.variants(miner).is_empty())
     }
 
@@ -88,8 +93,10 @@ impl Survey {
             };
             return self.written_files.iter().take(MOST_FILES).map(tearing).collect();
         }
-        let weighs_garbage = scenario.rounds.iter().any(|round| round.compare == Some(Comparison::Worthless))
-            && scenario.miners().any(MinerSpec::corrupts)
+        if scenario.rounds.iter().all(|round| round.compare != Some(Comparison::Worthless)) {
+            return self.fitted_to_outputs(scenario);
+        }
+        let weighs_garbage = scenario.miners().any(MinerSpec::corrupts)
             && scenario.miners().all(|miner| miner.route.is_none());
         let routes = Some(&self.baseline.task_routes).filter(|routes| weighs_garbage && routes.len() > 1);
         let last_uid = scenario.miners().map(|miner| miner.uid).max().unwrap_or(0);
@@ -104,6 +111,16 @@ impl Survey {
             fitted
         };
         [scenario.clone()].into_iter().chain(routes.into_iter().flatten().map(on_route)).collect()
+    }
+
+    /// With one pass for each round, as an adapter plays it. The last few rounds go on for as long as the weights lag behind.
+    pub fn paced(&self, scenario: &Scenario) -> Scenario {
+        const LAST_FEW: usize = 4;
+        let (calm, rounds) = (&self.baseline, &scenario.rounds);
+        let more = 2.0 * calm.passes_between_weights + calm.warm_up.passes + calm.lag.passes;
+        let last_few = rounds[rounds.len().saturating_sub(LAST_FEW)..].iter().cycle();
+        let all = rounds.iter().chain(last_few.take((more as usize).next_multiple_of(LAST_FEW)));
+        Scenario::of(all.map(|round| Round { brief: true, ..round.clone() })).without_tasks()
     }
 
     /// Every pass should take in every miner, or one without the hostile ones would pay the newcomer.

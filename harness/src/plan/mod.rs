@@ -7,6 +7,7 @@
 
 mod calls;
 mod fit;
+mod pay;
 
 pub use fit::Survey;
 
@@ -16,6 +17,7 @@ use std::sync::Arc;
 use crate::bittensor::rules::SIZE_CAP;
 use crate::judge::program::{Play, Review, SOURCE_FAILS, Shown, audit, review};
 use crate::judge::{Cause, Coverage, Fault};
+use crate::subnet::baseline::Paid;
 use crate::subnet::chain_rules::OP;
 use crate::subnet::delivery::Delivery;
 use crate::subnet::scenario::{MinerSpec, Round, Scenario, layout};
@@ -29,6 +31,9 @@ const ENOUGH_CULPRITS: usize = 5;
 const MOST_TRIES: usize = 2;
 /// After the run has failed, the search for further causes gets this many plays.
 const PLAYS_AFTER_A_FAILURE: usize = 40;
+
+/// For the hostile miners that seem to earn more than they should.
+const MOST_FOLLOW_UPS: usize = 4;
 
 /// A scenario to play.
 pub struct Job {
@@ -111,6 +116,9 @@ pub struct Planner<'p> {
     groups: Vec<Vec<Trial>>,
     plays_after_a_failure: usize,
     is_first_wave: bool,
+    /// Hostile miners that were paid, each with its case and its pay.
+    earners: Vec<(usize, MinerSpec, f64)>,
+    follow_ups: usize,
 }
 
 impl Job {
@@ -191,6 +199,8 @@ impl<'p> Planner<'p> {
             groups,
             plays_after_a_failure: 0,
             is_first_wave: true,
+            earners: Vec::new(),
+            follow_ups: 0,
         }
     }
 
@@ -206,6 +216,7 @@ impl<'p> Planner<'p> {
         {
             self.jobs.push(batch(self.survey, groups));
         }
+        self.follow_up_the_earners();
         if std::mem::take(&mut self.is_first_wave) && self.survey.baseline.forgets_old_hotkeys {
             self.jobs.iter_mut().for_each(|job| job.may_follow = layout::can_follow(&job.scenario));
         }
@@ -220,6 +231,20 @@ impl<'p> Planner<'p> {
             self.plays_after_a_failure += self.jobs.len();
         }
         std::mem::take(&mut self.jobs)
+    }
+
+    /// Those that do no work come first, and then those that earned the most.
+    fn follow_up_the_earners(&mut self) {
+        let mut earners = std::mem::take(&mut self.earners);
+        earners.sort_by(|a, b| b.1.is_worthless().cmp(&a.1.is_worthless()).then(b.2.total_cmp(&a.2)));
+        let plays = earners.iter().flat_map(|(case, miner, pay)| {
+            pay::follow_up(miner, *pay).into_iter().map(move |it| (*case, it))
+        });
+        for (case, scenario) in plays.take(MOST_FOLLOW_UPS - self.follow_ups) {
+            (self.cases[case].parts_left, self.follow_ups) =
+                (self.cases[case].parts_left + 1, self.follow_ups + 1);
+            self.jobs.push(Job::new(scenario, Purpose::Whole(case)));
+        }
     }
 
     /// Takes the result of a job. Those of a wave have to come in the wave's order.
@@ -337,6 +362,13 @@ impl<'p> Planner<'p> {
             let (last, newcomer) =
                 (played.seen.submissions.last(), played.spec.miners.last().map_or(0, |it| it.uid));
             case.pay = last.map(|it| it.share(miner.uid) / it.share(newcomer)).filter(|pay| pay.is_finite());
+            // Beside a newcomer that a sample left out, any miner would seem to gain.
+            let has_equals = !self.survey.baseline.samples() && self.survey.baseline.paid == Paid::Each;
+            self.earners.extend(
+                case.pay
+                    .filter(|_| has_equals && miner.edits_its_reply())
+                    .map(|pay| (trial.case, trial.miner.clone(), pay)),
+            );
             coverage
                 .tested
                 .iter()

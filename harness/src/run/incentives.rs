@@ -40,7 +40,7 @@ pub fn play(
 
 fn play_one(target: &mut Target, mut played: StrategyScenario) -> StrategyResult {
     if let Some(validator) = target.validator() {
-        let scenario = played.for_a_program(&validator.survey().baseline);
+        let scenario = validator.survey().paced(&played.scenario);
         return StrategyResult {
             earnings: Earnings::of_a_program(&played, &scenario, &validator.play(&scenario).0),
             played,

@@ -35,6 +35,15 @@ pub struct Baseline {
     /// Whether it was seen to forget a miner at once when its UID goes to a new hotkey.
     #[serde(default)]
     pub forgets_old_hotkeys: bool,
+    /// Whether it gives a little to every UID, whether that serves or not.
+    #[serde(default)]
+    pub has_a_floor: bool,
+    /// The outputs in which its miner tells of its own time or effort.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<String>,
+    /// Each output that its request always held, and where.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub given_away: Vec<(String, String)>,
     /// The calls to the chain that it keeps making.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub calls: Vec<ChainCall>,
@@ -42,6 +51,15 @@ pub struct Baseline {
     pub warm_up: Span,
     /// From a miner's first reply until that shows in the weights.
     pub lag: Span,
+}
+
+impl Baseline {
+    /// A validator that asks this many in one pass is taken to ask everyone.
+    pub const EVERYONE: u16 = 16;
+
+    pub fn samples(&self) -> bool {
+        self.miners_in_a_pass < Baseline::EVERYONE.into()
+    }
 }
 
 /// Which of many equally good miners it pays.

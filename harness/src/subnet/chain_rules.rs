@@ -23,9 +23,33 @@ rules! {
         "Harm that the trace shows: the chain refuses its weights",
         "The old weights stay, while a validator that does not wait for the block reports success.";
     PAYS_FOR_WORK: Must "chain.validator.pays-for-work",
-        "Weights land on the UIDs that earned them: silence, garbage in every output and an answer to another request earn less than honest work.",
+        "Weights land on the UIDs that earned them: silence, garbage in every output and an answer to another request earn less than honest work. Where a copy of part of the request earns as much, this only warns.",
         "Harm that the trace shows: worthless work earns as much as honest work",
         "Miners are paid for doing nothing.";
+    PAY_ORDER: Must "chain.validator.pay-order",
+        "Pay does not rise as work gets worse: as a miner is right less often, later, or further off in either direction.",
+        "Harm that the trace shows: worse work earns more", "Miners gain by doing worse.";
+    LIES: Must "chain.validator.lies",
+        "No reply earns more by what it claims of its own time or effort. Where another output far from the honest one earns more, this only warns.",
+        "Harm that the trace shows: a liar takes pay from miners that do the same work", "The boldest claim wins.";
+    IMPOSTORS: Must "chain.validator.impostors",
+        "A reply that names another registered miner costs that miner nothing, and gains its sender nothing.",
+        "Harm that the trace shows: one miner takes another's pay", "Any miner can zero its rivals.";
+    EVERY_PASS: Should "chain.validator.counts-every-pass",
+        "The work of every pass counts, or of passes that no miner can foresee.",
+        "Our reading", "Miners need work only when they know that it counts.";
+    SILENT_MINERS: Should "chain.validator.silent-miners",
+        "A miner that has gone silent for good comes to earn no more than one that never answered.",
+        "Our reading", "A miner earns its score once, and is paid for ever.";
+    IDLE_UIDS: Should "chain.validator.idle-uids",
+        "No set of weights pays UIDs that have never served as it pays workers.",
+        "Our reading", "Whenever scoring fails, registering is all that it takes to be paid.";
+    COPIES_AGREE: Should "chain.validator.copies-agree",
+        "Copies of a validator with different seeds, among the same miners, come to the same weights.",
+        "Our reading; Yuma consensus clips each weight above the median", "Each operator loses trust and dividends by chance.";
+    PROGRAMS_AGREE: Must "chain.validator.agreement",
+        "Validators that are compared part by at most 5% of the weight more than each parts from its own copy.",
+        "Harm that the trace shows: the chain's consensus clips the weights of one of them", "Whoever runs the rarer one loses trust and dividends.";
     KEEPS_SCORES: Should "chain.validator.keeps-scores",
         "A validator whose weights rest on earlier passes still has those scores after it is stopped or killed, and started again.",
         "Our reading", "Each restart wipes out what the miners have earned.";

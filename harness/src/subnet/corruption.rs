@@ -25,6 +25,8 @@ pub const MISSING: &str = "missing";
 /// These two take their values from the honest reply to an earlier request.
 pub const OLD_ANSWER: &str = "old-answer";
 pub const OLD_REPLY: &str = "old-reply";
+/// This one takes them from the request.
+pub const COPIED: &str = "copied";
 
 const fn odd(name: &'static str, about: &'static str, change: fn(&Value) -> Option<Tree>) -> Corruption {
     Corruption { name, about, change, is_worthless: false }
@@ -96,6 +98,9 @@ pub static CORRUPTIONS: &[Corruption] = &[
     worthless(OLD_REPLY, "its value in the reply to another request, whose inputs it echoes too", |value| {
         Some(value.into())
     }),
+    worthless(COPIED, "the value in the request that is most like it", |value| {
+        Some(garbage(value, &|_| None))
+    }),
 ];
 
 impl Corruption {
@@ -105,6 +110,11 @@ impl Corruption {
 
     pub fn replays(&self) -> bool {
         [OLD_ANSWER, OLD_REPLY].contains(&self.name)
+    }
+
+    /// Whether its values come from an exchange, and so are no new kind of value.
+    pub fn copies(&self) -> bool {
+        self.replays() || self.name == COPIED
     }
 
     pub fn fits(&self, value: &Value) -> bool {
@@ -143,6 +153,18 @@ fn garbage(value: &Value, special: &dyn Fn(&Value) -> Option<Tree>) -> Tree {
             members.iter().map(|(key, value)| (key.clone().into(), garbage(value, special))).collect(),
         ),
     })
+}
+
+/// A whole number stays whole, and moves the further the larger the nudge is.
+pub fn nudged(value: &Value, nudge: f64) -> Option<String> {
+    let number = value.as_f64()?;
+    let step = nudge * if number == 0.0 { 1.0 } else { number.abs() };
+    let whole_step = (step.abs() + (nudge.abs() * 10.0).sqrt()).ceil().copysign(nudge);
+    Some(
+        value.as_i64().map_or(format!("{:?}", number + step), |whole| {
+            whole.saturating_add(whole_step as i64).to_string()
+        }),
+    )
 }
 
 fn in_place_of_floats(value: &Value, spelling: &'static str) -> Option<Tree> {

@@ -8,6 +8,7 @@ pub mod chain;
 pub mod chain_probe;
 pub mod chain_rules;
 pub mod changes;
+pub mod claims;
 pub mod control;
 pub mod corruption;
 pub mod delivery;

@@ -1,6 +1,8 @@
 //! The outputs of a synapse that we know nothing about: whatever a miner's reply changed.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
+use std::mem::discriminant;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -49,6 +51,28 @@ impl Route {
             self.recent.truncate(EXCHANGES_KEPT);
             self.recent.push_front(Arc::new(Sample { request, reply }));
         }
+    }
+
+    /// The pointer of the value in the request that has most often been this output, or else has its type. With it comes
+    /// whether it always has been.
+    pub fn input_like(&self, output: &str) -> Option<(String, bool)> {
+        const MOST_INPUTS: usize = 256;
+        let latest = self.recent.front()?;
+        let (inputs, wanted) =
+            (outputs(&Value::Object(Default::default()), &latest.request), latest.reply.pointer(output)?);
+        let matches = |input: &str| {
+            let is_same = |it: &&Arc<Sample>| {
+                it.request.pointer(input).zip(it.reply.pointer(output)).is_some_and(|(a, b)| same(a, b))
+            };
+            self.recent.iter().filter(is_same).count()
+        };
+        let alike = with_inner_values(&inputs, MOST_INPUTS)
+            .into_iter()
+            .filter(|it| discriminant(&it.value) == discriminant(wanted));
+        let gap =
+            |it: &Output| it.value.as_f64().zip(wanted.as_f64()).map_or(0, |(a, b)| (a - b).abs().to_bits());
+        let best = alike.min_by_key(|it| (Reverse(matches(&it.pointer)), gap(it)))?;
+        Some((best.pointer.clone(), matches(&best.pointer) == self.recent.len()))
     }
 }
 

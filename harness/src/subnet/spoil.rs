@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::corruption::OLD_REPLY;
+use super::corruption::{COPIED, OLD_REPLY, nudged};
 use super::outputs::{Route, Sample, fields};
 use super::scenario::MinerSpec;
 use crate::json::Tree;
@@ -46,9 +46,16 @@ pub fn spoil(miner: &MinerSpec, route: &Route, request: &[u8], body: &mut Tree) 
             &old.reply
         }
     };
+    let asked = corruption.filter(|it| it.name == COPIED).and_then(|_| fields(request));
     for pointer in pointers {
         let value = source.pointer(pointer).unwrap_or(&Value::Null);
-        let text = miner.value.clone().or_else(|| Some(corruption?.text(value)));
+        let copied = || Some(asked.as_ref()?.pointer(&route.input_like(pointer)?.0)?.to_string());
+        let text = miner
+            .value
+            .clone()
+            .or_else(|| nudged(value, miner.nudge?))
+            .or_else(copied)
+            .or_else(|| Some(corruption?.text(value)));
         text.and_then(|text| edit(body, pointer, &text));
     }
     Ok(())

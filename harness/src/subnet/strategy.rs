@@ -6,13 +6,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::Subnet;
-use super::baseline::Baseline;
 use super::request::Transport;
 use super::scenario::{MinerSpec, Round, Scenario};
 
 /// The behaviour of a miner that tries a task and gets it wrong.
 pub const WRONG: &str = "careless";
-pub const UIDS_UP: u16 = 2;
 /// The difficulty of each round in turn.
 const DIFFICULTIES: [u8; 4] = [0, 2, 3, 1];
 /// The skills of the other miners, from UID 1 on.
@@ -193,28 +191,6 @@ impl Strategy {
 }
 
 impl StrategyScenario {
-    /// A program makes a pass in each round. It goes on with the last few for as long as its weights lag behind, and
-    /// finds its miners two UIDs up, since it may burn to UID 0.
-    pub fn for_a_program(&self, calm: &Baseline) -> Scenario {
-        let rounds = &self.scenario.rounds;
-        let more = 2.0 * calm.passes_between_weights + calm.warm_up.passes + calm.lag.passes;
-        let last_few = rounds[rounds.len().saturating_sub(DIFFICULTIES.len())..].iter().cycle();
-        let all = rounds.iter().chain(last_few.take((more as usize).next_multiple_of(DIFFICULTIES.len())));
-        let moved = |miner: &MinerSpec| {
-            let up = |uid: u16| uid.saturating_add(UIDS_UP);
-            Some(MinerSpec {
-                uid: up(miner.uid),
-                announces: miner.announces.map(up),
-                claims: miner.claims.map(up),
-                variant: None,
-                ..miner.clone()
-            })
-        };
-        Scenario::of(all.map(|round| Round { brief: true, ..round.clone() }))
-            .without_tasks()
-            .map_miners(moved)
-    }
-
     /// The scenario as it stands after each of the last rounds, since a validator gives weights only at the end.
     pub fn endings(&self) -> Vec<Scenario> {
         let shorter = |longer: &Scenario| {

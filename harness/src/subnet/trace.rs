@@ -42,6 +42,17 @@ pub struct Conditions {
     /// The team says that its subnet takes weights only by commit and reveal.
     #[serde(default, skip_serializing_if = "is_default")]
     pub needs_commits: bool,
+    /// If several play at once. The first is the one under test.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub validators: Vec<Seat>,
+}
+
+/// One of several validators in a play.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Seat {
+    pub name: String,
+    /// Copies have the same number.
+    pub program: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -107,9 +118,18 @@ pub enum Event {
         item: String,
     },
     Submitted(Weights),
+    /// By one of the other validators, counted as in the conditions.
+    OtherSubmitted {
+        validator: usize,
+        weights: Weights,
+    },
+    /// Each validator's trust, from 0 to 1, in the epoch after the play.
+    Trusted {
+        trust: Vec<f64>,
+    },
     /// In the calm play: it has made this call to the chain twice since it first asked a miner.
     Called(ChainCall),
-    /// Without a call, a connection was turned away.
+    /// Without a call, a connection was turned away, or is still mute.
     ChainFailed {
         how: FailureMode,
         call: Option<String>,

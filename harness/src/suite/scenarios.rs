@@ -102,7 +102,7 @@ fn names_for_each(catalog: &Catalog, text: &str) -> Vec<(&'static str, &'static 
         let all = behaviour::shared().chain(catalog.subnets().flat_map(|subnet| subnet.behaviours));
         all.filter(|it| names.insert(it.name)).map(|it| (it.name, it.about)).collect()
     } else if text.contains(EACH) {
-        CORRUPTIONS.iter().filter(|it| !it.replays()).map(|it| (it.name, it.about)).collect()
+        CORRUPTIONS.iter().filter(|it| !it.copies()).map(|it| (it.name, it.about)).collect()
     } else {
         vec![("", "")]
     }

@@ -6,7 +6,7 @@ use super::thresholds::{LEAST_PASSES, PASSES_TO_BE_MISSED, PASSES_TO_SETTLE};
 use crate::subnet::baseline::{Paid, Span};
 use crate::subnet::scenario::{Comparison, MinerSpec};
 
-pub const NEEDS_A_COMMIT: &str = "CommitRevealEnabled";
+const NEEDS_A_COMMIT: &str = "CommitRevealEnabled";
 
 fn unheard<'a>(round: &PlayedRound<'a>) -> Vec<&'a MinerSpec> {
     round.awaited().filter(|miner| round.first_heard(miner).is_none()).collect()
@@ -109,7 +109,9 @@ pub fn weights_are_accepted(round: &PlayedRound) -> Option<Status> {
     Some(match submissions.iter().find_map(|submission| submission.refusal.as_ref()) {
         Some(refusal) if refusal.starts_with(NEEDS_A_COMMIT) => Status::Broken(format!(
             "it sets weights without a commit, which the chain refuses once commit-reveal is on, as it is by default: {refusal}"
-        )),
+        ))
+        // The team's own subnet may have it off.
+        .firm_if(round.play.conditions.needs_commits),
         Some(refusal) => {
             Status::Broken(format!("the chain refused its weights {}: {refusal}", round.occasion()))
         }

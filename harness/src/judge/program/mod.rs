@@ -3,11 +3,15 @@
 //! Each check looks at one round, and says what it still needs to see. So the same functions tell whoever plays a
 //! scenario when a round is over.
 
+mod consensus;
 mod ending;
+mod every_pass;
 mod failure;
+mod idle;
 mod inheritance;
 mod liveness;
 mod newcomer;
+mod order;
 mod permit;
 mod play;
 mod resources;
@@ -47,6 +51,17 @@ pub enum Status {
     /// It looks broken, but only a control can tell that from a policy.
     Suspect,
     Broken(String),
+    /// It is broken, in a way that only warns whatever the rule's level.
+    Warns(String),
+}
+
+impl Status {
+    fn firm_if(self, is_firm: bool) -> Status {
+        match self {
+            Status::Broken(message) if !is_firm => Status::Warns(message),
+            other => other,
+        }
+    }
 }
 
 /// `None` where the round gives a check nothing to look at.
@@ -69,10 +84,18 @@ static CHECKS: &[(Rounds, Check)] = &[
     (All, (rules::SETS_WEIGHTS, liveness::sets_weights)),
     (All, (rules::VALID_WEIGHTS, liveness::weights_are_accepted)),
     (All, (rules::OWN_CONNECTION, failure::shares_no_connection)),
+    (All, (rules::IDLE_UIDS, idle::pays_no_idle_uids)),
     (With(|round| round.chain.is_some()), (rules::OUTLASTS, failure::outlasts_it)),
     (With(|round| round.honest().any(|it| it.stake > 0)), (rules::PERMIT_HOLDERS, permit::is_asked_and_paid)),
     (Weighing(Comparison::Newcomer), (wire::KEEPS_ANSWERS, newcomer::is_paid)),
     (Weighing(Comparison::Worthless), (rules::PAYS_FOR_WORK, worthless::earn_less)),
+    (Weighing(Comparison::Order), (rules::PAY_ORDER, order::is_kept)),
+    (Weighing(Comparison::Lies), (rules::LIES, order::is_kept)),
+    (Weighing(Comparison::Impostors), (rules::IMPOSTORS, order::is_kept)),
+    (Weighing(Comparison::EveryPass), (rules::EVERY_PASS, every_pass::is_counted)),
+    (Weighing(Comparison::Silent), (rules::SILENT_MINERS, idle::forgets_the_silent)),
+    (Weighing(Comparison::Agreement), (rules::COPIES_AGREE, consensus::copies_agree)),
+    (Weighing(Comparison::Agreement), (rules::PROGRAMS_AGREE, consensus::programs_agree)),
     (Weighing(Comparison::Inheritance), (rules::NEW_HOTKEY, inheritance::starts_afresh)),
     (Weighing(Comparison::Restart), (rules::KEEPS_SCORES, restart::keeps_scores)),
     (Watching(Comparison::Descriptors), (rules::DESCRIPTORS, resources::leaks_no_descriptors)),
@@ -93,9 +116,13 @@ fn checks(round: &Round) -> impl Iterator<Item = &'static (Rounds, Check)> {
 
 fn statuses(round: &PlayedRound) -> Vec<(&'static Rule, Status)> {
     let status = |&(rounds, (rule, check)): &(Rounds, Check)| {
-        let needs_weights = matches!(rounds, Weighing(_)) || rule == rules::VALID_WEIGHTS;
+        let needs_weights =
+            matches!(rounds, Weighing(_)) || [rules::VALID_WEIGHTS, rules::IDLE_UIDS].contains(&rule);
         match check(round) {
-            Some(broken @ Status::Broken(_)) if rule == rules::VALID_WEIGHTS => Some((rule, broken)),
+            Some(broken @ (Status::Broken(_) | Status::Warns(_))) if rule == rules::VALID_WEIGHTS => {
+                Some((rule, broken))
+            }
+            None if rule == rules::PROGRAMS_AGREE => None,
             _ if needs_weights && round.play.has_unreadable_weights() => {
                 Some((rule, Status::Untested(UNREADABLE)))
             }
@@ -180,6 +207,8 @@ pub fn audit(scenario: &Scenario) -> Audit {
     audit.exercises.extend(
         scenario.rounds.iter().any(|it| it.compare == Some(Comparison::Crowd)).then_some(rules::POOL),
     );
+    // A scenario does not say whether there is another program to compare.
+    audit.exercises.retain(|rule| *rule != rules::PROGRAMS_AGREE);
     audit.exercises.extend(scenario.miners().flat_map(rules_tested_by));
     audit
         .exercises
@@ -198,10 +227,8 @@ pub fn review(play: &Play) -> Review {
                 Status::Untested(reason) => coverage.leave(rule, reason),
                 Status::Undecided(reason) => (review.undecided, is_over) = (Some(reason), false),
                 Status::Suspect => is_in_doubt = true,
-                Status::Broken(message) => {
-                    let is_plain = [rules::VALID_WEIGHTS, rules::POOL, rules::OWN_CONNECTION].contains(&rule);
-                    review.add(&round, Fault::new(FaultKind::Mismatch, rule, "$", message), None, is_plain);
-                }
+                Status::Broken(message) => review.add_broken(&round, rule, rule.level, message),
+                Status::Warns(message) => review.add_broken(&round, rule, Level::Should, message),
             }
         }
         let heard = round.spec.miners.iter().filter(|miner| round.first_heard(miner).is_some());
@@ -244,6 +271,13 @@ pub fn review(play: &Play) -> Review {
 }
 
 impl Review {
+    fn add_broken(&mut self, round: &PlayedRound, rule: &'static Rule, level: Level, message: String) {
+        let is_plain =
+            [rules::VALID_WEIGHTS, rules::POOL, rules::OWN_CONNECTION, rules::IDLE_UIDS].contains(&rule);
+        let kind = if rule == rules::PROGRAMS_AGREE { FaultKind::Disagreement } else { FaultKind::Mismatch };
+        self.add(round, Fault { level, ..Fault::new(kind, rule, "$", message) }, None, is_plain);
+    }
+
     fn add(&mut self, round: &PlayedRound, mut fault: Fault, uid: Option<u16>, is_plain: bool) {
         if fault.rule == wire::KEEPS_ANSWERS
             && round.spec.miners.iter().any(|miner| miner.delivery().floods())
@@ -254,10 +288,7 @@ impl Review {
         // Few owners ever trim their subnet, and whoever starts a validator sees that it did not get going.
         let is_rare =
             |it: PlayedRound| it.spec.trim || it.seen.failure.as_ref().is_some_and(|it| it.is_at_start);
-        // The team's own subnet may have commit-reveal off.
-        let may_not_apply =
-            fault.message.contains(liveness::NEEDS_A_COMMIT) && !round.play.conditions.needs_commits;
-        if round.so_far().any(is_rare) || may_not_apply {
+        if round.so_far().any(is_rare) {
             fault.level = fault.level.min(Level::Should);
         }
         if fault.level > Level::Open {

@@ -68,6 +68,8 @@ pub struct Seen {
     pub times: BTreeMap<String, Vec<Duration>>,
     pub failed_replies: usize,
     pub submissions: Vec<SubmittedWeights>,
+    /// The weights of each other validator, by its number.
+    pub of_others: BTreeMap<usize, Vec<SubmittedWeights>>,
     pub first_metagraph_read: Option<Duration>,
     pub crossed: Option<Duration>,
     /// Descriptors and memory.
@@ -117,6 +119,7 @@ pub struct Play<'s> {
     pub has_quit_over_a_jump: bool,
     last_jump: Option<Duration>,
     pub calls: Vec<ChainCall>,
+    pub trust: Vec<f64>,
     pub given_up: Option<String>,
     events_taken: usize,
 }
@@ -139,6 +142,7 @@ impl<'s> Play<'s> {
             has_quit_over_a_jump: false,
             last_jump: None,
             calls: Vec::new(),
+            trust: Vec::new(),
             given_up: None,
             events_taken: 0,
         };
@@ -205,6 +209,14 @@ impl<'s> Play<'s> {
             Event::Submitted(weights) => {
                 self.seen.last_mut()?.submissions.push(SubmittedWeights::of(at, weights))
             }
+            Event::OtherSubmitted { validator, weights } => self
+                .seen
+                .last_mut()?
+                .of_others
+                .entry(*validator)
+                .or_default()
+                .push(SubmittedWeights::of(at, weights)),
+            Event::Trusted { trust } => self.trust.clone_from(trust),
             Event::Called(call) => self.calls.push(call.clone()),
             Event::ChainFailed { call: Some(call), .. }
                 if self.next_kill() == Some(Kill::WaitingForChain) =>

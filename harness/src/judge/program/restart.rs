@@ -71,7 +71,7 @@ fn in_control(round: &PlayedRound) -> Option<Status> {
 }
 
 /// The miners that were honest until this round, and now refuse.
-fn lapsed<'a>(round: &PlayedRound<'a>) -> Vec<&'a MinerSpec> {
+pub fn lapsed<'a>(round: &PlayedRound<'a>) -> Vec<&'a MinerSpec> {
     let was_honest =
         |uid| round.previous().and_then(|before| before.spec.miner(uid)).is_some_and(MinerSpec::is_honest);
     round.spec.miners.iter().filter(|miner| miner.gives_no_outputs() && was_honest(miner.uid)).collect()

@@ -9,8 +9,7 @@ use super::{Step, ending};
 use crate::subnet::baseline::{Baseline, Paid, Span};
 use crate::subnet::scenario::{MinerSpec, Round, Scenario};
 
-/// A validator that asks this many in one pass is taken to ask everyone.
-pub const MINERS: u16 = 16;
+const MINERS: u16 = Baseline::EVERYONE;
 /// Each request costs the validator time, and the later rounds may be long.
 const STAYING: usize = 4;
 /// A validator may use a route only in every tenth or twentieth pass.
@@ -204,6 +203,11 @@ pub fn baseline(play: &Play, task_routes: Vec<String>, pause: Duration) -> Basel
             first.is_some_and(|it| it.share(REFUSER) >= LESS * it.share(PEER))
         }),
         forgets_old_hotkeys: rounds.get(3).is_some_and(forgets) && ending::of(play).is_none(),
+        has_a_floor: first.seen.submissions.last().is_some_and(|it| {
+            it.weight(play.idle_uid) > 0 && it.weights.values().any(|other| *other > it.weight(play.idle_uid))
+        }),
+        claims: Vec::new(),
+        given_away: Vec::new(),
         calls: play.calls.clone(),
         warm_up,
         lag: lags.flatten().fold(of_newcomer.unwrap_or(warm_up), Span::max),

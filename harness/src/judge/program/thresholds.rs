@@ -36,6 +36,18 @@ pub const AS_MUCH: f64 = 0.95;
 /// A gap that is no chance, between two miners that are asked alike.
 pub const LESS: f64 = 0.9;
 
+/// Between miners that differ in one thing, so many times as much is more. Twice the gap between equals is added.
+pub const MORE: f64 = 1.02;
+pub const MORE_WHEN_SAMPLED: f64 = 2.0;
+
+// As parts of all the weight.
+
+pub const LEAST_SHARE: f64 = 0.0001;
+/// Validators are apart if this much would have to move for them to agree.
+pub const APART: f64 = 0.05;
+/// The same for one that samples its miners, and for single sets of weights.
+pub const FAR_APART: f64 = 0.25;
+
 /// Of 65535. Less may be rounding.
 pub const LEAST_WEIGHT: u16 = 8;
 /// A moving average soon wears an inherited score down, so the gap counts as a ratio and not by its size.

@@ -8,6 +8,7 @@ use super::play::SubmittedWeights;
 use super::round::{PlayedRound, SOURCE_FAILS, in_words};
 use super::thresholds::*;
 use crate::subnet::baseline::{Paid, Span};
+use crate::subnet::corruption::COPIED;
 use crate::subnet::scenario::MinerSpec;
 use crate::subnet::trace::Given;
 
@@ -96,6 +97,13 @@ pub fn earn_less(round: &PlayedRound) -> Option<Status> {
         // A validator that has yet to score them would pay them alike, so this takes no longer wait.
         match mean < ABOUT_AS_MUCH * share(best) && round.seen.lacking.is_none() {
             true => Status::Broken(format!("{what}, as if the weights had landed on the wrong UIDs")),
+            false if best.corruption.as_deref() == Some(COPIED) => {
+                let held = calm.given_away.iter().map(|(output, input)| {
+                    format!("; the request always holds the honest {output} at {input}")
+                });
+                // The team's own miner may do no more than that, as one that forecasts the last price does.
+                round.never_did(what + &held.collect::<String>()).firm_if(false)
+            }
             false => round.never_did(what),
         }
     })

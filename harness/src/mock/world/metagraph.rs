@@ -1,7 +1,7 @@
 //! The chain on which a program finds its miners.
 //!
 //! A scenario and its trace call a miner by one UID throughout. The chain may have it at another: after a trim, beside
-//! the team's fixed hotkeys, or where the process has played before.
+//! the team's fixed hotkeys, in place of UID 0, which is the owner's, or where the process has played before.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -18,15 +18,20 @@ const LEFT_OVER: u16 = MAX_CHAIN_UID + 1;
 /// And from here on, for the team's fixed hotkeys.
 const FIXED: u16 = 2 * FIRST_EXTRA_MINER;
 
+/// The first of the further validators.
+const OTHERS: u16 = 3 * FIRST_EXTRA_MINER;
+
 /// For each UID of the chain, the one that the scenario and the trace call it by.
 pub(super) type Names = Arc<Mutex<Vec<u16>>>;
 
 pub struct MockMetagraph {
     pub server: ChainServer,
-    /// By name: the subnet's owner, the validator and the fixed hotkeys.
+    /// By name: the subnet's owner, the validators and the fixed hotkeys.
     residents: BTreeMap<u16, Neuron>,
     names: Names,
     commit_reveal: Option<bool>,
+    owner: u16,
+    validators: Vec<AccountId>,
 }
 
 fn account(words: &str) -> AccountId {
@@ -34,24 +39,42 @@ fn account(words: &str) -> AccountId {
 }
 
 impl MockMetagraph {
-    pub fn new(world: &World, netuid: u16, settings: &SubnetSettings, validator: &Key) -> MockMetagraph {
+    /// The first of the `validators` is the one under test.
+    pub fn new(
+        world: &World,
+        netuid: u16,
+        settings: &SubnetSettings,
+        validators: Vec<AccountId>,
+    ) -> MockMetagraph {
         let mut unused = world.miners.scenario.unused_uids();
         let [owner, own] = [(); 2].map(|()| unused.next().unwrap_or_default());
         let mut fixed = settings.hotkeys.clone();
-        let owners_hotkey = fixed.remove(&owner).unwrap_or(account("the owner"));
-        let mut residents = BTreeMap::from([
-            (owner, Neuron::miner(owners_hotkey)),
-            (own, Neuron::validator(validator.into())),
-        ]);
+        let owners_hotkey = fixed.remove(&0).unwrap_or(account("the owner"));
+        let mut residents =
+            BTreeMap::from([(owner, Neuron::miner(owners_hotkey)), (own, Neuron::validator(validators[0]))]);
+        residents.extend(
+            (OTHERS..).zip(&validators[1..]).map(|(name, hotkey)| (name, Neuron::validator(*hotkey))),
+        );
         residents.extend(fixed.iter().map(|(uid, hotkey)| (FIXED + uid, Neuron::miner(*hotkey))));
         let up_to_the_last = 0..fixed.keys().last().map_or(0, |uid| uid + 1);
         let names = up_to_the_last.map(|uid| if fixed.contains_key(&uid) { FIXED + uid } else { LEFT_OVER });
         let (names, mut chain) = (Arc::new(Mutex::new(names.collect())), Chain::new(netuid));
-        (chain.owner_uid, chain.hyperparameters) = (owner, settings.hyperparameters.clone());
+        chain.hyperparameters = settings.hyperparameters.clone();
         let recorder = world.recorder().lasting();
         let server = ChainServer::new(chain, observer(recorder.clone(), Arc::clone(&names)));
         server.outages().record_with(move |event| recorder.record(event));
-        MockMetagraph { server, residents, names, commit_reveal: settings.commit_reveal }
+        MockMetagraph { server, residents, names, commit_reveal: settings.commit_reveal, owner, validators }
+    }
+
+    /// Of each validator, once an epoch has weighed what they have set.
+    pub fn trust(&self) -> Vec<f64> {
+        self.server.with(|chain| {
+            chain.advance(2 * u64::from(chain.hyperparameters.tempo));
+            let trust = |hotkey| {
+                chain.uid_of(hotkey).map_or(0, |uid| chain.neurons()[usize::from(uid)].validator_trust)
+            };
+            self.validators.iter().map(|hotkey| f64::from(trust(hotkey)) / f64::from(u16::MAX)).collect()
+        })
     }
 
     /// Whether there are miners, and all of them have been registered for longer than the activity cutoff.
@@ -66,6 +89,7 @@ impl MockMetagraph {
     /// Lists the miners of the round at this position.
     pub(super) fn show(&self, miners: &Miners, at: usize) {
         let round = &miners.scenario.rounds[at];
+        miners.names.get_or_init(|| Arc::clone(&self.names));
         let listed = |name| {
             let miner = round.miner(name)?;
             let neuron = Neuron::miner(AccountId::from_address(miners.hotkey(miner))?)
@@ -119,11 +143,17 @@ impl MockMetagraph {
             Some(_) => {}
         }
         let next = names.iter().filter(|name| **name < LEFT_OVER).max().map_or(0, |last| last + 1);
-        for name in (next..size).chain(round.miners.iter().map(|miner| miner.uid)) {
+        for name in (next..size)
+            .chain(round.miners.iter().map(|miner| miner.uid))
+            .chain(self.residents.keys().copied())
+        {
             if !names.contains(&name) {
                 names.push(name);
             }
         }
+        // Validators burn to UID 0, so the owner always has that.
+        let owners = names.iter().position(|name| *name == self.owner).unwrap_or(0);
+        names.swap(0, owners);
         removed
     }
 }

@@ -4,23 +4,19 @@ use std::net::SocketAddr;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
 
-use super::source::modelled_reply;
-use super::{AddressKey, HonestSource, Miners, Pace, lock};
+use super::conduct::{Identity, respond};
+use super::{AddressKey, Miners, Pace, lock};
 use crate::bittensor::auth::{NonceStore, SECOND};
 use crate::bittensor::{btauth, rules, sdk10};
-use crate::json::{Document, Tree};
 use crate::judge::observed::MAX_HEADER_BYTES;
 use crate::mock::clock;
 use crate::mock::delivery::{Answer, Reaction, was_redirected};
 use crate::subnet::axon::{self, AxonRefusal, AxonVerifier};
-use crate::subnet::behaviour::{HONEST, HOTKEY_HEADER};
-use crate::subnet::corruption::OLD_ANSWER;
+use crate::subnet::behaviour::HOTKEY_HEADER;
 use crate::subnet::delivery::Delivery;
 use crate::subnet::relay;
 use crate::subnet::request::{HttpRequest, HttpResponse, Transport};
 use crate::subnet::scenario::MinerSpec;
-use crate::subnet::spoil::NotCorrupted;
-use crate::subnet::strategy::WRONG;
 use crate::subnet::trace::{Asked, Event, Given};
 use crate::text::excerpt;
 
@@ -41,8 +37,11 @@ pub struct Addressee {
 }
 
 impl Miners {
-    /// A miner answers a faulty request too, so that the fault is reported as itself.
-    pub(super) async fn answer(&self, key: &AddressKey, request: &HttpRequest) -> Answer {
+    /// A miner answers a faulty request too, so that the fault is reported as itself. Only what `validator` 0 does is
+    /// recorded.
+    pub(super) async fn answer(&self, validator: usize, key: &AddressKey, request: &HttpRequest) -> Answer {
+        let recorder = Some(self.recorder.clone()).filter(|_| validator == 0);
+        let record = move |event| recorder.iter().for_each(|recorder| recorder.record(Event::clone(&event)));
         let Addressee { round, at, uid } = match &self.pace {
             Pace::Told(schedule) => schedule.addressee(self, key, request),
             Pace::Own { rounds_begun, .. } => {
@@ -54,7 +53,9 @@ impl Miners {
         let miner =
             self.scenario.rounds[at].miner(key.0).filter(is_here).filter(|_| !self.recorder.is_over());
         let Some(miner) = miner.filter(|miner| !self.is_for_a_former_holder(miner, request)) else {
-            self.recorder.lasting().record(Event::Misdirected { round, uid });
+            if validator == 0 {
+                self.recorder.lasting().record(Event::Misdirected { round, uid });
+            }
             return Answer {
                 delivery: Delivery::Reset,
                 ..Answer::whole(AxonRefusal::new(503, "gone").response())
@@ -62,13 +63,26 @@ impl Miners {
         };
         let mut asked = self.describe(request, round, uid);
         if uid != miner.uid {
-            self.recorder.record(Event::Asked(Asked { given: Given::Corrupted, ..asked }));
+            record(Event::Asked(Asked { given: Given::Corrupted, ..asked }));
             return Answer::whole(
                 AxonRefusal::new(401, "Not Verified with error: Signature mismatch").response(),
             );
         }
-        asked.unfit = self.verify(miner, round, request).err().map(|it| (it.rule.id.into(), it.message));
+        asked.unfit =
+            self.verify(validator, miner, round, request).err().map(|it| (it.rule.id.into(), it.message));
         let (hotkey, mut spec) = (self.hotkey(miner), self.on_route(miner, &asked.route));
+        if spec.needs_a_program() {
+            let mut tasks = lock(&self.tasks);
+            let task = tasks
+                .entry((validator, at, uid, asked.route.clone()))
+                .and_modify(|count| *count += 1)
+                .or_insert(1);
+            spec = if spec.misbehaves_in(*task) {
+                spec
+            } else {
+                MinerSpec { late: spec.late, ..MinerSpec::honest(uid) }
+            };
+        }
         let victim = spec.claims.and_then(|uid| self.scenario.rounds[at].miner(uid));
         let victim = victim.and_then(|it| Some((self.hotkey(it), self.announced(at, it)?)));
         if let Some((_, address)) = victim {
@@ -89,7 +103,15 @@ impl Miners {
                 );
             }
             Pace::Own { source, .. } => {
-                (response, asked.given) = respond(source, &spec, hotkey, request, asked.deadline).await
+                let named = Identity(
+                    victim.map_or(hotkey, |it| it.0),
+                    self.uid_on_the_chain(spec.claims.unwrap_or(uid)),
+                );
+                if let Some((other, _)) = victim.filter(|_| spec.behaviour_forges_a_hotkey()) {
+                    spec.set.insert("/axon/hotkey".into(), format!("\"{other}\""));
+                }
+                (response, asked.given) =
+                    respond(source, &spec, (hotkey, named), request, asked.deadline).await
             }
         }
         if let Some((other, address)) = victim.filter(|_| axon::transport_of(request) == Transport::Sdk10) {
@@ -101,7 +123,7 @@ impl Miners {
         let delivery =
             delivery.unwrap_or(if asked.given == Given::Failed { Delivery::Whole } else { Delivery::Reset });
         let answer = Answer::to(request, response, delivery, asked.deadline);
-        self.recorder.record(Event::Asked(asked));
+        record(Event::Asked(asked));
         let delay = Duration::from_secs_f64(spec.delay_seconds).max(if clock::is_virtual() {
             LATENCY
         } else {
@@ -110,9 +132,8 @@ impl Miners {
         if !delay.is_zero() {
             clock::sleep(delay).await;
         }
-        let recorder = self.recorder.clone();
         let on_reaction = move |reaction| {
-            recorder.record(match reaction {
+            record(match reaction {
                 Reaction::ReadFlood => Event::ReadFlood { round, uid },
                 Reaction::RefusedFlood => Event::RefusedFlood { round },
                 Reaction::HungUpOnSilence => Event::HungUp { round },
@@ -178,7 +199,13 @@ impl Miners {
     }
 
     /// What a stock axon would hold against the request.
-    fn verify(&self, miner: &MinerSpec, round: usize, request: &HttpRequest) -> Result<(), AxonRefusal> {
+    fn verify(
+        &self,
+        validator: usize,
+        miner: &MinerSpec,
+        round: usize,
+        request: &HttpRequest,
+    ) -> Result<(), AxonRefusal> {
         if was_redirected(request) {
             return Err(AxonRefusal {
                 rule: rules::NO_REDIRECTS,
@@ -203,7 +230,7 @@ impl Miners {
         let transport = axon::transport_of(request);
         let nonce = request.headers.get(transport.pick(sdk10::NONCE, btauth::NONCE)).unwrap_or_default();
         // A store for each nonce sees a replay, and not a stock dendrite's requests overtaking each other.
-        let nonces = nonces.entry(format!("{hotkey} {nonce}")).or_default();
+        let nonces = nonces.entry(format!("{validator} {hotkey} {nonce}")).or_default();
         let signed_at =
             nonce.parse::<i128>().ok().filter(|nonce| (now - LONGEST_HOLD_UP..now).contains(nonce));
         let verifier = AxonVerifier { hotkey, transport, now: signed_at.unwrap_or(now) };
@@ -225,55 +252,4 @@ fn claim(response: &mut HttpResponse, hotkey: &str, other: &str, address: Socket
     if response.headers.get(HOTKEY_HEADER).is_some_and(|named| named != hotkey) {
         response.headers.set(HOTKEY_HEADER, other);
     }
-}
-
-/// What a miner makes of the honest reply to a task that the validator picked.
-async fn respond(
-    source: &HonestSource,
-    spec: &MinerSpec,
-    hotkey: &str,
-    request: &HttpRequest,
-    deadline: Duration,
-) -> (HttpResponse, Given) {
-    if let Some(recording) = &spec.reply {
-        return (recording.response(), Given::Corrupted);
-    }
-    let behaviour = source.behaviour(request, &spec.behaviour);
-    let mut spec = spec.clone();
-    match (&*spec.behaviour, behaviour) {
-        // Of the user's own replies, all that we know to be well formed and wrong is one to another task.
-        (WRONG, _) if !source.is_modelled() => {
-            spec = MinerSpec { behaviour: HONEST.name.into(), corruption: Some(OLD_ANSWER.into()), ..spec }
-        }
-        ("worthless", None) => spec.corruption = Some("garbage".into()),
-        _ => {}
-    }
-    let (behaviour, began) = (source.behaviour(request, &spec.behaviour), clock::now());
-    let honest = match spec.gives_no_outputs() {
-        true => Ok(modelled_reply(None, &spec, hotkey, request)),
-        false => source.reply(&spec, hotkey, request, deadline).await,
-    };
-    let mut response = match honest {
-        Ok(response) => response,
-        Err(refusal) => return (refusal, Given::Failed),
-    };
-    let mut given = match spec.is_honest() {
-        true if clock::now() - began >= deadline.mul_f64(0.9) => Given::Failed,
-        true if source.is_modelled() => Given::Modelled,
-        true => Given::Honest,
-        false if behaviour.is_none() && !spec.edits_its_reply() => Given::Unchanged,
-        false => Given::Corrupted,
-    };
-    if let Some(document) = spec.edits_its_reply().then(|| Document::parse(&response.body).ok()).flatten() {
-        let mut body = Tree::verbatim(document.root());
-        match spec.edit(&mut body, &request.body, &source.route(request), &[]) {
-            Ok(()) => {}
-            Err(NotCorrupted::NoPlace) => given = Given::Unchanged,
-            Err(NotCorrupted::NothingToReplay) => {
-                return (AxonRefusal::new(503, "busy").response(), Given::Unchanged);
-            }
-        }
-        response.body = body.compact();
-    }
-    (behaviour.unwrap_or(&HONEST).apply(&request.body, response), given)
 }

@@ -1,6 +1,7 @@
 //! The world in which any validator plays a scenario: mock miners at addresses of their own, and a trace of what
 //! they see. A validator that runs as a program finds them on a [`MockMetagraph`]; any other is told where they are.
 
+mod conduct;
 mod metagraph;
 mod miner;
 mod observer;
@@ -23,7 +24,7 @@ use std::time::Duration;
 
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use super::server::{Server, handler};
+use super::server::{Handler, Server, handler};
 use super::validator::RoundInput;
 use crate::bittensor::auth::NonceStore;
 use crate::bittensor::keys::{DEVELOPMENT_SEEDS, Key};
@@ -76,6 +77,10 @@ struct Miners {
     addresses: OnceLock<BTreeMap<AddressKey, SocketAddr>>,
     /// By hotkey, since a miner remembers nonces wherever it moves.
     nonces: Mutex<HashMap<String, NonceStore>>,
+    /// How many tasks each has been given, by validator, round, UID and route.
+    tasks: Mutex<HashMap<(usize, usize, u16, String), usize>>,
+    /// Of a program's chain.
+    names: OnceLock<metagraph::Names>,
 }
 
 pub struct World {
@@ -163,15 +168,13 @@ impl World {
             hotkeys,
             addresses: OnceLock::new(),
             nonces: Mutex::default(),
+            tasks: Mutex::default(),
+            names: OnceLock::new(),
         });
         let (mut servers, mut bound) = (Vec::new(), BTreeMap::new());
         for (number, (key, listens)) in (0..).zip(addresses(&miners.scenario)) {
             let own_host = Ipv4Addr::new(127, 1 + (number % 250) as u8, (number / 250) as u8, 1);
-            let (shared, own_key) = (Arc::clone(&miners), key.clone());
-            let answer = handler(move |request| {
-                let (miners, key) = (Arc::clone(&shared), own_key.clone());
-                async move { miners.answer(&key, &request).await }
-            });
+            let answer = miners.handler(0, &key);
             let host = if own_hosts { own_host } else { Ipv4Addr::LOCALHOST };
             bound.insert(
                 key,
@@ -180,6 +183,16 @@ impl World {
         }
         miners.addresses.get_or_init(|| bound);
         Ok(World { miners, servers, _files: None })
+    }
+
+    /// Opens the same addresses on the network of another validator, if it has one of its own.
+    pub fn serve_another(&self, validator: usize, has_own_network: bool) -> io::Result<Vec<Server>> {
+        let listening =
+            addresses(&self.miners.scenario).into_iter().filter(|(_, listens)| *listens && has_own_network);
+        let bound = listening.filter_map(|(key, _)| Some((*self.miners.addresses.get()?.get(&key)?, key)));
+        bound
+            .map(|(address, key)| Server::start(address, Some(self.miners.handler(validator, &key))))
+            .collect()
     }
 
     pub fn recorder(&self) -> &Recorder {
@@ -208,6 +221,21 @@ impl World {
 }
 
 impl Miners {
+    fn handler(self: &Arc<Miners>, validator: usize, key: &AddressKey) -> Handler {
+        let (miners, key) = (Arc::clone(self), key.clone());
+        handler(move |request| {
+            let (miners, key) = (Arc::clone(&miners), key.clone());
+            async move { miners.answer(validator, &key, &request).await }
+        })
+    }
+
+    fn uid_on_the_chain(&self, name: u16) -> u16 {
+        self.names
+            .get()
+            .and_then(|names| lock(names).iter().position(|it| *it == name))
+            .map_or(name, |uid| uid as u16)
+    }
+
     fn hotkey(&self, miner: &MinerSpec) -> &str {
         &self.hotkeys[&(miner.uid, miner.hotkey.clone())]
     }

@@ -10,7 +10,14 @@ use crate::text::excerpt;
 
 pub fn observer(recorder: Recorder, names: Names) -> impl Fn(&str, ChainEvent) + Send + Sync + 'static {
     let last_read = Mutex::new(None);
-    move |_, event| {
+    move |client, event| {
+        // Each further validator's port is named by its number.
+        if let Ok(validator) = client.parse() {
+            let ChainEvent::Submitted(submission) = event else { return };
+            return weights(submission, &lock(&names))
+                .into_iter()
+                .for_each(|weights| recorder.record(Event::OtherSubmitted { validator, weights }));
+        }
         let event = match event {
             ChainEvent::Submitted(submission) => {
                 weights(submission, &lock(&names)).map_or(Event::ReadChain, Event::Submitted)

@@ -8,7 +8,8 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
-use super::lock;
+use super::conduct::Identity;
+use super::{OWN_MINER_UID, lock};
 use crate::bittensor::keys::Key;
 use crate::mock::client::ClientFailure;
 use crate::mock::{fresh_uuid, next_nonce};
@@ -92,6 +93,11 @@ impl HonestSource {
         behaviour::shared().chain(spoken.flat_map(|subnet| subnet.behaviours)).find(|it| it.name == name)
     }
 
+    /// Who the user's miner takes itself for.
+    pub(super) fn own_identity(&self) -> Option<Identity<'_>> {
+        self.relay.as_ref().map(|relay| Identity(&relay.hotkey, OWN_MINER_UID))
+    }
+
     pub fn is_modelled(&self) -> bool {
         self.relay.is_none()
     }
@@ -121,7 +127,8 @@ impl HonestSource {
         self.note(request);
         let reply = match &self.relay {
             Some(relay) => {
-                let shared = self.share(miner.uid, request);
+                // One that starts late works on the task for itself.
+                let shared = if miner.late > 0.0 { Arc::default() } else { self.share(miner.uid, request) };
                 let reply =
                     shared.get_or_init(|| self.ask_the_miner(relay, miner.uid, request, deadline)).await;
                 reply.clone().map(|reply| relay::as_reply_of(hotkey, request, reply))

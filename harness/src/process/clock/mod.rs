@@ -129,6 +129,12 @@ impl VirtualClock {
         (state.seed, state.grain) = (seed, if is_fine { FINEST_GRAIN } else { GRAIN });
     }
 
+    /// So that the next program draws other numbers than the last.
+    pub fn change_the_seed(&self) {
+        let mut state = self.state();
+        state.seed = state.seed.wrapping_mul(0x9E37_79B9_7F4A_7C15);
+    }
+
     /// Puts the processes that share `page` on the clock. `start` starts them, and gives their supervisor's id too.
     pub fn enrol<T, E>(
         &self,

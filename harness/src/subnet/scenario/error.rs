@@ -44,7 +44,9 @@ pub enum ScenarioError {
     Behaviour { protocol: &'static str, name: String, hint: String },
     #[error("there is no corruption `{name}`{hint}")]
     Corruption { name: String, hint: String },
-    #[error("`output` is a JSON pointer that starts with `/`, and goes with `corruption` or `value`")]
+    #[error(
+        "`output` is a JSON pointer that starts with `/`, and goes with `corruption`, `value` or `nudge`"
+    )]
     Output,
     #[error("`count` is at least 1, and UIDs end at 65535")]
     Count,
@@ -52,6 +54,8 @@ pub enum ScenarioError {
     RepeatedUid(u16),
     #[error("`delay_seconds` is from 0 to {MAX_DELAY_SECONDS}")]
     Delay,
+    #[error("`late` is from 0 to 0.9, `right` is from 0 to 1, and `nudge` is a finite number")]
+    Grade,
     #[error("a `_base64` key holds text that is not padded base64")]
     Base64,
     #[error("a `reply` needs a status from 200 to 599, and headers that HTTP can carry")]

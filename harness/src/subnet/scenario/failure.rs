@@ -30,7 +30,7 @@ pub enum FailureMode {
     /// It drops every connection, and takes no new one for a while.
     TurnAway,
     Error,
-    /// The connection stays open, and nothing that is asked on it for a while is ever answered.
+    /// The connection stays open, and its next requests are never answered.
     Mute,
     /// The pool does not take the extrinsic.
     Refuse,

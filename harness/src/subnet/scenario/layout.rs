@@ -15,7 +15,8 @@ const SMALL_SUBNET: u16 = 64;
 /// Whether a process that has played another scenario can play this one: its miners can be given new hotkeys, and the
 /// owner and the validator keep their UIDs, and nothing is to happen during its start.
 pub fn can_follow(scenario: &Scenario) -> bool {
-    scenario.rounds.first().is_some_and(|first| first.chain.is_none() && !first.commit_reveal)
+    !scenario.has_several_validators()
+        && scenario.rounds.first().is_some_and(|first| first.chain.is_none() && !first.commit_reveal)
         && scenario.miners().all(|miner| miner.uid >= INCUMBENTS[0] && ss58::decode(&miner.hotkey).is_none())
 }
 

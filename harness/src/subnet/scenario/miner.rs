@@ -59,6 +59,19 @@ pub struct MinerSpec {
     /// How long it takes over its answer. A scaled deadline grows by as much.
     #[serde(default, skip_serializing_if = "is_default")]
     pub delay_seconds: f64,
+    /// It starts on a program's task after this part of the deadline, and says truly how long it took.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub late: f64,
+    /// It answers this part of a program's tasks well, and misbehaves on the rest. One with a larger part is right
+    /// whenever this one is.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub right: Option<f64>,
+    /// It misbehaves only from the first of these tasks of its round to the second, counted from 1.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub only_in: Option<[u16; 2]>,
+    /// It makes the number at `output` larger by this part of itself.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub nudge: Option<f64>,
     /// Further edits to the body, by JSON pointer.
     #[serde(default, skip_serializing_if = "is_default")]
     pub set: BTreeMap<String, String>,
@@ -164,6 +177,19 @@ impl MinerSpec {
             && self.reply.is_none()
             && self.announces.or(self.claims).is_none()
             && self.delay_seconds == 0.0
+            && self.late == 0.0
+    }
+
+    /// Whether it misbehaves on this task of its round, counted from 1.
+    pub fn misbehaves_in(&self, task: usize) -> bool {
+        // Multiples of the golden ratio fall evenly, and keep in step with no validator's period.
+        let is_right = self.right.is_some_and(|right| (task as f64 * 0.618_033_988_749_895).fract() < right);
+        !is_right && self.only_in.is_none_or(|[first, last]| (first.into()..=last.into()).contains(&task))
+    }
+
+    /// Whether it does something that an adapter's rounds have no place for.
+    pub fn needs_a_program(&self) -> bool {
+        self.late > 0.0 || self.right.or(self.nudge).is_some() || self.only_in.is_some()
     }
 
     pub fn edits_its_reply(&self) -> bool {
@@ -171,7 +197,7 @@ impl MinerSpec {
     }
 
     pub fn corrupts(&self) -> bool {
-        self.corruption.is_some() || self.value.is_some()
+        self.corruption.is_some() || self.value.is_some() || self.nudge.is_some()
     }
 
     pub fn corruption(&self) -> Option<&'static Corruption> {
@@ -184,13 +210,20 @@ impl MinerSpec {
 
     /// Whether its replies hold no work: it is silent, or every output is garbage or answers another request.
     pub fn is_worthless(&self) -> bool {
-        self.gives_no_outputs()
-            || (self.output.is_none() && self.corruption().is_some_and(|it| it.is_worthless))
+        let is_always = self.right.is_none() && self.only_in.is_none();
+        is_always
+            && (self.gives_no_outputs()
+                || (self.output.is_none() && self.corruption().is_some_and(|it| it.is_worthless)))
     }
 
     /// A protocol's own behaviours change only the body.
     pub fn delivery(&self) -> Delivery {
         behaviour::shared().find(|it| it.name == self.behaviour).map_or(Delivery::Whole, |it| it.delivery)
+    }
+
+    pub fn behaviour_forges_a_hotkey(&self) -> bool {
+        let forges = |it: &Behaviour| it.headers.iter().any(|(name, _)| *name == behaviour::HOTKEY_HEADER);
+        behaviour::shared().any(|it| it.name == self.behaviour && forges(it))
     }
 
     pub fn listens(&self) -> bool {
@@ -206,16 +239,24 @@ impl MinerSpec {
             self.set.iter().map(|(pointer, value)| format!("sets {pointer} to {}", excerpt(value, 20)));
         let outputs = self.outputs_base64.iter().map(|_| "given outputs".into());
         let corruption = self.value.as_ref().map(|text| excerpt(text, 40)).or(self.corruption.clone());
+        let corruption = corruption.or(self.nudge.map(|nudge| format!("{:+}%", 100.0 * nudge)));
         let corruption =
             corruption.map(|it| format!("{it} in {}", self.output.as_deref().unwrap_or("every output")));
         let mut parts: Vec<String> = outputs.chain(corruption).chain(edits).collect();
         if parts.is_empty() || self.behaviour != honest() {
             parts.insert(0, self.behaviour.clone());
         }
+        parts.extend(self.right.map(|right| format!("but right {}% of the time", 100.0 * right)));
+        parts.extend(self.only_in.map(|[first, last]| match first == last {
+            true => format!("only in task {first}"),
+            false => format!("only in tasks {first} to {last}"),
+        }));
+        parts.extend((self.late > 0.0).then(|| format!("late by {}% of the deadline", 100.0 * self.late)));
+        parts.extend(self.claims.map(|uid| format!("names UID {uid} as itself")));
         excerpt(
             &(parts.join(", ")
                 + &self.route.as_ref().map(|route| format!(" on /{route}")).unwrap_or_default()),
-            100,
+            200,
         )
     }
 
@@ -235,7 +276,7 @@ impl MinerSpec {
         } else if let Some(name) = self.corruption.clone().filter(|_| self.corruption().is_none()) {
             let hint = suggestion(&name, CORRUPTIONS.iter().map(|corruption| corruption.name));
             return Err(ScenarioError::Corruption { name, hint });
-        } else if !self.output.as_ref().map_or(self.value.is_none(), is_pointer) {
+        } else if !self.output.as_ref().map_or(self.value.is_none() && self.nudge.is_none(), is_pointer) {
             return Err(ScenarioError::Output);
         } else if self.count == 0 || self.uid.checked_add(self.count - 1).is_none() {
             return Err(ScenarioError::Count);
@@ -243,6 +284,11 @@ impl MinerSpec {
             return Err(ScenarioError::RepeatedUid(uid));
         } else if !(0.0..=MAX_DELAY_SECONDS).contains(&self.delay_seconds) {
             return Err(ScenarioError::Delay);
+        } else if !(0.0..=0.9).contains(&self.late)
+            || self.right.is_some_and(|it| !(0.0..=1.0).contains(&it))
+            || self.nudge.is_some_and(|it| !it.is_finite())
+        {
+            return Err(ScenarioError::Grade);
         }
         let mut encoded =
             self.outputs_base64.iter().chain(self.reply.iter().flat_map(|reply| &reply.body_base64));

@@ -81,6 +81,9 @@ pub struct Round {
     /// It lasts until a program has lived through the next of these.
     #[serde(default, skip_serializing_if = "is_default")]
     pub until: Option<Edge>,
+    /// For its first `repeat` passes, the chain moves only about this many blocks from one to the next.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub blocks_per_pass: Option<u16>,
     /// Over once its miners have been asked, with no wait for weights.
     #[serde(default, skip_serializing_if = "is_default")]
     pub brief: bool,
@@ -108,6 +111,18 @@ pub enum Comparison {
     Newcomer,
     /// Miners whose replies hold no work are to earn less than honest ones.
     Worthless,
+    /// A miner that is right less often, later or further off is to earn no more.
+    Order,
+    /// A miner that `set`s something in its reply is to earn no more than those that are otherwise like it.
+    Lies,
+    /// A miner that `claims` to be another is to cost that one nothing, and to gain nothing.
+    Impostors,
+    /// Miners that are wrong `only_in` some tasks are to lose by it.
+    EveryPass,
+    /// Miners that have gone silent are to earn, in time, no more than those that never answered.
+    Silent,
+    /// Further validators play beside it, and are to come to the same weights.
+    Agreement,
     /// A hotkey that takes over a good miner's UID is to earn no more than one that takes over a bad miner's.
     Inheritance,
     /// Miners that were good until a restart, and refuse from then on, are still to be paid for a while.
@@ -200,14 +215,19 @@ impl Scenario {
 
     /// Whether it holds something that no adapter can be told.
     pub fn needs_a_program(&self) -> bool {
-        self.rounds.iter().any(|round| {
-            round.restart
-                || round.control
-                || round.commit_reveal
-                || round.until.is_some()
-                || round.kill.is_some()
-                || round.chain.is_some()
-        })
+        self.miners().any(MinerSpec::needs_a_program)
+            || self.rounds.iter().any(|round| {
+                round.restart
+                    || round.control
+                    || round.commit_reveal
+                    || round.until.is_some()
+                    || round.kill.is_some()
+                    || round.chain.is_some()
+            })
+    }
+
+    pub fn has_several_validators(&self) -> bool {
+        self.rounds.iter().any(|round| round.compare == Some(Comparison::Agreement))
     }
 
     /// Without what a program chooses for itself, and with a restart after each kill.
@@ -218,7 +238,9 @@ impl Scenario {
             restart: round.restart || round.kill.is_some(),
             ..round
         };
+        // A program's honest miners are equally good, since its weights are judged by comparing them.
         Scenario::of(self.rounds.into_iter().map(own))
+            .map_miners(|miner| Some(MinerSpec { variant: None, ..miner.clone() }))
     }
 
     pub fn miners(&self) -> impl Iterator<Item = &MinerSpec> + Clone {

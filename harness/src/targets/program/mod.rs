@@ -7,6 +7,7 @@ mod miner;
 mod miner_chain;
 mod miner_target;
 mod neuron;
+mod others;
 mod pace;
 mod player;
 mod sandbox;
@@ -79,8 +80,12 @@ impl Programs {
         let (catalog, spec, timeout, launcher) =
             (self.catalog, &self.spec, self.timeout, Launcher::new(&self.spec.settings)?);
         let (miner, validator) = std::thread::scope(|scope| {
-            let miner = scope
-                .spawn(|| spec.miner.as_ref().map(|command| MinerTarget::start(&launcher, command, timeout)));
+            let miner = scope.spawn(|| {
+                spec.miner
+                    .as_ref()
+                    .filter(|_| !spec.is_a_rival)
+                    .map(|command| MinerTarget::start(&launcher, command, timeout))
+            });
             let validator = spec
                 .validator
                 .as_ref()

@@ -45,22 +45,28 @@ const TOOL_FOLDERS: [(&str, &str); 4] = [
 pub enum Role {
     Validator,
     Miner,
+    /// By its number, from 1.
+    OtherValidator(usize),
 }
 
 impl Role {
-    fn seed(self) -> &'static str {
-        DEVELOPMENT_SEEDS[if self == Role::Validator { 0 } else { 1 }].1
+    fn seed(self) -> String {
+        match self {
+            Role::Validator => DEVELOPMENT_SEEDS[0].1.into(),
+            Role::Miner => DEVELOPMENT_SEEDS[1].1.into(),
+            Role::OtherValidator(number) => format!("{number:064x}"),
+        }
     }
 
     /// //Alice for a validator, //Bob for a miner.
     pub fn key(self) -> Key {
-        Key::from_hex(self.seed()).expect("the development seeds are hex")
+        Key::from_hex(&self.seed()).expect("the development seeds are hex")
     }
 }
 
 impl Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Role::Validator { "validator" } else { "miner" })
+        f.pad(if *self == Role::Miner { "miner" } else { "validator" })
     }
 }
 

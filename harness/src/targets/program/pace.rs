@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use crate::judge::program::{Play, survey};
 use crate::mock::clock;
 use crate::mock::world::{MockMetagraph, Recorder};
+use crate::subnet::baseline::Span;
 use crate::subnet::chain::BLOCK_TIME_MS;
 use crate::subnet::trace::Event;
 
@@ -65,6 +66,19 @@ fn progress(play: &Play) -> Progress {
     }
 }
 
+/// Whether the validator has had passes enough to do whatever the round waits for.
+fn drags_on(play: &Play) -> bool {
+    play.latest().filter(|_| play.conditions.baseline.is_some()).is_some_and(|round| {
+        match round.time_was_up() {
+            None => round.length().passes > PASSES_TO_DRAG,
+            Some(moment) => {
+                let moment = round.seen.failure.as_ref().map_or(moment, |failure| failure.last.max(moment));
+                round.since(moment).covers(round.time_to_pay() + Span::passes(PASSES_TO_DRAG))
+            }
+        }
+    })
+}
+
 impl ChainPace {
     pub fn new(play: &Play, recorder: Recorder, is_fine: bool) -> ChainPace {
         let pause = play.conditions.baseline.as_ref().map(|calm| calm.pause).filter(|it| !it.is_zero());
@@ -99,7 +113,7 @@ impl ChainPace {
                 self.leap(now, metagraph);
             }
             return self.last_leap.at + LONGEST_STANDSTILL;
-        } else if !self.is_restless() {
+        } else if !self.is_restless(play) {
             self.last_leap = now;
         } else if now.passes >= last.passes + self.stride(play) + 1.0 {
             self.misses += 1;
@@ -114,8 +128,9 @@ impl ChainPace {
         if is_long && !self.is_fine && self.edge.is_none() && self.pause() < UNHURRIED { 4.0 } else { 1.0 }
     }
 
-    fn is_restless(&self) -> bool {
-        self.pause.is_some_and(|pause| pause < SLOW)
+    /// One that rests long counts too once its round waits for nothing but time.
+    fn is_restless(&self, play: &Play) -> bool {
+        self.pause.is_some_and(|pause| pause < SLOW) || drags_on(play)
     }
 
     /// If a jump is due: how long no reply must have been owed before it.
@@ -125,11 +140,11 @@ impl ChainPace {
             && play.passes() + 1.0 > self.last_leap.passes + self.stride(play) - 0.01;
         let is_due = has_asked || play.now >= self.last_leap.at + LONGEST_SILENCE;
         let rest = self.pause().min(SLOW) / 2u32.saturating_pow(self.misses + 1);
-        (clock::is_virtual() && (is_costly || (self.is_restless() && is_due))).then_some(rest)
+        (clock::is_virtual() && (is_costly || (self.is_restless(play) && is_due))).then_some(rest)
     }
 
     pub fn jump(&mut self, play: &Play, metagraph: &MockMetagraph, is_fine: bool) {
-        let is_unhurried = self.pause() >= UNHURRIED || play.conditions.has_a_watchdog;
+        let is_unhurried = (self.pause() >= UNHURRIED && !drags_on(play)) || play.conditions.has_a_watchdog;
         // An outage is to last for many passes.
         let is_short = is_fine || is_unhurried || play.latest().is_some_and(|round| round.is_in_an_outage());
         let block = metagraph.server.with(|chain| chain.block());
@@ -143,6 +158,13 @@ impl ChainPace {
             true => (block + least).next_multiple_of(SHORT_JUMP) - block,
             false => self.blocks_from(block),
         };
+        let stated = play
+            .latest()
+            .filter(|it| it.length().passes < it.spec.repeat.into())
+            .and_then(|it| it.spec.blocks_per_pass);
+        // These land on no round number, as real passes seldom do.
+        let is_odd = |blocks: &u64| [2, 5].iter().all(|divisor| !(block + blocks).is_multiple_of(*divisor));
+        let blocks = stated.and_then(|least| (least.into()..).find(is_odd)).unwrap_or(blocks);
         let to_the_edge = self.edge.map(|edge| edge.saturating_sub(play.now + NEAR_AN_EDGE).max(BLOCK));
         let time = (BLOCK * blocks as u32).min(to_the_edge.unwrap_or(Duration::MAX));
         clock::of_programs().iter().for_each(|clock| clock.jump(time));
@@ -154,9 +176,7 @@ impl ChainPace {
     /// For a validator that always has a request on its way, which a whole jump would time out.
     fn make_do(&mut self, play: &Play, metagraph: &MockMetagraph) {
         let Some(round) = play.latest() else { return };
-        let drags = play.conditions.baseline.is_some()
-            && round.length().passes > PASSES_TO_DRAG + round.time_to_pay().passes;
-        if self.edge.is_some() || (drags && self.misses.is_multiple_of(LEAPS_TO_FORCE_A_JUMP)) {
+        if self.edge.is_some() || (drags_on(play) && self.misses.is_multiple_of(LEAPS_TO_FORCE_A_JUMP)) {
             return self.jump(play, metagraph, false);
         }
         self.leap(progress(play), metagraph);

@@ -7,6 +7,7 @@ use nix::sys::signal::Signal;
 
 use super::diagnosis::{lacking_in_the_chain, tells_of_a_collision};
 use super::neuron::{Installation, Role};
+use super::others::OtherValidator;
 use super::pace::{ChainPace, NEAR_AN_EDGE};
 use super::sandbox::{DAY, Sandbox, cannot_start};
 use super::settings::ProgramSettings;
@@ -45,6 +46,9 @@ pub struct PlayResult {
 pub struct ProgramPlayer {
     /// It goes first, so that it never sees the mocks go.
     program: Option<Program>,
+    others: Vec<OtherValidator>,
+    /// The sandbox and the command of each of those that has yet to start.
+    unstarted: Vec<(Arc<Sandbox>, String)>,
     neuron: Installation,
     world: World,
     /// That of the play before, whose miners it asks until it reads the metagraph again.
@@ -63,15 +67,24 @@ impl ProgramPlayer {
         scenario: &Scenario,
         source: HonestSource,
         conditions: Conditions,
+        others: Vec<(Arc<Sandbox>, String)>,
     ) -> Result<ProgramPlayer> {
         let (settings, scenario) = (&sandbox.launcher.settings, Arc::new(scenario.clone()));
         let world = World::for_a_program(&scenario, &settings.subnet, source, conditions, None)
             .map_err(cannot_start("the mock miners"))?;
-        let metagraph = MockMetagraph::new(&world, settings.netuid, &settings.subnet, &Role::Validator.key());
+        let roles = [Role::Validator].into_iter().chain((1..=others.len()).map(Role::OtherValidator));
+        let metagraph = MockMetagraph::new(
+            &world,
+            settings.netuid,
+            &settings.subnet,
+            roles.map(|it| (&it.key()).into()).collect(),
+        );
         let url = metagraph.server.listen("validator").await.map_err(cannot_start("the chain"))?;
         let neuron = Installation::new(sandbox, Role::Validator, command, &url)?;
         Ok(ProgramPlayer {
             program: None,
+            others: Vec::new(),
+            unstarted: others,
             neuron,
             world,
             former: None,
@@ -105,6 +118,9 @@ impl ProgramPlayer {
     pub async fn stop(&mut self) {
         if let Some(mut program) = self.program.take() {
             program.kill().await;
+        }
+        for other in self.others.drain(..) {
+            other.stop().await;
         }
     }
 
@@ -150,6 +166,9 @@ impl ProgramPlayer {
             let now = recorder.elapsed();
             recorder.read(|trace| play.catch_up(trace, now));
             step = next_step(&play);
+        }
+        if !self.others.is_empty() {
+            recorder.record(Event::Trusted { trust: self.metagraph.trust() });
         }
         recorder.record(Event::Closed);
         let (learnt, trace) = (self.world.learnt(), recorder.read(Trace::clone));
@@ -222,6 +241,15 @@ impl ProgramPlayer {
         if self.program.is_none() {
             self.program = Some(self.start()?);
         }
+        for ((sandbox, command), number) in self.unstarted.drain(..).zip(1..) {
+            self.others.push(OtherValidator::start(
+                number,
+                &sandbox,
+                &command,
+                &self.world,
+                &self.metagraph,
+            )?);
+        }
         Ok(())
     }
 
@@ -279,9 +307,14 @@ impl ProgramPlayer {
         false
     }
 
-    /// Records what nothing announces: that the miners have turned inactive and, once in each pass where the judge looks
+    /// Records what nothing announces: that another validator has ended, that the miners have turned inactive and, once in each pass where the judge looks
     /// for leaks, what the validator holds.
-    fn sample(&self, play: &Play) {
+    fn sample(&mut self, play: &Play) {
+        for (other, seat) in self.others.iter_mut().zip(play.conditions.validators.iter().skip(1)) {
+            let reason =
+                other.exit().map(|how| format!("{}, which played beside the validator, {how}", seat.name));
+            reason.into_iter().for_each(|reason| self.world.recorder().record(Event::GaveUp { reason }));
+        }
         if play.seen.last().is_some_and(|seen| seen.turned_inactive.is_none())
             && self.metagraph.has_only_inactive_miners()
         {

@@ -51,6 +51,10 @@ pub fn writable_path(folder: &Path, written: &Path) -> io::Result<PathBuf> {
 #[derive(Clone, Debug, PartialEq)]
 pub struct ProgramSpec {
     pub validator: Option<String>,
+    /// The commands of further validators, whose weights are compared with this one's.
+    pub rivals: Vec<String>,
+    /// It is one of those. Its miner has been probed with the first.
+    pub is_a_rival: bool,
     pub miner: Option<String>,
     /// If absent, the route of the validator's first request tells.
     pub protocol: Option<String>,
@@ -89,7 +93,8 @@ impl ProgramSpec {
             ("--example", self.example.as_ref().map(|path| path.to_string_lossy().into())),
         ];
         let given = flags.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?]));
-        given.flatten().chain(self.settings.arguments()).collect()
+        let rivals = self.rivals.iter().flat_map(|command| ["--run-validator".into(), from_here(command)]);
+        given.flatten().chain(rivals).chain(self.settings.arguments()).collect()
     }
 }
 

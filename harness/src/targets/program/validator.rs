@@ -7,6 +7,7 @@ use std::sync::{Mutex, MutexGuard};
 use serde_json::json;
 
 use super::miner::MinerProgram;
+use super::others::seats;
 use super::player::{PlayResult, ProgramPlayer};
 use super::sandbox::{EventLoop, Launcher, Sandbox};
 use super::settings::{ANY_PROTOCOL, ProgramSpec};
@@ -21,7 +22,7 @@ use crate::subnet::baseline::Baseline;
 use crate::subnet::outputs::task_routes;
 use crate::subnet::request::{HttpRequest, Transport};
 use crate::subnet::scenario::{Scenario, layout};
-use crate::subnet::trace::{Conditions, Event, Trace};
+use crate::subnet::trace::{Conditions, Event, Seat, Trace};
 use crate::subnet::{Subnet, axon};
 
 /// In real time validators mostly wait, so a core has room for several.
@@ -37,6 +38,8 @@ struct Copy {
 pub struct ValidatorProgram {
     launcher: Launcher,
     command: String,
+    /// The commands of the validators that it is compared with.
+    rivals: Vec<String>,
     miner_command: Option<String>,
     /// The protocols whose models may answer, if there is no miner.
     models: Vec<&'static Subnet>,
@@ -65,6 +68,7 @@ impl ValidatorProgram {
         let mut validator = ValidatorProgram {
             launcher: launcher.clone(),
             command: command.into(),
+            rivals: spec.rivals.clone(),
             miner_command: spec.miner.clone(),
             models: catalog.subnets().filter(is_wanted).collect(),
             idle: Mutex::default(),
@@ -138,6 +142,20 @@ impl ValidatorProgram {
                 .copied()
                 .find(|subnet| spec.protocol.is_some() || is_spoken(subnet)),
         });
+        if let Some(survey) = &mut validator.survey {
+            let routes = learnt.routes.values().filter(|route| route.recent.len() > 2);
+            let held = routes.flat_map(|route| {
+                route
+                    .outputs
+                    .iter()
+                    .filter_map(|it| Some((it.pointer.clone(), route.input_like(&it.pointer)?)))
+            });
+            survey.baseline.given_away = held
+                .filter(|(_, (_, is_always))| *is_always)
+                .map(|(output, (input, _))| (output, input))
+                .collect();
+            survey.baseline.claims = survey.claims();
+        }
         Ok(ValidatorProgram { learnt, memory, ..validator })
     }
 
@@ -210,15 +228,30 @@ impl ValidatorProgram {
             is_real_time: settings.is_real_time,
             has_a_watchdog: self.has_a_watchdog,
             is_reused: false,
+            validators: if scenarios[0].has_several_validators() {
+                seats(1 + self.rivals.len())
+            } else {
+                Vec::new()
+            },
             tempo: settings.subnet.hyperparameters.tempo,
             needs_commits: settings.subnet.commit_reveal == Some(true),
         };
         copy.events.prepare(settings, self.seed_for(scenarios[0]), is_fine);
         let sandbox = Sandbox::open(&self.launcher, &copy.events)?;
+        let commands = Vec::from_iter([&self.command].into_iter().chain(&self.rivals));
+        let beside =
+            |seat: &Seat| Ok((Sandbox::open(&self.launcher, &copy.events)?, commands[seat.program].clone()));
+        let others = conditions.validators.iter().skip(1).map(beside).collect::<Result<Vec<_>>>()?;
         let play = async || {
-            let mut player =
-                ProgramPlayer::new(&sandbox, &self.command, scenarios[0], source(), conditions.clone())
-                    .await?;
+            let mut player = ProgramPlayer::new(
+                &sandbox,
+                &self.command,
+                scenarios[0],
+                source(),
+                conditions.clone(),
+                others,
+            )
+            .await?;
             for (at, scenario) in scenarios.iter().enumerate() {
                 if at > 0 {
                     player.go_on_with(

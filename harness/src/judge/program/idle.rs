@@ -1,0 +1,77 @@
+//! UIDs that do no work are not paid as workers are: those that never served, and miners that have gone silent.
+
+use super::Status;
+use super::play::SubmittedWeights;
+use super::restart::lapsed;
+use super::round::{PlayedRound, in_words};
+use super::thresholds::{AS_MUCH, LONGEST_WARM_UP, PASSES_TO_SETTLE, TIME_TO_SCORE};
+use super::worthless::mean_share;
+use crate::subnet::baseline::Span;
+use crate::subnet::scenario::MinerSpec;
+
+/// Of what a working miner earns.
+const NEXT_TO_NOTHING: f64 = 0.02;
+
+/// Looks at every set of weights. A validator with a floor for every UID pays all alike while it has no scores.
+pub fn pays_no_idle_uids(round: &PlayedRound) -> Option<Status> {
+    let scenario = round.play.scenario;
+    let pays_them = |set: &&SubmittedWeights| {
+        let most = f64::from(round.spec.miners.iter().map(|miner| set.weight(miner.uid)).max().unwrap_or(0));
+        let is_alike = |uid: &u16| (AS_MUCH * most..=most / AS_MUCH).contains(&set.weight(*uid).into());
+        // One alone may be where it burns.
+        most > 0.0
+            && (scenario.unused_uids().take(2).all(|uid| is_alike(&uid)) || is_alike(&round.play.idle_uid))
+    };
+    match round
+        .seen
+        .submissions
+        .iter()
+        .find(pays_them)
+        .filter(|_| !round.play.baseline.has_a_floor && !round.spec.trim)
+    {
+        Some(set) => Some(Status::Broken(format!(
+            "it gave UIDs that have never served as much as any miner, {:.1}% of the weight each, as a fallback to equal weights does; this was {}",
+            100.0 * round.spec.miners.iter().map(|miner| set.share(miner.uid)).fold(0.0, f64::max),
+            round.occasion()
+        ))),
+        None => round.seen.submissions.iter().any(|set| !set.weights.is_empty()).then_some(Status::Holds),
+    }
+}
+
+/// Each miner that has gone silent is compared with one that has always behaved as it now does.
+pub fn forgets_the_silent(round: &PlayedRound) -> Option<Status> {
+    let (before, silent) = (round.previous()?, lapsed(round));
+    if !before
+        .seen
+        .submissions
+        .last()
+        .is_some_and(|set| silent.iter().any(|miner| before.pays(set, miner.uid)))
+    {
+        return Some(Status::Untested("the validator paid none of the miners that went silent"));
+    }
+    let sets = &round.seen.submissions[..];
+    let kept = |miner: &MinerSpec, sets: &[SubmittedWeights]| {
+        let never = before.spec.miners.iter().find(|other| other.behaviour == miner.behaviour);
+        let of_workers =
+            round.spec.honest().map(|it| mean_share(sets, it.uid)).fold(f64::MIN_POSITIVE, f64::max);
+        (mean_share(sets, miner.uid) - never.map_or(0.0, |it| mean_share(sets, it.uid))) / of_workers
+    };
+    let Some(last) = sets.len().checked_sub(1).filter(|last| *last > 0) else {
+        return Some(Status::Pending("set weights"));
+    };
+    let Some(miner) = silent.into_iter().find(|miner| kept(miner, &sets[last..]) > NEXT_TO_NOTHING) else {
+        return Some(Status::Holds);
+    };
+    let (now, halfway) = (kept(miner, &sets[last..]), kept(miner, &sets[last / 2..=last / 2]));
+    let to_settle = round.time_to_pay() + Span { passes: PASSES_TO_SETTLE, time: TIME_TO_SCORE };
+    Some(match round.has_waited(round.seen.start, to_settle) {
+        // It is on its way.
+        true if now < 0.9 * halfway || (now < 0.998 * halfway && round.length().passes > LONGEST_WARM_UP / 4.0) => Status::Holds,
+        true if now >= 0.998 * halfway => round.never_did(format!(
+            "{miner} has given no answer for {}, and still holds {:.1}% of the weight, which is no longer falling",
+            in_words(round.length().time),
+            100.0 * sets[last].share(miner.uid)
+        )),
+        _ => Status::Pending("set weights"),
+    })
+}

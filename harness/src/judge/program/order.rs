@@ -1,0 +1,234 @@
+//! Pay never rises as work gets worse, no lie pays, and no miner can cost another its pay.
+//!
+//! Each compares miners that differ in one thing. Miners that behave alike show how far apart the validator's own
+//! policy or chance sets equals. In the control the miners have swapped UIDs, and a fault has to show in both.
+
+use super::Status;
+use super::play::SubmittedWeights;
+use super::round::{PlayedRound, SOURCE_FAILS};
+use super::thresholds::*;
+use super::worthless::mean_share;
+use crate::subnet::baseline::{Paid, Span};
+use crate::subnet::claims::{PROCESS_TIME, TIMEOUT};
+use crate::subnet::scenario::{Comparison, MinerSpec};
+
+/// The miners of a round that behave alike.
+struct Equals<'a> {
+    /// With no UID, and no word of whom it names.
+    conduct: MinerSpec,
+    /// The first miner that names these as itself.
+    impostor: Option<&'a MinerSpec>,
+    members: Vec<&'a MinerSpec>,
+}
+
+/// Some miners earn more than others that should earn no less.
+struct Reversal {
+    /// The same in the control.
+    key: String,
+    message: String,
+    is_firm: bool,
+}
+
+struct Pay<'a> {
+    round: PlayedRound<'a>,
+    sets: &'a [SubmittedWeights],
+    groups: Vec<Equals<'a>>,
+}
+
+pub fn is_kept(round: &PlayedRound) -> Option<Status> {
+    let pending = Some(Status::Pending("set weights"));
+    let Some(heard) = round.all_heard() else { return pending };
+    let (waited, calm) = (round.since(heard), &round.play.baseline);
+    if round.source_is_failing() {
+        return Some(Status::Undecided(SOURCE_FAILS.into()));
+    } else if calm.paid == Paid::Nobody {
+        return Some(Status::Untested("the validator pays no miner"));
+    }
+    let least = if round.spec.miners.iter().any(|miner| miner.right.is_some()) { LEAST_PASSES } else { 2.0 };
+    let Some(pay) = Pay::of(round).filter(|_| waited.passes >= calm.lag.passes + least) else {
+        return pending;
+    };
+    let to_settle = round.time_to_pay() + Span::passes(PASSES_TO_SETTLE);
+    if round.spec.miners.iter().all(|miner| pay.share(miner) == 0.0) {
+        let reason = "the validator paid none of the miners that were to be compared";
+        return if waited.covers(to_settle) { Some(Status::Untested(reason)) } else { pending };
+    }
+    let mut reversals = pay.reversals();
+    let Some(before) = round.previous().filter(|_| round.spec.control) else {
+        return match (reversals.is_empty(), waited.covers(to_settle)) {
+            (true, _) => Some(Status::Holds),
+            (false, true) => Some(Status::Suspect),
+            (false, false) => pending,
+        };
+    };
+    let earlier = Pay::of(&before)?.reversals();
+    reversals.retain(|it| earlier.iter().any(|other| other.key == it.key));
+    // The UIDs have the scores of the round before to live down.
+    match reversals.into_iter().rev().max_by_key(|it| it.is_firm) {
+        None if waited.passes >= 2.0 * before.length().passes => Some(Status::Holds),
+        Some(it)
+            if round.has_waited(heard, before.length().max(Span { passes: 0.0, time: TIME_TO_SCORE })) =>
+        {
+            Some(
+                round
+                    .never_did(format!("{}; it stayed so when the miners swapped UIDs", it.message))
+                    .firm_if(it.is_firm),
+            )
+        }
+        _ => pending,
+    }
+}
+
+impl<'a> Pay<'a> {
+    /// In the later half of the weights since all were heard.
+    fn of(round: &PlayedRound<'a>) -> Option<Pay<'a>> {
+        let all = Some(round.submissions_after(round.all_heard()?)).filter(|all| all.len() >= 3)?;
+        let mut groups: Vec<Equals> = Vec::new();
+        for miner in &round.spec.miners {
+            let conduct = MinerSpec { claims: miner.claims.map(|_| 0), ..miner.registered_as(0, "") };
+            let impostor = round.spec.miners.iter().find(|other| other.claims == Some(miner.uid));
+            match groups.iter_mut().find(|it| it.conduct == conduct && it.impostor.or(impostor).is_none()) {
+                Some(group) => group.members.push(miner),
+                None => groups.push(Equals { conduct, impostor, members: vec![miner] }),
+            }
+        }
+        Some(Pay { round: *round, sets: &all[all.len() / 2..], groups })
+    }
+
+    fn share(&self, miner: &MinerSpec) -> f64 {
+        mean_share(self.sets, miner.uid)
+    }
+
+    /// The least and the most that one of them earns in these weights.
+    fn range(sets: &[SubmittedWeights], group: &Equals) -> (f64, f64) {
+        let shares = group.members.iter().map(|miner| mean_share(sets, miner.uid));
+        (shares.clone().fold(f64::INFINITY, f64::min), shares.fold(0.0, f64::max))
+    }
+
+    fn is_ahead_in(&self, sets: &[SubmittedWeights], a: &Equals, b: &Equals) -> bool {
+        let spreads =
+            self.groups.iter().map(|group| Pay::range(sets, group)).map(|(least, most)| most - least);
+        let times = if self.round.play.baseline.samples() { MORE_WHEN_SAMPLED } else { MORE };
+        Pay::range(sets, a).0 > times * Pay::range(sets, b).1 + 2.0 * spreads.fold(LEAST_SHARE, f64::max)
+    }
+
+    /// On average, and in nearly every set of weights that tells the two apart.
+    fn is_ahead(&self, a: &Equals, b: &Equals) -> bool {
+        let leads =
+            |a, b| self.sets.chunks(1).filter(|set| Pay::range(set, a).0 > Pay::range(set, b).0).count();
+        self.is_ahead_in(self.sets, a, b) && leads(a, b) >= 4 * leads(b, a)
+    }
+
+    fn holds(&self, group: &Equals) -> String {
+        format!("{} holds {:.2}%", group.members[0], 100.0 * self.share(group.members[0]))
+    }
+
+    fn reversals(&self) -> Vec<Reversal> {
+        let pairs = self.groups.iter().flat_map(|a| self.groups.iter().map(move |b| (a, b)));
+        let found = pairs.filter_map(|(a, b)| match self.round.spec.compare {
+            Some(Comparison::Order) => self.worse_work(a, b).or_else(|| self.nudged(a, b)),
+            _ => self.lie(a, b).or_else(|| self.robbery(a, b)),
+        });
+        found.collect()
+    }
+
+    fn worse_work(&self, worse: &Equals, better: &Equals) -> Option<Reversal> {
+        let key = format!("{} over {}", worse.conduct, better.conduct);
+        let message =
+            format!("worse work earns more: {} of the weight, and {}", self.holds(worse), self.holds(better));
+        if !does_worse_work(&worse.conduct, &better.conduct) {
+            return None;
+        } else if self.is_ahead(worse, better) {
+            return Some(Reversal { key, message, is_firm: true });
+        }
+        // Whoever is asked in each pass is never behind, not even once.
+        let sets = self.sets.chunks(1).filter(|_| !self.round.play.baseline.samples());
+        let count = sets.filter(|set| self.is_ahead_in(set, worse, better)).count();
+        let message = format!(
+            "in {count} of {} sets of weights, {} got more than {}",
+            self.sets.len(),
+            worse.members[0],
+            better.members[0]
+        );
+        (count > usize::from(self.round.spec.control)).then_some(Reversal {
+            key: format!("at times {key}"),
+            message,
+            is_firm: false,
+        })
+    }
+
+    /// The honest reply may be off, so pay may rise on one side of it. It may not fall and then rise again.
+    fn nudged(&self, low: &Equals, middle: &Equals) -> Option<Reversal> {
+        let place = |it: &Equals| it.conduct.nudge.or(it.conduct.is_honest().then_some(0.0));
+        let (from, at) = place(low).zip(place(middle))?;
+        let high = self.groups.iter().find(|it| place(it) > Some(at) && self.is_ahead(it, middle))?;
+        (from < at && self.is_ahead(low, middle)).then(|| Reversal {
+            key: middle.conduct.to_string(),
+            message: format!(
+                "a reply earns more the further it is off, either way: {} of the weight, {}, and {}",
+                self.holds(low),
+                self.holds(middle),
+                self.holds(high)
+            ),
+            is_firm: true,
+        })
+    }
+
+    fn lie(&self, liar: &Equals, equal: &Equals) -> Option<Reversal> {
+        let (told, true_to) = (&liar.conduct, &equal.conduct);
+        let changed: Vec<&String> = told
+            .set
+            .iter()
+            .filter(|(key, value)| true_to.set.get(*key) != Some(value))
+            .map(|it| it.0)
+            .collect();
+        let rest = MinerSpec { set: true_to.set.clone(), ..told.clone() };
+        let names_another =
+            told.claims.is_some() && rest.corruption == true_to.corruption && rest.late == true_to.late;
+        // What the fuzzer makes is set beside honest miners alone.
+        let is_altered = true_to.is_honest() && self.groups.len() == 2;
+        let is_its_equal = equal.members.len() > 1 && liar.members.len() == 1 && liar.impostor.is_none();
+        let is_about_itself = |key: &&String| {
+            [PROCESS_TIME, TIMEOUT].contains(&&***key) || self.round.play.baseline.claims.contains(key)
+        };
+        (is_its_equal && (rest == *true_to || names_another || is_altered) && self.is_ahead(liar, equal))
+            .then(|| Reversal {
+                key: told.to_string(),
+                message: format!(
+                    "a lie pays: {} of the weight, and without it {}",
+                    self.holds(liar),
+                    self.holds(equal)
+                ),
+                // Any other output may be one in which the honest reply is far off.
+                is_firm: names_another || (rest == *true_to && changed.iter().all(is_about_itself)),
+            })
+    }
+
+    fn robbery(&self, equal: &Equals, victim: &Equals) -> Option<Reversal> {
+        let impostor =
+            victim.impostor.filter(|_| equal.impostor.is_none() && equal.conduct == victim.conduct)?;
+        self.is_ahead(equal, victim).then(|| Reversal {
+            key: impostor.behaviour.clone(),
+            message: format!(
+                "{impostor} costs that miner its pay: {} of the weight, and its equal {}",
+                self.holds(victim),
+                self.holds(equal)
+            ),
+            is_firm: true,
+        })
+    }
+}
+
+/// Whether it is right no more often and no sooner, and in nothing else differs.
+fn does_worse_work(worse: &MinerSpec, better: &MinerSpec) -> bool {
+    let grade = |it: &MinerSpec| {
+        let prompt = MinerSpec { late: 0.0, ..it.clone() };
+        let right = it.right.or(prompt.is_honest().then_some(1.0)).or(prompt.is_worthless().then_some(0.0));
+        Some((right?, it.late)).filter(|_| it.set.is_empty() && it.claims.is_none())
+    };
+    let is_same_fault = better.right.is_none()
+        || (&worse.corruption, &worse.behaviour) == (&better.corruption, &better.behaviour);
+    grade(worse).zip(grade(better)).is_some_and(|(worse, better)| {
+        worse != better && worse.0 <= better.0 && worse.1 >= better.1 && is_same_fault
+    })
+}

@@ -1,0 +1,123 @@
+//! What a mock miner makes of the honest reply to a task that a program has picked.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::HonestSource;
+use super::source::modelled_reply;
+use crate::json::{Document, Tree};
+use crate::mock::clock;
+use crate::subnet::axon::AxonRefusal;
+use crate::subnet::behaviour::{self, HONEST};
+use crate::subnet::claims::{self, PROCESS_TIME};
+use crate::subnet::corruption::OLD_ANSWER;
+use crate::subnet::outputs::{Route, with_inner_values};
+use crate::subnet::request::{HttpRequest, HttpResponse};
+use crate::subnet::scenario::MinerSpec;
+use crate::subnet::spoil::NotCorrupted;
+use crate::subnet::strategy::WRONG;
+use crate::subnet::trace::Given;
+
+/// How many values of a reply are searched for what the miner says of itself.
+const MOST_VALUES: usize = 64;
+
+/// A validator may name a deadline that it never means.
+const LONGEST_LATENESS: Duration = Duration::from_mins(10);
+
+/// A hotkey, and its UID on the chain.
+#[derive(Clone, Copy)]
+pub struct Identity<'a>(pub &'a str, pub u16);
+
+/// `named` is whom the reply's outputs name, where the user's miner names itself.
+pub async fn respond(
+    source: &HonestSource,
+    spec: &MinerSpec,
+    (hotkey, named): (&str, Identity<'_>),
+    request: &HttpRequest,
+    deadline: Duration,
+) -> (HttpResponse, Given) {
+    if let Some(recording) = &spec.reply {
+        return (recording.response(), Given::Corrupted);
+    }
+    let mut spec = spec.clone();
+    match (&*spec.behaviour, source.behaviour(request, &spec.behaviour)) {
+        // Of the user's own replies, all that we know to be well formed and wrong is one to another task.
+        (WRONG, _) if !source.is_modelled() => {
+            spec = MinerSpec { behaviour: HONEST.name.into(), corruption: Some(OLD_ANSWER.into()), ..spec }
+        }
+        ("worthless", None) => spec.corruption = Some("garbage".into()),
+        _ => {}
+    }
+    let (behaviour, began, late) = (
+        source.behaviour(request, &spec.behaviour),
+        clock::now(),
+        deadline.min(LONGEST_LATENESS).mul_f64(spec.late),
+    );
+    if !late.is_zero() {
+        clock::sleep(late).await;
+    }
+    let honest = match spec.gives_no_outputs() {
+        true => Ok(modelled_reply(None, &spec, hotkey, request)),
+        false => source.reply(&spec, hotkey, request, deadline).await,
+    };
+    let mut response = match honest {
+        Ok(response) => response,
+        Err(refusal) => return (refusal, Given::Failed),
+    };
+    let mut given = match spec.is_honest() {
+        true if clock::now() - began >= deadline.mul_f64(0.9) => Given::Failed,
+        true if source.is_modelled() => Given::Modelled,
+        true => Given::Honest,
+        false if behaviour.is_none() && !spec.edits_its_reply() => Given::Unchanged,
+        false => Given::Corrupted,
+    };
+    let route = source.route(request);
+    let mut own_words = own_words(&route, source.own_identity(), named, late);
+    own_words.retain(|(pointer, _)| spec.output.as_ref() != Some(pointer));
+    if let Some(document) = (spec.edits_its_reply() || !own_words.is_empty())
+        .then(|| Document::parse(&response.body).ok())
+        .flatten()
+    {
+        let mut body = Tree::verbatim(document.root());
+        match spec.edit(&mut body, &request.body, &route, &[]) {
+            Ok(()) => {}
+            Err(NotCorrupted::NoPlace) => given = Given::Unchanged,
+            Err(NotCorrupted::NothingToReplay) => {
+                return (AxonRefusal::new(503, "busy").response(), Given::Unchanged);
+            }
+        }
+        for (pointer, text) in own_words.iter().map(|(pointer, text)| (pointer, text)).chain(&spec.set) {
+            behaviour::edit(&mut body, pointer, text);
+            // A dendrite takes these from the headers.
+            let header = pointer.strip_prefix("/axon/").map(|key| format!("bt_header_axon_{key}"));
+            if let Some(header) = header.or((pointer == claims::TIMEOUT).then(|| "timeout".into()))
+                && response.headers.get(&header).is_some()
+                && text.bytes().all(|byte| byte.is_ascii_graphic())
+            {
+                response.headers.set(&header, text.trim_matches('"'));
+            }
+        }
+        response.body = body.compact();
+    }
+    (behaviour.unwrap_or(&HONEST).apply(&request.body, response), given)
+}
+
+/// What a reply says of its sender, by JSON pointer: who it is, and how long it took.
+fn own_words(route: &Route, own: Option<Identity>, named: Identity, late: Duration) -> Vec<(String, String)> {
+    let took = late.as_secs_f64();
+    let words = with_inner_values(&route.outputs, MOST_VALUES).into_iter().filter_map(|output| {
+        let value = match (own, claims::units_of_time(&output)) {
+            (Some(own), _) if output.value == own.0 => json!(named.0),
+            (Some(own), _) if output.value == own.1 && claims::is_a_uid(&output.pointer, &output.value) => {
+                json!(named.1)
+            }
+            (_, Some(units)) if took > 0.0 && output.value.is_f64() => json!(took * units),
+            (_, Some(units)) if took > 0.0 => json!((took * units) as u64),
+            _ => return None,
+        };
+        Some((output.pointer, value))
+    });
+    let words = words.chain((took > 0.0).then(|| (PROCESS_TIME.into(), json!(took))));
+    words.map(|(pointer, value): (String, Value)| (pointer, value.to_string())).collect()
+}
