@@ -2,6 +2,7 @@
 
 mod agreement;
 pub mod chain_probe;
+mod consensus;
 pub mod earnings;
 mod fault;
 mod input;
@@ -10,11 +11,14 @@ pub mod probe;
 pub mod program;
 mod timeline;
 pub mod trace;
+mod weight_history;
 
 pub use agreement::{broken_relation, disagreement, instability, pinned};
+pub use consensus::{Consensus, DisputedMiner, ValidatorTrust};
 pub use fault::{Cause, Fault, FaultKind};
 pub use input::{CaseInput, CaseKind, InputError, Observation};
 pub use timeline::Timeline;
+pub use weight_history::{MinerGroup, WeightHistory};
 
 use std::collections::BTreeSet;
 
