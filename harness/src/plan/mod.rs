@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use crate::bittensor::rules::SIZE_CAP;
 use crate::judge::program::{Play, Review, SOURCE_FAILS, Shown, audit, review};
-use crate::judge::{Cause, Coverage, Fault};
+use crate::judge::{Cause, Consensus, Coverage, Fault};
 use crate::subnet::chain_rules::OP;
 use crate::subnet::delivery::Delivery;
 use crate::subnet::scenario::{MinerSpec, Round, Scenario, layout};
@@ -73,6 +73,9 @@ pub struct CaseProgress {
     pub undecided: Option<String>,
     /// What a hostile miner earned, as a part of what the honest newcomer beside it did.
     pub pay: Option<f64>,
+    /// Those that it had to itself, for the report to draw.
+    pub plays: Vec<Arc<Played>>,
+    pub consensus: Option<Consensus>,
     parts_left: usize,
 }
 
@@ -247,6 +250,7 @@ impl<'p> Planner<'p> {
     }
 
     fn record_whole(&mut self, case: usize, each: Option<&EachCall>, review: &Review, played: &Arc<Played>) {
+        self.cases[case].plays.push(Arc::clone(played));
         for shown in review.causes() {
             let suspicion =
                 |replay| Suspicion { case, shown: shown.clone(), seen_in: Arc::clone(played), replay };
