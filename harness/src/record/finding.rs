@@ -9,7 +9,7 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{Error, Result};
 use crate::files;
-use crate::judge::{CaseInput, Cause, FaultKind, InputError, Timeline};
+use crate::judge::{CaseInput, CaseKind, Cause, FaultKind, InputError, Timeline, WeightHistory};
 use crate::model::{Level, Reply, Request};
 use crate::protocols::Catalog;
 use crate::subnet::trace::Trace;
@@ -76,6 +76,13 @@ impl Finding {
         let prelude = self.prelude.iter().map(|request| CaseInput::read(catalog, request.clone()));
         let input = CaseInput::read(catalog, Request::new(&self.cause.op, self.input.clone()))?;
         Ok((prelude.collect::<std::result::Result<_, _>>()?, input))
+    }
+
+    /// Of a program's play, if its trace was kept.
+    pub fn weight_history(&self, catalog: &Catalog) -> Option<WeightHistory> {
+        let (trace, (_, input)) = (self.trace.as_ref()?, self.inputs(catalog).ok()?);
+        let CaseKind::Program(scenario) = &input.kind else { return None };
+        Some(WeightHistory::of(scenario, trace, |fault| fault.rule.id == self.cause.rule))
     }
 
     /// Relative to the report's folder. It holds no outside text, and another input gets another name, so

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::Finding;
+use super::{Finding, Implementation};
 use crate::model::Reply;
 use crate::text::secrets::mask_except;
 
@@ -32,6 +32,18 @@ fn mask_value(value: &mut Value, own: &str) {
         Value::Array(items) => items.iter_mut().for_each(|item| mask_value(item, own)),
         Value::Object(members) => mask_members(members, own),
         _ => {}
+    }
+}
+
+impl Implementation {
+    /// A program names its own routes, outputs, files and calls.
+    pub(super) fn mask(&mut self) {
+        let mask = |text: &mut String| *text = mask_except(text, "");
+        for play in &mut self.plays {
+            play.history.groups.iter_mut().for_each(|group| mask(&mut group.conduct));
+            play.history.marks.iter_mut().for_each(|mark| mask(&mut mark.what));
+        }
+        self.consensus.iter_mut().flat_map(|it| &mut it.parted_on).for_each(|it| mask(&mut it.conduct));
     }
 }
 

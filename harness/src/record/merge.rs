@@ -138,6 +138,7 @@ fn add(mut total: Report, more: Report) -> Report {
         add_up(&mut ours.operations, theirs.operations);
         add_up(&mut ours.transports, theirs.transports);
         add_up(&mut ours.rules, theirs.rules);
+        ours.add_plays(theirs.plays, theirs.consensus);
         ours.add_untested([theirs.untested, theirs.partly_tested].concat());
     }
     for pair in more.agreement {

@@ -15,7 +15,7 @@ mod verdict;
 pub use counts::{Agreement, Counts, RuleCounts, Skips, Untested};
 pub use finding::{Finding, OtherAnswer};
 pub use masking::mask_reply;
-pub use report::{HostAccess, Implementation, Report, Scope, Strictness};
+pub use report::{DrawnPlay, HostAccess, Implementation, Report, Scope, Strictness};
 pub use shard::Shard;
 pub use status::{FindingStatus, Group};
 pub use verdict::{OF_THE_REFERENCE, RunSummary, Verdict};

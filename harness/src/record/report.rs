@@ -9,10 +9,13 @@ use super::counts::is_zero;
 use super::known::KnownFailure;
 use super::{Agreement, Counts, Finding, RuleCounts, Shard, Skips, Untested};
 use crate::files::FORMAT;
-use crate::judge::FaultKind;
+use crate::judge::{Consensus, FaultKind, WeightHistory};
 use crate::model::Level;
 use crate::protocols::{Catalog, OwnConstants};
 use crate::subnet::pool::FaultyTasks;
+
+/// For each implementation, so that a folder of scenarios cannot make the report too large to read.
+const MAX_PLAYS: usize = 200;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Report {
@@ -152,9 +155,31 @@ pub struct Implementation {
     /// Why a program ran in real time, though the user did not ask for that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub real_time: Option<String>,
+    /// Of a program, in the order of their cases. They vary from run to run, so nothing is to compare them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub plays: Vec<DrawnPlay>,
+    /// For each case that put several validators in one world. It varies too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub consensus: Vec<Consensus>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct DrawnPlay {
+    pub case: String,
+    #[serde(flatten)]
+    pub history: WeightHistory,
 }
 
 impl Implementation {
+    /// Their order does not depend on how the run was split.
+    pub fn add_plays(&mut self, plays: Vec<DrawnPlay>, consensus: Vec<Consensus>) {
+        self.plays.extend(plays);
+        self.plays.sort_by(|a, b| a.case.cmp(&b.case));
+        self.plays.truncate(MAX_PLAYS);
+        self.consensus.extend(consensus);
+        self.consensus.sort_by(|a, b| a.case.cmp(&b.case));
+    }
+
     /// Sorts them, with those that it has, by whether any case has tested the rule.
     pub fn add_untested(&mut self, more: impl IntoIterator<Item = Untested>) {
         let all: BTreeSet<Untested> =
@@ -231,7 +256,8 @@ impl Report {
         strictness: Strictness,
         results: (Vec<Implementation>, Vec<Finding>, Vec<Agreement>),
     ) -> Report {
-        let (implementations, mut findings, agreement) = results;
+        let (mut implementations, mut findings, agreement) = results;
+        implementations.iter_mut().for_each(Implementation::mask);
         findings.iter_mut().for_each(Finding::mask);
         let mut report = Report {
             catalog,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use askama::Template;
 
+use super::chart::{BOTTOM, Chart, LEFT, RIGHT, TOP, chart, percent};
 use super::detail;
 use super::detail::KeyDifference;
 use super::drawing::{Drawing, draw};
@@ -48,6 +49,7 @@ struct Card {
     title: String,
     message: String,
     known: Option<String>,
+    chart: Option<Chart>,
     drawing: Option<Drawing>,
     input: Vec<(String, String)>,
     prelude: usize,
@@ -143,6 +145,7 @@ fn card(report: &Report, finding: &Finding, repeat: Repeat) -> Card {
         title: plain(&format!("{}, {}", finding.whereabouts(), count(finding.cases, "case"))),
         message: plain(&finding.message),
         known: report.known(finding).map(|entry| plain(&entry.reason)),
+        chart: finding.weight_history(report.catalog).as_ref().map(chart),
         drawing: finding.timeline.as_ref().map(draw),
         input: detail::input(&finding.input),
         prelude: finding.prelude.len(),

@@ -1,5 +1,6 @@
 //! The views of a run's record: the terminal, JUnit, HTML and GitHub, and the folder that holds them.
 
+mod chart;
 pub mod detail;
 mod drawing;
 pub mod folder;

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
+use super::chart::percent;
 use super::repeat::Repeat;
-use crate::judge::FaultKind;
+use crate::judge::{Consensus, FaultKind};
 use crate::record::{Finding, FindingStatus, Group, Implementation, Report, RunSummary, Verdict};
 use crate::text::excerpt;
 use crate::text::output::{Paint, block, count, plain};
@@ -14,6 +15,8 @@ const GROUPS_SHOWN: usize = 6;
 const GROUPS_NAMED: usize = 30;
 const FURTHER_PLACES_SHOWN: usize = 3;
 const LOG_LINES_SHOWN: usize = 6;
+const CONSENSUS_LINES: usize = 2;
+const DISPUTED_MINERS_SHOWN: usize = 2;
 
 pub struct Terminal<'a> {
     pub report: &'a Report,
@@ -147,9 +150,31 @@ impl Terminal<'_> {
                 out += &format!("      hosts tried: {}\n", plain(&it.hosts_tried()));
             }
             out.extend(it.remarks().iter().map(|remark| format!("      {}\n", plain(remark))));
+            out.extend(self.consensus(it).iter().map(|line| format!("      {}\n", plain(line))));
             out
         };
         self.report.implementations.iter().map(describe).collect()
+    }
+
+    /// For the cases with the least trust.
+    fn consensus(&self, it: &Implementation) -> Vec<String> {
+        let mut cases = Vec::from_iter(&it.consensus);
+        cases.sort_by(|a, b| a.least_trust().total_cmp(&b.least_trust()));
+        let line = |Consensus { case, validators, parted_on }: &Consensus| {
+            let case = if it.consensus.len() > 1 { format!(" in {case}") } else { String::new() };
+            let trust = Vec::from_iter(validators.iter().map(|it| format!("{} {:.2}", it.name, it.trust)));
+            let mut line = format!("validator trust{case}: {}", trust.join(", "));
+            for (at, miner) in parted_on.iter().take(DISPUTED_MINERS_SHOWN).enumerate() {
+                let shares = Vec::from_iter(miner.shares.iter().map(percent)).join(", ");
+                let start = if at == 0 { "they part on" } else { "on" };
+                line += &format!("; {start} UID {} ({}): {shares}", miner.uid, miner.conduct);
+            }
+            if parted_on.len() > DISPUTED_MINERS_SHOWN {
+                line += &format!("; and on {} more", parted_on.len() - DISPUTED_MINERS_SHOWN);
+            }
+            line
+        };
+        cases.into_iter().take(if self.verbose { usize::MAX } else { CONSENSUS_LINES }).map(line).collect()
     }
 
     fn agreement(&self) -> String {

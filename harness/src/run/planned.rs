@@ -10,9 +10,10 @@ use super::examine::CaseResult;
 use super::supervisor::Criteria;
 use super::tally::{Occurrences, TargetTally};
 use crate::interrupt::interrupted;
-use crate::judge::{CaseInput, CaseKind, Fault, FaultKind, Judgement, program};
+use crate::judge::{CaseInput, CaseKind, Consensus, Fault, FaultKind, Judgement, WeightHistory, program};
 use crate::model::Reply;
 use crate::plan::{CaseProgress, Established, Planner, rows};
+use crate::record::DrawnPlay;
 use crate::subnet::chain_rules::OP;
 use crate::subnet::scenario::{Scenario, layout};
 use crate::suite::Case;
@@ -22,6 +23,8 @@ use crate::targets::Target;
 const SHRINKING_TIME: Duration = Duration::from_secs(20);
 /// For a fault that does not show every time.
 const TRIES_WHEN_INTERMITTENT: usize = 5;
+/// Of one case. Those in which a rule broke come first.
+const PLAYS_DRAWN: usize = 4;
 
 pub fn scenario_of(case: &Case) -> Option<&Scenario> {
     if let CaseKind::Program(scenario) = &case.input.kind { Some(scenario) } else { None }
@@ -45,14 +48,14 @@ pub fn side_by_side<T: Send, R: Send>(items: Vec<T>, threads: usize, work: impl 
     done.into_iter().map(|(_, result)| result).collect()
 }
 
-/// A result for each of the [`applicable`] cases, and the causes that they show. `progress` is told of each case as
-/// it is first played.
+/// A result for each of the [`applicable`] cases, and a tally of just their causes and drawings. `progress` is told of
+/// each case as it is first played.
 pub fn play(
     cases: &[&Case],
     target: &Target,
     criteria: &Criteria,
     progress: &(dyn Fn(usize) + Sync),
-) -> (Vec<CaseResult>, Vec<Occurrences>) {
+) -> (Vec<CaseResult>, TargetTally) {
     let Some(validator) = target.validator() else { return Default::default() };
     let fails_the_run = |fault: &Fault| {
         let is_listed =
@@ -91,8 +94,23 @@ pub fn play(
         cases: shown_by(&known) as u64,
         example: example(cases[known.case], known),
     });
-    let causes = causes.collect();
-    (results.into_iter().zip(cases).map(result).collect(), causes)
+    let mut seen = TargetTally::default();
+    causes.for_each(|cause| seen.add(cause));
+    // The fuzzer's cases have no id, and there is no end to them.
+    for (progress, case) in results.iter().zip(cases).filter(|(_, case)| !case.id.is_empty()) {
+        seen.plays.extend(drawn(progress).map(|history| DrawnPlay { case: case.id.clone(), history }));
+        seen.consensus.extend(progress.consensus.clone().map(|it| Consensus { case: case.id.clone(), ..it }));
+    }
+    (results.into_iter().zip(cases).map(result).collect(), seen)
+}
+
+/// A fault that was not confirmed is not marked.
+fn drawn(progress: &CaseProgress) -> impl Iterator<Item = WeightHistory> {
+    let stands = |fault: &Fault| progress.faults.iter().any(|it| it.cause(OP) == fault.cause(OP));
+    let mut histories =
+        Vec::from_iter(progress.plays.iter().map(|it| WeightHistory::of(&it.scenario, &it.trace, stands)));
+    histories.sort_by_key(|it| it.broken.is_empty());
+    histories.into_iter().take(PLAYS_DRAWN)
 }
 
 fn example(case: &Case, Established { fault, example, is_intermittent, .. }: Established) -> Counterexample {
@@ -130,11 +148,11 @@ fn result((mut progress, case): (CaseProgress, &&Case)) -> CaseResult {
 }
 
 /// Counts what [`play`] gave.
-pub fn count(tally: &mut TargetTally, cases: &[&Case], (results, causes): (&[CaseResult], Vec<Occurrences>)) {
+pub fn count(tally: &mut TargetTally, cases: &[&Case], (results, seen): (&[CaseResult], TargetTally)) {
     for (case, result) in cases.iter().zip(results) {
         tally.count(case, &case.input.audit().rules().collect::<Vec<_>>(), result);
     }
-    causes.into_iter().for_each(|cause| tally.add(cause));
+    tally.merge(seen);
 }
 
 /// Looks for the fewest rounds and miners with the same death. A comparison needs all its miners.
@@ -161,9 +179,9 @@ pub fn examine(case: &Case, target: &mut Target, is_intermittent: bool) -> CaseR
     let mut result =
         CaseResult::of(Reply::Skip("it does not fit this validator's synapses".into()), Judgement::default());
     for _ in 0..if is_intermittent { TRIES_WHEN_INTERMITTENT } else { 1 } {
-        let (mut results, causes) = play(&cases, target, &Criteria::default(), &|_| ());
+        let (mut results, seen) = play(&cases, target, &Criteria::default(), &|_| ());
         result = results.pop().unwrap_or(result);
-        if let Some(Occurrences { example, .. }) = causes.into_iter().next() {
+        if let Some(Occurrences { example, .. }) = seen.causes.into_values().next() {
             target.set_log(example.log);
             return CaseResult { reply: example.reply, ..result };
         }

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use super::{AuditedCase, CaseResult, Counterexample};
-use crate::judge::{CaseKind, Cause, Fault};
+use crate::judge::{CaseKind, Cause, Consensus, Fault};
 use crate::model::{Level, Reply, Rule};
 use crate::record::merge::add_up;
-use crate::record::{Agreement, Counts, Finding, Implementation, OtherAnswer, RuleCounts, Skips, Untested};
+use crate::record::{
+    Agreement, Counts, DrawnPlay, Finding, Implementation, OtherAnswer, RuleCounts, Skips, Untested,
+};
 use crate::suite::Case;
 use crate::targets::{Target, TargetIdentity};
 
@@ -27,6 +29,8 @@ pub struct Occurrences {
 pub struct TargetTally {
     pub causes: BTreeMap<Cause, Occurrences>,
     pub stalls: u64,
+    pub plays: Vec<DrawnPlay>,
+    pub consensus: Vec<Consensus>,
     operations: BTreeMap<&'static str, Counts>,
     transports: BTreeMap<String, Counts>,
     rules: HashMap<&'static str, RuleCounts>,
@@ -140,6 +144,8 @@ impl TargetTally {
         other.rules.into_iter().for_each(|(rule, counts)| *self.rules.entry(rule).or_default() += counts);
         self.skips += other.skips;
         self.untested.extend(other.untested);
+        self.plays.extend(other.plays);
+        self.consensus.extend(other.consensus);
         other.causes.into_values().for_each(|occurrences| self.add(occurrences));
     }
 }
@@ -252,8 +258,11 @@ impl Tally {
                 rules: tally.rules.into_iter().map(|(id, counts)| (id.into(), counts)).collect(),
                 untested: Vec::new(),
                 partly_tested: Vec::new(),
+                plays: Vec::new(),
+                consensus: Vec::new(),
             });
             added.add_untested(tally.untested);
+            added.add_plays(tally.plays, tally.consensus);
         }
         (implementations, findings, self.pairs.into_values().collect())
     }
