@@ -23,6 +23,7 @@ mod stock_peers;
 mod tasks;
 mod timelock;
 mod traces;
+mod weight_history;
 mod wire;
 mod yuma;
 
