@@ -10,6 +10,8 @@ from rotation import rotate
 
 # What a stock dendrite does by default.
 STOCK_WARNINGS = {"wire.validator.no-redirects", "wire.validator.size-cap", "chain.validator.connection-pool"}
+# The test subnet's validator leaves it to a supervisor to start it again.
+UNGUARDED = {"chain.validator.chain-failures"}
 LONG_FAULTS = {name for name, fault in FAULTS.items() if fault.get("long")}
 STOCK_AXON_WARNINGS = {"wire.miner.client-errors", "wire.miner.clock"}
 
@@ -23,9 +25,11 @@ def test_every_edit_still_fits():
 def test_the_honest_subnet_passes_a_whole_check_that_tests_every_rule(tmp_path):
     checked = run("check", tmp_path, *neurons(tmp_path), "--fail-on-skip")
     assert checked.code == 0, checked.summary()
-    assert {each["rule"] for each in checked.findings} == STOCK_WARNINGS | STOCK_AXON_WARNINGS
+    assert {each["rule"] for each in checked.findings} == STOCK_WARNINGS | STOCK_AXON_WARNINGS | UNGUARDED
     [implementation] = checked.report["implementations"]
     assert implementation["untested"] == [] and "real_time" not in implementation
+    [consensus] = implementation["consensus"]
+    assert [each["trust"] > 0.9 for each in consensus["validators"]] == [True] * 3
 
 
 @pytest.mark.slow
@@ -51,9 +55,10 @@ def test_a_legitimate_policy_passes(name, tmp_path):
         "check", tmp_path, *neurons(tmp_path, policy["edits"]), "--only", policy.get("only", "validator/*")
     )
     assert checked.code == 0, checked.summary()
-    assert {each["rule"] for each in checked.findings} <= STOCK_WARNINGS | STOCK_AXON_WARNINGS
+    unguarded = set() if name.startswith("guards") else UNGUARDED
+    assert {each["rule"] for each in checked.findings} <= STOCK_WARNINGS | STOCK_AXON_WARNINGS | unguarded
     untested = {each["rule"] for each in checked.report["implementations"][0]["untested"]}
-    assert untested <= set(policy.get("untested", [])), checked.summary()
+    assert untested == set(policy.get("untested", [])), checked.summary()
     assert all(rule in checked.output.strip().splitlines()[-1] for rule in untested)
 
 
@@ -64,7 +69,39 @@ def test_a_planted_fault_is_caught(name, tmp_path, levels):
     fault = FAULTS[name]
     checked = run("check", tmp_path, *neurons(tmp_path, fault["edits"]), "--only", fault["only"])
     assert {each["rule"] for each in checked.findings} == {fault["rule"]}, checked.summary()
-    assert checked.code == (levels[fault["rule"]] == "must"), checked.summary()
+    assert checked.code == (levels[fault["rule"]] == "must" and not fault.get("warns")), checked.summary()
+    assert any(fault.get("says", "") in each["message"] for each in checked.findings), checked.summary()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("old", "new", "kinds"),
+    [("ALPHA = 0.2", "ALPHA = 0.25", []), ("0.0) for uid in uids]", "0.0) ** 4 for uid in uids]", ["disagreement"])],
+)
+def test_the_next_version_is_compared_with_this_one(old, new, kinds, tmp_path):
+    programs = neurons(tmp_path)
+    next_version = neurons(tmp_path / "next", [["validator.py", old, new]])[:2]
+    checked = run("check", tmp_path, *programs, *next_version, "--only", "validator/pay/agreement")
+    assert [each["kind"] for each in checked.findings] == kinds, checked.summary()
+    assert checked.code == len(kinds) and "validator 2 (copy 1)" in checked.output
+
+
+@pytest.mark.slow
+def test_the_teams_own_subnet_is_the_one_that_its_validator_meets(tmp_path):
+    hotkey = "5FLSigC9HGRKVhB9FiEo4Y3koPsNmBmLJbpXg2mp1hXcS59Y"
+    (tmp_path / "synaptest.toml").write_text(
+        f"format = 1\n[subnet]\nminers = 9\nhotkeys = {{ 4 = '{hotkey}' }}\ntempo = 100\n"
+        "min-allowed-weights = 8\ncommit-reveal = true\n"
+    )
+    settings = ["--config", tmp_path / "synaptest.toml", "--only", "validator/subnet/join"]
+    expects = f"""        assert self.key(4) == "{hotkey}" and len(self.choose_miners()) >= 9
+        assert self.subtensor.tempo(self.config.netuid) == 100
+        numbers = random"""
+    checked = run("check", tmp_path, *neurons(tmp_path, [["validator.py", "        numbers = random", expects]]), *settings)
+    assert (checked.code, checked.findings) == (0, []), checked.summary()
+    plain = neurons(tmp_path / "plain", FAULTS["sets-weights-without-a-commit"]["edits"])
+    checked = run("check", tmp_path, *plain, *settings)
+    assert checked.code == 1 and "without a commit" in checked.findings[0]["message"], checked.summary()
 
 
 def test_dying_of_what_the_mock_chain_lacks_is_no_verdict(tmp_path):
@@ -133,6 +170,15 @@ def test_the_fuzzer_finds_a_value_that_no_built_in_case_has(tmp_path):
         "100",
     )
     assert fuzzed.code == 1 and "AssertionError" in fuzzed.findings[0]["log"], fuzzed.summary()
+
+
+@pytest.mark.slow
+def test_the_fuzzer_finds_a_claim_that_pays(tmp_path):
+    edit = ["validator.py", "return 1.0 if", "return (2.0 if reply.timeout == 100 else 1.0) if"]
+    search = ["--op", "validator.chain", "--seed", "1", "--cases", "400"]
+    fuzzed = run("fuzz", tmp_path, *neurons(tmp_path, [edit]), *search)
+    [lie] = [each for each in fuzzed.findings if each["rule"] == "chain.validator.lies"]
+    assert [miner["set"] for miner in lie["input"]["rounds"][0]["miners"] if "set" in miner] == [{"/timeout": "100"}]
 
 
 @pytest.mark.slow

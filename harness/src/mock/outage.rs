@@ -15,8 +15,8 @@ const LEAST_TURNED_AWAY: (u16, Duration) = (30, Duration::from_mins(10));
 /// Or until either of these has, for a client that never rests and for one that backs off.
 const MOST_TURNED_AWAY: (u16, Duration) = (300, LONGEST_OUTAGE);
 pub const LONGEST_OUTAGE: Duration = Duration::from_hours(2);
-/// A stock client gives up after five tries. It never reconnects by itself, so this cannot last for ever.
-pub const UNHEARD_WHEN_MUTE: u16 = 12;
+/// More than a client tries before it gives up. A stock one keeps the connection, so this cannot last for ever.
+pub const UNHEARD_WHEN_MUTE: u16 = 8;
 const MAX_CALLS: usize = 1024;
 
 #[derive(Default)]

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::Survey;
+use crate::judge::program::thresholds::{AS_MUCH, MORE};
 use crate::subnet::claims::{is_a_claim, units_of_time};
 use crate::subnet::outputs::{Output, with_inner_values};
 use crate::subnet::scenario::{Comparison, MinerSpec, Round, Scenario};
@@ -144,7 +145,6 @@ pub(super) fn with_a_swap(mut scenario: Scenario) -> Scenario {
 /// The plays that tell whether a hostile miner which earned as much as `pay` times an honest one did so by its changes.
 /// Each change by itself comes first, so that the finding is the least.
 pub(super) fn follow_up(miner: &MinerSpec, pay: f64) -> Vec<Scenario> {
-    use crate::judge::program::thresholds::{AS_MUCH, MORE};
     let seated = |compare, miners: Vec<MinerSpec>| {
         let miners = miners.into_iter().zip(2..).map(|(miner, uid)| miner.registered_as(uid, ""));
         Round { compare: Some(compare), ..Round::of(miners) }

@@ -3,7 +3,7 @@
 //! Each check looks at one round, and says what it still needs to see. So the same functions tell whoever plays a
 //! scenario when a round is over.
 
-mod consensus;
+mod agreement;
 mod ending;
 mod every_pass;
 mod failure;
@@ -27,7 +27,7 @@ pub use round::{PlayedRound, SOURCE_FAILS, in_words};
 
 use serde_json::json;
 
-use super::{Coverage, Fault, FaultKind, Judgement};
+use super::{Consensus, Coverage, Fault, FaultKind, Judgement};
 use crate::bittensor::rules as wire;
 use crate::json::value::Object;
 use crate::model::{Audit, Level, Reply, Rule, general};
@@ -94,8 +94,8 @@ static CHECKS: &[(Rounds, Check)] = &[
     (Weighing(Comparison::Impostors), (rules::IMPOSTORS, order::is_kept)),
     (Weighing(Comparison::EveryPass), (rules::EVERY_PASS, every_pass::is_counted)),
     (Weighing(Comparison::Silent), (rules::SILENT_MINERS, idle::forgets_the_silent)),
-    (Weighing(Comparison::Agreement), (rules::COPIES_AGREE, consensus::copies_agree)),
-    (Weighing(Comparison::Agreement), (rules::PROGRAMS_AGREE, consensus::programs_agree)),
+    (Weighing(Comparison::Agreement), (rules::COPIES_AGREE, agreement::copies_agree)),
+    (Weighing(Comparison::Agreement), (rules::PROGRAMS_AGREE, agreement::programs_agree)),
     (Weighing(Comparison::Inheritance), (rules::NEW_HOTKEY, inheritance::starts_afresh)),
     (Weighing(Comparison::Restart), (rules::KEEPS_SCORES, restart::keeps_scores)),
     (Watching(Comparison::Descriptors), (rules::DESCRIPTORS, resources::leaks_no_descriptors)),
@@ -191,6 +191,8 @@ pub struct Review {
     /// Why the scenario was not seen to its end, unless a fault ended it.
     pub undecided: Option<String>,
     pub has_died: bool,
+    /// Of a play with several validators.
+    pub consensus: Option<Consensus>,
 }
 
 /// The rules that are put to the test just by the validator's hearing from this miner.
@@ -217,7 +219,7 @@ pub fn audit(scenario: &Scenario) -> Audit {
 }
 
 pub fn review(play: &Play) -> Review {
-    let mut review = Review::default();
+    let mut review = Review { consensus: play.latest().and_then(|round| agreement::summary(&round)), ..Review::default() };
     for round in play.rounds() {
         let (mut coverage, mut is_over, mut is_in_doubt) = (Coverage::default(), true, false);
         for (rule, status) in statuses(&round) {

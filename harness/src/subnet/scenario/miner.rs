@@ -252,6 +252,9 @@ impl MinerSpec {
             false => format!("only in tasks {first} to {last}"),
         }));
         parts.extend((self.late > 0.0).then(|| format!("late by {}% of the deadline", 100.0 * self.late)));
+        parts.extend((self.delay_seconds > 0.0).then(|| format!("{} s late", self.delay_seconds)));
+        parts.extend((self.stake > 0).then(|| "with stake".into()));
+        parts.extend(self.announces.map(|uid| format!("announces the address of UID {uid}")));
         parts.extend(self.claims.map(|uid| format!("names UID {uid} as itself")));
         excerpt(
             &(parts.join(", ")

@@ -1,12 +1,16 @@
 //! Validators among the same miners come to the same weights: copies of one program, and different programs.
 
+use std::collections::BTreeSet;
+
 use super::Status;
 use super::play::SubmittedWeights;
 use super::round::{PlayedRound, in_words};
 use super::thresholds::*;
 use super::worthless::mean_share;
-use crate::subnet::baseline::Span;
+use crate::judge::{Consensus, DisputedMiner, ValidatorTrust};
+use crate::subnet::baseline::{Paid, Span};
 use crate::subnet::scenario::MinerSpec;
+use crate::subnet::trace::Seat;
 
 /// The recent weights of one validator.
 struct Opinion<'a> {
@@ -17,7 +21,7 @@ struct Opinion<'a> {
 
 /// `None` until each has set weights often enough.
 fn opinions<'a>(round: &PlayedRound<'a>) -> Option<Vec<Opinion<'a>>> {
-    let of = |(at, validator): (usize, &'a crate::subnet::trace::Seat)| {
+    let of = |(at, validator): (usize, &'a Seat)| {
         let all = if at == 0 { &round.seen.submissions } else { round.seen.of_others.get(&at)? };
         let sets = Some(&all[all.len() / 2..]).filter(|sets| sets.len() >= 3)?;
         Some(Opinion { name: &validator.name, program: validator.program, sets })
@@ -27,7 +31,7 @@ fn opinions<'a>(round: &PlayedRound<'a>) -> Option<Vec<Opinion<'a>>> {
 
 /// The part of the weight that would have to move for the two to agree.
 fn distance(a: &[SubmittedWeights], b: &[SubmittedWeights]) -> f64 {
-    let uids: std::collections::BTreeSet<u16> =
+    let uids: BTreeSet<u16> =
         a.iter().chain(b).flat_map(|set| set.weights.keys().copied()).collect();
     uids.into_iter().map(|uid| (mean_share(a, uid) - mean_share(b, uid)).abs()).sum::<f64>() / 2.0
 }
@@ -57,7 +61,7 @@ fn judge(round: &PlayedRound, fault: impl Fn(&[Opinion]) -> Option<String>) -> O
         it.sets.iter().all(|set| round.spec.miners.iter().any(|miner| round.pays(set, miner.uid)))
     };
     let Some(all) = opinions(round).filter(|all| all.iter().all(pays)) else {
-        let never_pays = round.play.baseline.paid == crate::subnet::baseline::Paid::Nobody
+        let never_pays = round.play.baseline.paid == Paid::Nobody
             || has_waited(LONGEST_WARM_UP / 2.0);
         return if never_pays {
             Some(Status::Untested("one of the validators pays no miner"))
@@ -109,6 +113,21 @@ pub fn programs_agree(round: &PlayedRound) -> Option<Status> {
             })
         })
     })
+}
+
+/// Each validator's trust, and the miners whose shares differ by more than a hundredth of all the weight.
+pub fn summary(round: &PlayedRound) -> Option<Consensus> {
+    let all = opinions(round).filter(|all| !all.is_empty() && all.len() == round.play.trust.len())?;
+    let disputed = |miner: &MinerSpec| DisputedMiner {
+        uid: miner.uid,
+        conduct: miner.conduct(),
+        shares: all.iter().map(|it| mean_share(it.sets, miner.uid)).collect(),
+    };
+    let gap = |it: &DisputedMiner| it.shares.iter().copied().fold(0.0, f64::max) - it.shares.iter().copied().fold(1.0, f64::min);
+    let mut parted_on: Vec<DisputedMiner> = round.spec.miners.iter().map(disputed).filter(|it| gap(it) > 0.01).collect();
+    parted_on.sort_by(|a, b| gap(b).total_cmp(&gap(a)));
+    let trusted = all.iter().zip(&round.play.trust).map(|(it, &trust)| ValidatorTrust { name: it.name.into(), trust });
+    Some(Consensus { case: String::new(), validators: trusted.collect(), parted_on })
 }
 
 fn parting(round: &PlayedRound, apart: f64, a: &Opinion, b: &Opinion) -> String {
