@@ -144,7 +144,7 @@ fn groups(play: &Play, paid: BTreeSet<u16>) -> Vec<(String, Vec<u16>)> {
 
 /// "honest; from round 2 refuses, under a new hotkey"
 fn conduct_over_time(play: &Play, uid: u16) -> String {
-    let words = |miner: Option<&MinerSpec>| miner.map_or("not serving".into(), conduct);
+    let words = |miner: Option<&MinerSpec>| miner.map_or("not serving".into(), MinerSpec::conduct);
     let stage = |round: PlayedRound| {
         let now = round.spec.miner(uid);
         let Some(previous) = round.previous() else { return Some(words(now)) };
@@ -209,7 +209,7 @@ fn changes_before(round: &PlayedRound) -> Vec<String> {
     let changes = changes::between(&before.miners, &now.miners);
     let with = |wanted| Vec::from_iter(changes.iter().filter(|it| it.1 == wanted).map(|it| it.0));
     let differs = |miner: &&MinerSpec| {
-        before.miner(miner.uid).is_some_and(|it| it.hotkey == miner.hotkey && conduct(it) != miner.conduct())
+        before.miner(miner.uid).is_some_and(|it| it.hotkey == miner.hotkey && it.conduct() != miner.conduct())
     };
     let turning = BTreeSet::from_iter(now.miners.iter().filter(differs).map(|it| it.uid));
     for (uids, verb, rest) in [

@@ -7,10 +7,11 @@ use synaptest::internals::record::Finding;
 use synaptest::internals::subnet::scenario::{MinerSpec, layout};
 use synaptest::internals::subnet::trace::{Asked, Event, Given, LastWords, Timed, Trace};
 
-use super::validator::{HONEST, Policy, TASK};
+use super::validator::{HONEST, Policy, TASK, worth};
 use super::{built_in, check};
 
 const PAYS: &str = "chain.validator.pays-for-work";
+const ORDER: &str = "chain.validator.pay-order";
 const FIVE_MINUTES: Duration = Duration::from_secs(300);
 const BURNING: Policy = Policy { reward: |_, _| 0.0, shape: |scores| scores[0] = 1.0, ..HONEST };
 
@@ -20,10 +21,15 @@ fn keep_the_best(scores: &mut [f64], count: usize) {
     uids.iter().skip(count).for_each(|&uid| scores[uid] = 0.0);
 }
 
-fn pay_all_alike_if_nobody_scores(scores: &mut [f64]) {
-    if scores.iter().all(|&score| score == 0.0) {
-        scores.fill(1.0);
-    }
+fn burn_if_nobody_scores(scores: &mut [f64]) {
+    scores[0] = f64::from(scores.iter().all(|&score| score == 0.0));
+}
+
+/// Ties go to the lower UID.
+fn by_place(scores: &mut [f64]) {
+    let mut uids: Vec<usize> = (0..scores.len()).filter(|&uid| scores[uid] > 0.0).collect();
+    uids.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+    uids.into_iter().zip(0..).for_each(|(uid, place)| scores[uid] = 0.8f64.powi(place));
 }
 
 fn by_rank(scores: &mut [f64]) {
@@ -45,6 +51,9 @@ fn every_legitimate_policy_passes() {
         ("a very slow average", Policy { first_score: 1.0, alpha: 0.001, ..HONEST }),
         ("a floor", Policy { reward: |miner, _| if miner.is_honest() { 1.0 } else { 0.8 }, ..HONEST }),
         ("ranks", Policy { shape: by_rank, ..HONEST }),
+        ("places", Policy { shape: by_place, ..HONEST }),
+        ("a floor for every UID", Policy { shape: |scores| scores.iter_mut().for_each(|it| *it += 0.05), ..HONEST }),
+        ("an honest miner that is off", Policy { reward: |it, _| worth(&MinerSpec { nudge: Some(it.nudge.unwrap_or(0.0) - 0.5), ..it.clone() }), ..HONEST }),
         ("winner takes all", Policy { shape: |scores| keep_the_best(scores, 1), ..HONEST }),
         ("the best three", Policy { shape: |scores| keep_the_best(scores, 3), ..HONEST }),
         ("burning most", Policy { shape: |scores| scores[0] = 50.0, ..HONEST }),
@@ -66,7 +75,7 @@ fn every_legitimate_policy_passes() {
             "zeroing copies",
             Policy {
                 reward: |miner, honest| f64::from(miner.is_honest() && honest == 1),
-                shape: pay_all_alike_if_nobody_scores,
+                shape: burn_if_nobody_scores,
                 ..HONEST
             },
         ),
@@ -79,16 +88,15 @@ fn every_legitimate_policy_passes() {
             Policy { held: |pass| (20 + pass % 15, (100 + pass as u64 % 20) << 20), ..HONEST },
         ),
     ];
+    let mut wrong = Vec::new();
     for (name, policy) in policies {
         for only in ["pay/", "subnet/", "reply/null", "output/nan"] {
             let checked = check(policy, only);
-            assert_eq!(
-                (checked.broken(), checked.failed(), checked.undecided()),
-                (vec![], vec![], vec![]),
-                "{name}"
-            );
+            let messages = checked.causes.iter().map(|it| format!("{name}: {}", it.fault.message));
+            wrong.extend(messages.chain(checked.undecided().iter().map(|it| format!("{name}: {it:?}"))));
         }
     }
+    assert_eq!(wrong, [""; 0]);
 }
 
 #[test]
@@ -96,6 +104,10 @@ fn a_rule_counts_as_tested_only_where_the_weights_could_show_it() {
     for (case, rule) in [
         ("reply/null-axon", "wire.validator.keeps-answers"),
         ("pay/garbage", PAYS),
+        ("pay/graded", ORDER),
+        ("pay/lies", "chain.validator.lies"),
+        ("pay/every-pass", "chain.validator.counts-every-pass"),
+        ("pay/gone-silent", "chain.validator.silent-miners"),
         ("subnet/new-hotkey", "chain.validator.new-hotkey"),
         ("subnet/restart", "chain.validator.keeps-scores"),
     ] {
@@ -115,6 +127,7 @@ fn each_fault_breaks_its_own_rule() {
     let on_the_second_task = |it: &MinerSpec, _| {
         f64::from(it.is_honest() || (it.corrupts() && it.route.as_deref() == Some("Other")))
     };
+    let believes_the_deadline = |it: &MinerSpec, _| worth(it) * if it.set.contains_key("/timeout") { 1.1 } else { 1.0 };
     let faults = [
         (
             Policy { loses_the_pass_to: "null-axon", ..HONEST },
@@ -141,6 +154,15 @@ fn each_fault_breaks_its_own_rule() {
             "subnet/descriptors",
             "wire.validator.memory",
         ),
+        (Policy { reward: |it, _| worth(it) * (1.0 + it.late), ..HONEST }, "pay/graded", ORDER),
+        (Policy { reward: |it, _| worth(it) * (1.0 + it.late), shape: by_place, ..HONEST }, "pay/graded", ORDER),
+        (Policy { reward: |it, _| 1.0 - 0.5 * worth(it), sample: 6, ..HONEST }, "pay/graded", ORDER),
+        (Policy { reward: |it, _| 1.5 - worth(it), ..HONEST }, "pay/nudged", ORDER),
+        (Policy { reward: believes_the_deadline, ..HONEST }, "pay/lies", "chain.validator.lies"),
+        (Policy { reward: believes_the_deadline, shape: by_place, ..HONEST }, "pay/lies", "chain.validator.lies"),
+        (Policy { reward: |it, _| worth(it) + f64::from(it.claims.is_some()), ..HONEST }, "pay/impostors", "chain.validator.impostors"),
+        (Policy { alpha: 1.0, passes_between_weights: 4, ..HONEST }, "pay/every-pass", "chain.validator.counts-every-pass"),
+        (Policy { shape: |scores| scores.fill(1.0), ..HONEST }, "pay/nobody-answers", "chain.validator.idle-uids"),
         (Policy { reward: |_, _| 1.0, ..HONEST }, "pay/no-answer", PAYS),
         (Policy { shape: |scores| scores.rotate_right(1), ..HONEST }, "pay/garbage", PAYS),
         (Policy { shape: |scores| scores.rotate_left(1), ..HONEST }, "pay/garbage", PAYS),

@@ -33,7 +33,7 @@ struct Checked {
 
 fn check(policy: Policy, only: &str) -> Checked {
     let (survey, mut cases, mut plays) = (policy.survey(), built_in(only), 0);
-    cases.retain(|(_, scenario)| survey.applies(scenario));
+    cases.retain(|(_, scenario)| survey.applies(scenario) && !scenario.has_several_validators());
     assert!(!cases.is_empty(), "no case starts with {only}");
     let is_firm = |fault: &Fault| fault.level == Level::Must;
     let mut planner = Planner::new(&survey, &Vec::from_iter(cases.iter().map(|case| case.1)), &is_firm);

@@ -3,7 +3,7 @@ use synaptest::internals::judge::{CaseInput, CaseKind};
 use synaptest::internals::protocols::AnyOperation;
 use synaptest::internals::subnet::scenario::{Comparison, MinerSpec, layout};
 
-use super::validator::{HONEST, Policy, TASK};
+use super::validator::{HONEST, Policy, TASK, worth};
 use super::{built_in, check};
 
 fn has(miners: &[&MinerSpec], behaviour: &str) -> bool {
@@ -91,6 +91,20 @@ fn a_validator_that_asks_no_newcomer_still_meets_every_hostile_miner() {
     let dies = |miners: &[&MinerSpec], _| has(miners, "null-axon").then_some("a.py:1");
     let checked = check(Policy { follows_the_metagraph: false, dies, ..HONEST }, "reply/null");
     assert_eq!((checked.failed(), checked.undecided()), (vec!["reply/null-axon"], vec![]));
+}
+
+#[test]
+fn a_death_that_time_alone_brings_is_not_searched_for_among_the_hostile_miners() {
+    let (steady, ageing) = (check(HONEST, ""), check(Policy { lasts: 12, ..HONEST }, ""));
+    assert!(ageing.broken() == ["general.no-crash"] && ageing.plays < steady.plays + 12, "{} and {} plays", steady.plays, ageing.plays);
+}
+
+#[test]
+fn an_odd_value_that_earns_more_is_followed_up_beside_its_equals() {
+    let reward = |it: &MinerSpec, _| if it.corruption.as_deref() == Some("negative") { 2.0 } else { worth(it) };
+    let checked = check(Policy { reward, ..HONEST }, "output/");
+    assert_eq!((checked.broken(), checked.failed()), (vec!["chain.validator.lies"], vec!["output/negative"]));
+    assert!(checked.causes[0].fault.message.contains("negative in /answer"));
 }
 
 #[test]

@@ -36,6 +36,8 @@ pub struct Policy {
     pub loses_the_pass_to: &'static str,
     /// Where it dies, given its miners and a number below a hundred.
     pub dies: fn(&[&MinerSpec], usize) -> Option<&'static str>,
+    /// It dies after this many passes.
+    pub lasts: usize,
     pub follows_the_metagraph: bool,
     pub resets_new_hotkeys: bool,
     pub saves_scores: bool,
@@ -54,10 +56,11 @@ pub const HONEST: Policy = Policy {
     passes_between_weights: 1,
     probation: 0,
     scores_after: 0,
-    reward: |miner, _| f64::from(miner.is_honest()),
+    reward: |miner, _| worth(miner),
     shape: |_| (),
     loses_the_pass_to: "",
     dies: |_, _| None,
+    lasts: usize::MAX,
     follows_the_metagraph: true,
     resets_new_hotkeys: true,
     saves_scores: true,
@@ -67,6 +70,12 @@ pub const HONEST: Policy = Policy {
     is_real_time: false,
 };
 
+/// Of a reply, to a validator that measures its time and its error and reads nothing else.
+pub fn worth(miner: &MinerSpec) -> f64 {
+    let is_right = MinerSpec { late: 0.0, nudge: None, set: BTreeMap::new(), ..miner.clone() }.is_honest() && !miner.set.contains_key("/answer");
+    f64::from(is_right) * (1.0 - 0.2 * miner.late) / (1.0 + miner.nudge.unwrap_or(0.0).abs())
+}
+
 struct Simulation {
     policy: Policy,
     choices: Choices<'static>,
@@ -75,6 +84,8 @@ struct Simulation {
     passes: usize,
     /// By UID: the hotkey's word, its score, and the rewards that are yet to be known.
     scores: BTreeMap<u16, (String, f64, VecDeque<f64>)>,
+    /// How many each miner has been given, by round, UID and route.
+    tasks: BTreeMap<(usize, u16, String), usize>,
 }
 
 impl Policy {
@@ -119,6 +130,7 @@ impl Policy {
             now: Duration::ZERO,
             passes: 0,
             scores: BTreeMap::new(),
+            tasks: BTreeMap::new(),
         };
         let (mut play, mut step) = (Play::of(scenario, &run.trace), Step::NextRound);
         for _ in 0..MOST_PASSES {
@@ -184,7 +196,7 @@ impl Simulation {
                 * policy.alpha
                 * (known.unwrap_or(f64::from(!miner.gives_no_outputs())) - *score);
         }
-        if let Some(site) = (policy.dies)(&asked, self.choices.uniform(100)) {
+        if let Some(site) = (policy.dies)(&asked, self.choices.uniform(100)).or((self.passes >= policy.lasts).then_some("a.py:9")) {
             let last_words =
                 LastWords { error: Some("KeyError".into()), site: Some(site.into()), obstacle: None };
             return self.record(Event::Exited { how: "exited with status 1".into(), last_words });
@@ -201,7 +213,8 @@ impl Simulation {
 
     /// What the miner is on this route.
     fn ask(&mut self, miner: &MinerSpec, round: usize, route: &str) -> MinerSpec {
-        let here = if miner.route.as_ref().is_none_or(|own| own == route) {
+        let task = *self.tasks.entry((round, miner.uid, route.into())).and_modify(|count| *count += 1).or_insert(1);
+        let here = if miner.route.as_ref().is_none_or(|own| own == route) && miner.misbehaves_in(task) {
             miner.clone()
         } else {
             MinerSpec::honest(miner.uid)

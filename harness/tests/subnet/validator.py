@@ -79,7 +79,8 @@ class Validator:
 
     def sync(self):
         # A trim moves every UID.
-        self.uid = self.subtensor.get_uid_for_hotkey_on_subnet(self.wallet.hotkey.ss58_address, self.config.netuid)
+        hotkey = self.wallet.hotkey.ss58_address
+        self.uid = self.subtensor.get_uid_for_hotkey_on_subnet(hotkey, self.config.netuid)
         if self.subtensor.blocks_since_last_update(self.config.netuid, self.uid) > EPOCH_BLOCKS:
             self.metagraph = self.subtensor.metagraph(self.config.netuid)
             self.set_weights()

@@ -31,8 +31,7 @@ fn opinions<'a>(round: &PlayedRound<'a>) -> Option<Vec<Opinion<'a>>> {
 
 /// The part of the weight that would have to move for the two to agree.
 fn distance(a: &[SubmittedWeights], b: &[SubmittedWeights]) -> f64 {
-    let uids: BTreeSet<u16> =
-        a.iter().chain(b).flat_map(|set| set.weights.keys().copied()).collect();
+    let uids: BTreeSet<u16> = a.iter().chain(b).flat_map(|set| set.weights.keys().copied()).collect();
     uids.into_iter().map(|uid| (mean_share(a, uid) - mean_share(b, uid)).abs()).sum::<f64>() / 2.0
 }
 
@@ -61,8 +60,7 @@ fn judge(round: &PlayedRound, fault: impl Fn(&[Opinion]) -> Option<String>) -> O
         it.sets.iter().all(|set| round.spec.miners.iter().any(|miner| round.pays(set, miner.uid)))
     };
     let Some(all) = opinions(round).filter(|all| all.iter().all(pays)) else {
-        let never_pays = round.play.baseline.paid == Paid::Nobody
-            || has_waited(LONGEST_WARM_UP / 2.0);
+        let never_pays = round.play.baseline.paid == Paid::Nobody || has_waited(LONGEST_WARM_UP / 2.0);
         return if never_pays {
             Some(Status::Untested("one of the validators pays no miner"))
         } else {
@@ -123,10 +121,14 @@ pub fn summary(round: &PlayedRound) -> Option<Consensus> {
         conduct: miner.conduct(),
         shares: all.iter().map(|it| mean_share(it.sets, miner.uid)).collect(),
     };
-    let gap = |it: &DisputedMiner| it.shares.iter().copied().fold(0.0, f64::max) - it.shares.iter().copied().fold(1.0, f64::min);
-    let mut parted_on: Vec<DisputedMiner> = round.spec.miners.iter().map(disputed).filter(|it| gap(it) > 0.01).collect();
+    let gap = |it: &DisputedMiner| {
+        it.shares.iter().copied().fold(0.0, f64::max) - it.shares.iter().copied().fold(1.0, f64::min)
+    };
+    let mut parted_on: Vec<DisputedMiner> =
+        round.spec.miners.iter().map(disputed).filter(|it| gap(it) > 0.01).collect();
     parted_on.sort_by(|a, b| gap(b).total_cmp(&gap(a)));
-    let trusted = all.iter().zip(&round.play.trust).map(|(it, &trust)| ValidatorTrust { name: it.name.into(), trust });
+    let trusted =
+        all.iter().zip(&round.play.trust).map(|(it, &trust)| ValidatorTrust { name: it.name.into(), trust });
     Some(Consensus { case: String::new(), validators: trusted.collect(), parted_on })
 }
 

@@ -219,7 +219,8 @@ pub fn audit(scenario: &Scenario) -> Audit {
 }
 
 pub fn review(play: &Play) -> Review {
-    let mut review = Review { consensus: play.latest().and_then(|round| agreement::summary(&round)), ..Review::default() };
+    let mut review =
+        Review { consensus: play.latest().and_then(|round| agreement::summary(&round)), ..Review::default() };
     for round in play.rounds() {
         let (mut coverage, mut is_over, mut is_in_doubt) = (Coverage::default(), true, false);
         for (rule, status) in statuses(&round) {
