@@ -74,6 +74,12 @@ def test_the_sdk_reads_delegations_swaps_and_the_beacon(sdk):
     assert sdk.seen["drand_round"] > (sdk.seen["time"] - 1692803367) / 3
 
 
+def test_the_sdk_reads_the_subnets_emission_and_a_neurons_pruning_score(sdk):
+    # One alpha in each block, of which the owner gets 18%.
+    assert sdk.seen["emission"] == [[10**9, 82 * 10**7]] * 2
+    assert sdk.seen["pruning_score"] == 65535
+
+
 def test_the_sdk_sets_weights_and_hears_why_others_fail(sdk):
     assert sdk.seen["unknown_uid"] == "UidVecContainInvalidOne"
     assert {str(uid): weight for uid, weight in sdk.seen["weights"]} == WEIGHTS
@@ -88,6 +94,8 @@ def test_the_metagraph_lists_an_axon_only_once_it_is_served(sdk):
 def test_sdk_11_reads_the_metagraph_and_sets_weights(tmp_path):
     sdk = visit("sdk11", "sdk11_chain_client.py", tmp_path)
     assert sdk.seen["urls"] == [miner["url"] for miner in sdk.subnet["miners"]]
+    settings = {"tempo": 360, "alpha_sigmoid_steepness": 1000, "min_burn": 500_000, "owner_cut_enabled": True}
+    assert settings.items() <= sdk.seen["settings"].items()
     assert sdk.seen["errors"] == ["A UID is not in the subnet.", None]
     assert weights_printed(sdk)[-1] == (WEIGHTS, None)
 

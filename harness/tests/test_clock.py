@@ -3,6 +3,7 @@
 import http.server
 import json
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -20,7 +21,10 @@ PRICES = """format = 1
 url = "https://prices.example/v1/*"
 run = "{} price.py"
 """
-COMMIT = "get_encrypted_commit_v2([1], [9], 0, 1000, 0, 3, 360, 10, 1010, 1, 12, bytes(32))"
+# What quicknet published for its first round.
+FIRST_SIGNATURE = (
+    "b55e7cb2d5c613ee0b2e28d6750aabbb78c39dcc96bd9d38c2c2e12198df95571de8e8e402a0cc48871c7089a2b3af4b"
+)
 # Go's linker marks its programs so. This stands in for one, since the tests need no Go.
 GO_NOTE = r"""#[used] #[link_section = ".note.go.buildid"]
 static NOTE: [u8; 20] = *b"\x04\0\0\0\x04\0\0\0\x04\0\0\0Go\0\0abcd";
@@ -167,25 +171,32 @@ def test_a_program_that_empties_its_page_does_not_end_synaptest(user):
     assert "emptying it" in printed(user, source)
 
 
-@pytest.mark.parametrize(
-    ("environment", "library", "commit"),
-    [
-        ("sdk9", "bittensor_drand", "get_encrypted_commit([1], [9], 0, 360, 1010, 1, 1, 12, bytes(32))"),
-        ("main", "bittensor_drand", COMMIT),
-        ("sdk11", "bittensor_core", COMMIT),
-    ],
-)
-def test_only_a_commit_of_weights_is_for_the_first_round_of_drand(user, environment, library, commit):
-    source = f"""import time, {library} as sdk
-commit, of_weights = sdk.{commit}
-_, of_commitment = sdk.get_encrypted_commitment("text", 100, 12)
-wait = 1692803367 + 3 * of_commitment - time.time()
-print("round", of_weights, "and in about 20 minutes:", 1000 < wait < 1400)
+@pytest.mark.parametrize("environment", ["main", pytest.param("sdk9", marks=pytest.mark.slow), "sdk11"])
+def test_the_chain_reveals_what_the_sdk_timelocks(user, environment):
+    user.write("synaptest.toml", "format = 1\n[subnet]\ncommit-reveal = true\n")
+    user.write("program.py", (ROOT / "harness/tests/peers/sdk_timelock_client.py").read_text())
+    python = require(ROOT / ".venv" / environment / "bin/python")
+    output = user.run("check", "--run-validator", f"{python} program.py {{flags}}", code=2)
+    assert "weights [0.25, 0.75]" in output
+    assert environment == "sdk11" or "a secret on time: True" in output
+
+
+@pytest.mark.parametrize("may_reach_a_host", [False, True])
+def test_only_a_program_that_may_reach_a_host_keeps_the_real_beacons_key(user, may_reach_a_host):
+    source = f"""import bittensor_core as sdk
+sealed, _ = sdk.encrypt_at_round(b"text", 1)
+try:
+    opens = bytes(sdk.decrypt_with_signature(sealed, "{FIRST_SIGNATURE}")) == b"text"
+except ValueError:
+    opens = False
+print("the real beacon opens it:", opens)
 """
     user.write("program.py", source)
-    python = require(ROOT / ".venv" / environment / "bin/python")
-    output = user.run("check", "--run-validator", f"{python} program.py", code=2)
-    assert "round 1 and in about 20 minutes: True" in output
+    python = require(ROOT / ".venv/sdk11/bin/python")
+    with socket.create_server(("127.0.0.1", 0)) as host:
+        flags = ["--allow-host", f"localhost:{host.getsockname()[1]}"] if may_reach_a_host else []
+        output = user.run("check", "--run-validator", f"{python} program.py", *flags, code=2)
+    assert f"the real beacon opens it: {may_reach_a_host}" in output
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,8 @@
 //! Reading the time.
 
-use core::arch::naked_asm;
 use core::ffi::c_int;
 use core::sync::atomic::Ordering::SeqCst;
 
-use crate::drand::{BEFORE_DRAND, is_committing};
 use crate::page;
 use crate::page::{SECOND, TICK};
 use crate::system::{Timespec, Timeval, call, number};
@@ -52,24 +50,13 @@ unsafe fn read(clock: c_int) -> i64 {
     page().now.fetch_add(TICK, SeqCst) + TICK + offset(clock)
 }
 
-/// Passes on the address that it returns to.
-#[unsafe(naked)]
 #[unsafe(no_mangle)]
-unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_int {
-    #[cfg(target_arch = "x86_64")]
-    naked_asm!("mov rdx, [rsp]", "jmp {}", sym read_for);
-    #[cfg(target_arch = "aarch64")]
-    naked_asm!("mov x2, x30", "b {}", sym read_for);
-}
-
-/// `caller` is zero if it is not known.
-pub unsafe extern "C" fn read_for(clock: c_int, time: *mut Timespec, caller: usize) -> c_int {
+pub unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_int {
     let counts_work = !matches!(clock, 0 | 1 | 4..=9 | 11);
     if counts_work {
         return call(number::CLOCK_GETTIME, [clock as isize, time as isize, 0, 0, 0, 0]) as c_int;
     }
-    let is_early = clock == REALTIME && caller != 0 && is_committing(caller);
-    *time = if is_early { BEFORE_DRAND } else { Timespec::of(read(clock)) };
+    *time = Timespec::of(read(clock));
     0
 }
 
@@ -89,6 +76,6 @@ unsafe extern "C" fn time(copy: *mut i64) -> i64 {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn timespec_get(time: *mut Timespec, base: c_int) -> c_int {
-    read_for(REALTIME, time, 0);
+    clock_gettime(REALTIME, time);
     base
 }

@@ -1,25 +1,25 @@
-//! The SDK encrypts its weights to a round of drand that it works out from the wall clock. A time before drand began
-//! makes that round 1, whose signature is public, so the mock chain can open the commit.
+//! The SDK encrypts weights and commitments to a future round of drand, whose public key is a constant in its library.
+//! We put the mock beacon's key there, in this process's memory, so that the mock chain can open them.
 
-use core::ffi::{CStr, c_char, c_int, c_void};
+use core::arch::naked_asm;
+use core::ffi::{CStr, c_char, c_int};
 use core::slice;
-use core::sync::atomic::AtomicUsize;
-use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::Ordering::SeqCst;
 
-use crate::system::{Status, Timespec, contains, number, raw};
+use crate::page;
+use crate::system::{number, raw};
 
-/// In September 2020.
-pub const BEFORE_DRAND: Timespec = Timespec(1_600_000_000, 0);
 const LIBRARIES: [&[u8]; 3] = [b"bittensor_drand", b"bittensor_commit_reveal", b"bittensor_core"];
-/// In the name of the function that makes a commit of weights, in each of them.
-const FUNCTION: &[u8] = b"generate_commit";
-
-/// Places outside those libraries that have read the time before.
-static OTHER_CALLERS: [AtomicUsize; 61] = [const { AtomicUsize::new(0) }; 61];
+const QUICKNET_KEY: &[u8; 192] = b"\
+    83cf0f2896adee7eb8b5f01fcad3912212c437e0073e911fb90022d3e760183c8c4b450b6a0a6c3ac6a5776a2d106451\
+    0d1fec758c921cc22b0e17e63aaf4bcb5ed66304de9cf809bd274ca73bab4af5a6e9c76a4bc09e76eae8991ef5ece45a";
+/// The generator of G2, so its secret is 1.
+const MOCK_KEY: &[u8; 192] = b"\
+    93e02b6052719f607dacd3a088274f65596bd0d09920b61ab5da61bbdc7f5049334cf11213945d57e5ac7d055d042b7e\
+    024aa2b2f08f0a91260805272dc51051c6e47ad4fa403b02b4510b647ae3d1770bac0326a805bbefd48056c8c121bdb8";
 
 /// `struct dl_phdr_info`, as far as we need it.
 #[repr(C)]
-#[derive(Clone, Copy)]
 struct Library {
     base: usize,
     path: *const c_char,
@@ -40,87 +40,67 @@ struct Segment {
     alignment: usize,
 }
 
-/// An address, and the library that holds it.
-struct Search(usize, Option<Library>);
-
-// glibc only passes the search on.
-#[allow(improper_ctypes)]
 unsafe extern "C" {
-    fn dl_iterate_phdr(
-        visit: unsafe extern "C" fn(&Library, usize, &mut Search) -> c_int,
-        with: &mut Search,
-    ) -> c_int;
-    fn backtrace(callers: *mut *mut c_void, most: c_int) -> c_int;
+    fn dl_iterate_phdr(visit: unsafe extern "C" fn(&Library, usize, usize) -> c_int, with: usize) -> c_int;
+    fn memmem(text: *const u8, size: usize, part: *const u8, part_size: usize) -> *mut u8;
+    safe fn getpagesize() -> c_int;
 }
 
-/// Whether the reading that returns to `caller` is for a commit of weights.
-pub unsafe fn is_committing(caller: usize) -> bool {
-    let known = &OTHER_CALLERS[caller % OTHER_CALLERS.len()];
-    if known.load(Relaxed) == caller {
-        return false;
-    }
-    let mut search = Search(caller, None);
-    dl_iterate_phdr(visit, &mut search);
-    let is_wanted = |library: &Library| {
-        let path = CStr::from_ptr(library.path).to_bytes();
-        let name = path.rsplit(|byte| *byte == b'/').next().unwrap_or(path);
-        LIBRARIES.iter().any(|wanted| name.starts_with(wanted))
-    };
-    match search.1.filter(is_wanted) {
-        // A library with no symbols gets the early time for all its uses.
-        Some(library) => is_in_function(&library).unwrap_or(true),
-        None => {
-            known.store(caller, Relaxed);
-            false
-        }
-    }
+/// A hook for profilers, which every library calls as it is loaded. Standing in front of `dlopen` would change where
+/// glibc looks for libraries. This passes on the address that it returns to.
+#[unsafe(naked)]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn __gmon_start__() {
+    #[cfg(target_arch = "x86_64")]
+    naked_asm!("mov rdi, [rsp]", "jmp {}", sym on_load);
+    #[cfg(target_arch = "aarch64")]
+    naked_asm!("mov x0, x30", "b {}", sym on_load);
 }
 
-unsafe extern "C" fn visit(library: &Library, _: usize, Search(address, found): &mut Search) -> c_int {
+unsafe extern "C" fn on_load(caller: usize) {
+    dl_iterate_phdr(visit, caller);
+}
+
+/// Ends the search at the library that holds `caller`.
+unsafe extern "C" fn visit(library: &Library, _: usize, caller: usize) -> c_int {
     const LOADED: u32 = 1;
     let segments = slice::from_raw_parts(library.segments, library.segment_count.into());
-    let holds = |it: &Segment| it.kind == LOADED && address.wrapping_sub(library.base + it.address) < it.size;
-    *found = segments.iter().any(holds).then_some(*library);
-    found.is_some().into()
-}
-
-/// Whether [`FUNCTION`] is among our nearest callers. `None` if the library's file does not say where it lies.
-unsafe fn is_in_function(library: &Library) -> Option<bool> {
-    const READ: isize = 1;
-    const PRIVATE: isize = 2;
-    let mut callers = [core::ptr::null_mut(); 10];
-    backtrace(callers.as_mut_ptr(), callers.len() as c_int);
-    let callers = callers.map(|caller| (caller as usize).wrapping_sub(library.base));
-    let mut status = Status::default();
-    let file = raw(number::OPENAT, [crate::files::HERE as isize, library.path as isize, 0, 0, 0, 0]);
-    raw(number::FSTAT, [file, &raw mut status as isize, 0, 0, 0, 0]);
-    let start = raw(number::MMAP, [0, status.size as isize, READ, PRIVATE, file, 0]);
-    raw(number::CLOSE, [file, 0, 0, 0, 0, 0]);
-    if start < 0 {
-        return None;
+    let segments = segments.iter().filter(|it| it.kind == LOADED);
+    if !segments.clone().any(|it| caller.wrapping_sub(library.base + it.address) < it.size) {
+        return 0;
     }
-    let found = holds_any(slice::from_raw_parts(start as *const u8, status.size as usize), &callers);
-    raw(number::MUNMAP, [start, status.size as isize, 0, 0, 0, 0]);
-    found
+    let path = CStr::from_ptr(library.path).to_bytes();
+    let name = path.rsplit(|byte| *byte == b'/').next().unwrap_or(path);
+    // With no seed the program may reach a real host, and must not send it what anyone can open.
+    if LIBRARIES.iter().any(|wanted| name.starts_with(wanted)) && page().seed.load(SeqCst) != 0 {
+        segments.for_each(|segment| replace_key(library.base + segment.address, segment));
+    }
+    1
 }
 
-/// Reads the symbol table of a 64-bit ELF file. The loader knows only the exported symbols.
-fn holds_any(file: &[u8], addresses: &[usize]) -> Option<bool> {
-    const SYMBOL_TABLE: usize = 2;
-    let field = |bytes: &[u8], at: usize, size: usize| {
-        Some(bytes.get(at..)?.get(..size)?.iter().rfold(0, |sum, byte| sum << 8 | usize::from(*byte)))
+unsafe fn replace_key(start: usize, segment: &Segment) {
+    const READ: isize = 1;
+    const WRITE: isize = 2;
+    const EXECUTE: isize = 4;
+    // Constants lie in a segment that cannot be written.
+    let rights = match segment.flags {
+        0b100 => READ,
+        0b101 => READ | EXECUTE,
+        _ => return,
     };
-    let content = |section: &[u8]| file.get(field(section, 24, 8)?..)?.get(..field(section, 32, 8)?);
-    let sections = file.get(field(file, 40, 8)?..)?.as_chunks::<64>().0.get(..field(file, 60, 2)?)?;
-    let table = sections.iter().find(|section| field(*section, 4, 4) == Some(SYMBOL_TABLE))?;
-    let names = content(sections.get(field(table, 40, 4)?)?)?;
-    let mut found = None;
-    for symbol in content(table)?.as_chunks::<24>().0 {
-        let name = names.get(field(symbol, 0, 4)?..)?.split(|byte| *byte == 0).next()?;
-        if contains(name, FUNCTION) {
-            let (start, size) = (field(symbol, 8, 8)?, field(symbol, 16, 8)?);
-            *found.get_or_insert(false) |= addresses.iter().any(|address| address.wrapping_sub(start) < size);
+    let (mut from, end, size) = (start, start + segment.file_size, QUICKNET_KEY.len());
+    loop {
+        let key = memmem(from as *const u8, end - from, QUICKNET_KEY.as_ptr(), size);
+        if key.is_null() {
+            return;
+        }
+        from = key as usize + size;
+        let first = key as usize & !(getpagesize() as usize - 1);
+        let allow =
+            |rights| raw(number::MPROTECT, [first as isize, (from - first) as isize, rights, 0, 0, 0]);
+        if allow(rights | WRITE) == 0 {
+            key.copy_from(MOCK_KEY.as_ptr(), size);
+            allow(rights);
         }
     }
-    found
 }

@@ -105,7 +105,7 @@ unsafe extern "C" fn syscall(
     match call {
         number::FUTEX => waits::futex([a, b, c, d, e, f]),
         number::GETRANDOM => random::getrandom(a as *mut u8, b as usize, c as u32),
-        number::CLOCK_GETTIME => clocks::read_for(a as c_int, b as *mut _, 0) as isize,
+        number::CLOCK_GETTIME => clocks::clock_gettime(a as c_int, b as *mut _) as isize,
         number::STATX => files::statx(a as c_int, b as *const _, c as c_int, d as u32, e as *mut _) as isize,
         _ => system::call(call, [a, b, c, d, e, f]),
     }

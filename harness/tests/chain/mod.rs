@@ -2,15 +2,17 @@
 
 mod epochs;
 mod extrinsics;
+mod reveals;
 mod rpc;
 mod rules;
 mod server;
 
-use blake2::digest::consts::U32;
+use blake2::digest::consts::{U16, U32};
 use blake2::{Blake2b, Digest};
 use parity_scale_codec::{Compact, Encode};
 use synaptest::internals::bittensor::keys::{Key, Scheme};
-use synaptest::internals::subnet::chain::{AccountId, Call, Chain, Neuron, block_hash};
+use synaptest::internals::subnet::chain::{AccountId, Call, Chain, Neuron, Session, block_hash};
+use twox_hash::XxHash64;
 
 const NETUID: u16 = 1;
 const OWNER: u8 = 0;
@@ -35,6 +37,21 @@ fn chain() -> Chain {
     }
     chain.advance(200);
     chain
+}
+
+/// An account as a part of a storage key.
+fn hashed(number: u8) -> Vec<u8> {
+    [&Blake2b::<U16>::digest(account(number).0)[..], &account(number).0].concat()
+}
+
+/// What a client reads in a pallet's item.
+fn stored(chain: &mut Chain, names: [&str; 2], key: &[u8], block: u64) -> Option<Vec<u8>> {
+    let prefix = names.map(|name| [0, 1].map(|seed| XxHash64::oneshot(seed, name.as_bytes()))).encode();
+    let params =
+        [[&prefix, key].concat(), block_hash(block).into()].map(|it| format!("0x{}", hex::encode(it)));
+    let request = serde_json::json!({"id": 1, "method": "state_getStorageAt", "params": params});
+    let answer = Session::default().receive(chain, request.to_string().as_bytes());
+    answer.messages[0].get("result").unwrap().as_str().map(|text| hex::decode(&text[2..]).unwrap())
 }
 
 fn weights_on(netuid: u16, mechanism: u8, uids: &[u16], weights: &[u16]) -> Call {

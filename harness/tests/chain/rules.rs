@@ -1,5 +1,6 @@
 //! Each of the chain's rules, on both of its sides.
 
+use std::collections::HashSet;
 use std::net::SocketAddr;
 
 use synaptest::internals::subnet::chain::Refusal::{Commitments, Dispatch, Pool};
@@ -207,4 +208,61 @@ fn a_trim_moves_the_rest_down_with_their_weights_and_bonds_and_spares_the_owner(
     assert_eq!((chain.uid_of(&account(VALIDATOR)), chain.owner_uid, chain.neurons().len()), (Some(0), 1, 2));
     assert_eq!(chain.neurons()[0].weights, [(1, 13107)]);
     assert_eq!(chain.neurons()[0].bonds, [(1, 8)]);
+}
+
+#[test]
+fn a_hotkey_that_loses_its_uid_keeps_its_owner_and_its_stake() {
+    let leavings: [fn(&mut Chain); 2] =
+        [|chain| chain.trim(&[1]), |chain| chain.replace(1, Neuron::miner(account(STRANGER)))];
+    for leave in leavings {
+        let mut chain = chain();
+        let Neuron { coldkey, stake, .. } = chain.neurons()[1];
+        chain.change(leave);
+        let (head, in_subnet) = (chain.block(), [hashed(VALIDATOR), NETUID.encode()].concat());
+        let mut read = |item, key: &[u8]| stored(&mut chain, ["SubtensorModule", item], key, head);
+        assert_eq!(read("IsNetworkMember", &in_subnet), None);
+        assert_eq!(read("TotalHotkeyAlpha", &in_subnet), Some(stake.encode()));
+        assert_eq!(read("Owner", &hashed(VALIDATOR)), Some(coldkey.encode()));
+    }
+}
+
+#[test]
+fn stake_alone_gives_no_validator_trust() {
+    let mut chain = Chain::new(NETUID);
+    chain.register(Neuron::subnet_owner());
+    chain.register(Neuron::validator(account(VALIDATOR)));
+    assert_eq!([0, 1].map(|uid| chain.neurons()[uid].validator_trust), [0, 65535]);
+}
+
+#[test]
+fn a_mock_miners_axon_has_a_version_and_the_block_in_which_it_last_moved() {
+    let (mut chain, first) = (chain(), axon("192.0.2.1:8091"));
+    let (uid, block) = (chain.register(Neuron { axon: first, ..Neuron::default() }), chain.block() + 1);
+    chain.advance(7);
+    for (axon, block) in [(first, block), (axon("192.0.2.2:8091"), block + 7)] {
+        chain.move_axon(uid, axon);
+        assert_eq!(chain.neurons()[4].axon, AxonInfo { block, version: 10_005_000, ..axon });
+    }
+}
+
+#[test]
+fn a_certificate_that_is_empty_or_too_long_is_ignored() {
+    for (length, is_stored) in [(0, false), (65, true), (66, false)] {
+        let (mut chain, certificate) = (chain(), Some(vec![1; length]));
+        let call = Call::ServeAxon { netuid: NETUID, axon: axon("192.0.2.1:8091"), certificate };
+        chain.change(|chain| attempt(chain, MINER, &call)).unwrap();
+        let (head, key) = (chain.block(), [NETUID.encode(), hashed(MINER)].concat());
+        assert_eq!(
+            stored(&mut chain, ["SubtensorModule", "NeuronCertificates"], &key, head).is_some(),
+            is_stored
+        );
+    }
+}
+
+#[test]
+fn the_ends_of_a_blocks_hash_do_not_repeat_with_the_epochs() {
+    for end in [0, 31] {
+        let lots: HashSet<_> = (0..100).map(|epoch| block_hash(epoch * 360)[end] % 8).collect();
+        assert_eq!(lots.len(), 8);
+    }
 }

@@ -21,6 +21,7 @@ def error_of_weights(weights):
 neurons = bt.Subtensor(subnet["chain"]).subnets.metagraph(subnet["netuid"]).neurons
 seen = {
     "urls": [f"http://{neuron.axon}" for neuron in neurons if neuron.axon],
+    "settings": bt.Subtensor(subnet["chain"]).subnets.subnet_hyperparameters(subnet["netuid"]),
     "errors": [error_of_weights({3: 0.25, 99: 0.75}), error_of_weights({3: 0.25, 4: 0.75})],
 }
 print(json.dumps(seen), flush=True)

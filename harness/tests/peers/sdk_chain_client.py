@@ -68,6 +68,14 @@ async def read_asynchronously():
         return (await client.metagraph(netuid)).hotkeys
 
 
+def emission():
+    info, pool = chain.get_metagraph_info(netuid), chain.subnet(netuid)
+    return [
+        [it.alpha_out_emission.rao, it.pending_alpha_emission.rao / it.blocks_since_last_step]
+        for it in (info, pool)
+    ]
+
+
 graph = chain.metagraph(netuid)
 seen = {
     "hotkeys": graph.hotkeys,
@@ -90,6 +98,10 @@ seen = {
     "block_time_ms": time_in_block(10_000),
     "selected": selected_hotkeys_and_tempo(),
     "delegated": [delegate.hotkey_ss58 for delegate in chain.get_delegated(graph.coldkeys[uid])],
+    "emission": emission(),
+    "pruning_score": chain.substrate.runtime_call("NeuronInfoRuntimeApi", "get_neuron", [netuid, uid])[
+        "pruning_score"
+    ],
     "swapped": alpha_for(2),
     "drand_round": chain.last_drand_round(),
     "commitment": commit(),

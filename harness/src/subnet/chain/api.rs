@@ -81,6 +81,9 @@ fn subnets() -> Vec<Method> {
     vec![
         api.method("get_subnet_hyperparams", ["netuid"], settings),
         api.method("get_subnet_hyperparams_v2", ["netuid"], settings),
+        api.method("get_subnet_hyperparams_v3", ["netuid"], |state, (netuid,)| {
+            if_ours(state, netuid, |state| state.hyperparameters.by_name())
+        }),
         api.method("get_subnet_info", ["netuid"], info),
         api.method("get_subnet_info_v2", ["netuid"], info),
         api.method("get_subnets_info", [], all_info),

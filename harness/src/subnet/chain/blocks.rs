@@ -27,16 +27,17 @@ pub fn blake2_256(bytes: &[u8]) -> [u8; 32] {
     Blake2b::<U32>::digest(bytes).into()
 }
 
-/// The hash ends with the block's number, so the chain can leap without keeping a table of blocks.
+/// The hash holds the block's number, so the chain can leap without keeping a table of blocks. The number lies in the
+/// middle, since neurons draw lots with the ends.
 pub fn block_hash(block: u64) -> [u8; 32] {
     let number = block.to_be_bytes();
     let mut hash = blake2_256(&number);
-    hash[24..].copy_from_slice(&number);
+    hash[12..20].copy_from_slice(&number);
     hash
 }
 
 pub fn block_number(hash: &[u8]) -> Option<u64> {
-    let block = u64::from_be_bytes(*hash.last_chunk()?);
+    let block = u64::from_be_bytes(*hash.get(12..)?.first_chunk()?);
     (hash == block_hash(block)).then_some(block)
 }
 
@@ -101,7 +102,7 @@ impl Chain {
         self.begin();
         let head = self.block() + blocks;
         self.seal();
-        while let Some(block) = self.next.next_epoch_to_run(head) {
+        while let Some(block) = self.next.next_block_to_run(head) {
             self.next.open(block);
             self.seal();
         }

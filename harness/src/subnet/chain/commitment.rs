@@ -55,6 +55,15 @@ const MAX_TIMELOCK_BYTES: usize = 1024;
 const MAX_BIG_RAW_BYTES: usize = 512;
 
 impl Data {
+    /// The encrypted bytes and their round, if it is timelocked.
+    pub fn timelock(&self) -> Option<(Vec<u8>, u64)> {
+        Decode::decode(&mut self.0.strip_prefix(&[TIMELOCK_ENCRYPTED])?).ok()
+    }
+
+    pub fn resets_bonds(&self) -> bool {
+        self.0 == [RESET_BONDS_FLAG]
+    }
+
     fn content_length(&self) -> usize {
         match self.0.as_slice() {
             [TIMELOCK_ENCRYPTED | BIG_RAW, rest @ ..] => {

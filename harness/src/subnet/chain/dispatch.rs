@@ -1,20 +1,23 @@
 //! The chain's rules. They are checked in the real chain's order, since the first that fails names the error.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use super::ProposedWeights;
 use super::call::{Call, OnFailure};
-use super::commitment::{Commitment, CommitmentInfo, MAX_FIELDS, MAX_SPACE, UsedSpace};
-use super::epoch::Commit;
+use super::commitment::{Commitment, CommitmentInfo, Data, MAX_FIELDS, MAX_SPACE, UsedSpace};
 use super::neuron::{AccountId, AxonInfo};
 use super::refusal::CommitmentsError::*;
 use super::refusal::Refusal::{self, Commitments, Dispatch, Pool};
 use super::refusal::SubtensorError::*;
+use super::reveal::Commit;
 use super::state::State;
 use super::timelock::{self, Payload};
 
 const COMMIT_REVEAL_VERSION: u16 = 4;
 const COMMITS_PER_EPOCH: usize = 10;
+/// With the byte that names the algorithm.
+const CERTIFICATE_BYTES: RangeInclusive<usize> = 1..=65;
 const ROOT_NETUID: u16 = 0;
 const LOCALHOST_V4: u128 = 0x7f00_0001;
 const LOCALHOST_V6: u128 = 1;
@@ -70,23 +73,29 @@ impl State {
                 outcome
             }
             Call::CommitWeights { netuid, mechanism, ref commit, reveal_round, version } => {
-                let (checked, payload) =
-                    (self.check_commit(signer, netuid, mechanism, version), timelock::open(commit));
+                let payload = timelock::open(commit, reveal_round);
+                let is_past = self.is_surely_past(reveal_round, payload.is_some());
+                let checked = self.check_commit(signer, (netuid, mechanism), is_past, version);
+                let is_in_time = !self.is_surely_too_late(reveal_round);
                 seen.has_unreadable_commit |= payload.is_none();
                 if let Some(payload) = &payload {
-                    let outcome = checked.and_then(|_| self.check_reveal(signer, payload)).map(drop);
+                    let revealed = require(is_in_time, Refusal::RoundTooLate);
+                    let outcome = checked.and(revealed).and(self.check_reveal(signer, payload)).map(drop);
                     let (uids, weights) = (payload.uids.clone(), payload.weights.clone());
                     let proposed = ProposedWeights { mechanism, uids, weights, is_commit: true, outcome };
                     seen.note(netuid == self.netuid, proposed);
                 }
                 self.neurons[usize::from(checked?)].last_update = self.block;
                 let (epoch, block, bytes) = (self.epoch_index, self.block, commit.clone());
+                let payload = payload.filter(|_| is_in_time);
                 self.commits.push(Commit { signer, epoch, block, bytes, reveal_round, payload });
                 Ok(())
             }
             Call::ServeAxon { netuid, axon, ref certificate } => {
                 self.serve_axon(signer, netuid, axon)?;
-                if let Some(certificate) = certificate {
+                if let Some(certificate) =
+                    certificate.as_ref().filter(|it| CERTIFICATE_BYTES.contains(&it.len()))
+                {
                     self.certificates.insert(signer, certificate.clone());
                 }
                 Ok(())
@@ -159,15 +168,16 @@ impl State {
             uids.iter().copied().zip(scaled_to_maximum(weights)).collect();
     }
 
-    /// Gives the signer's UID. The real chain also refuses a round that is past, but those are all that we can open.
+    /// Gives the signer's UID.
     fn check_commit(
         &self,
         signer: AccountId,
-        netuid: u16,
-        mechanism: u8,
+        (netuid, mechanism): (u16, u8),
+        is_past: bool,
         version: u16,
     ) -> Result<u16, Refusal> {
         require(self.has_enough_stake(self.uid_in(netuid, signer)), Pool(NotEnoughStakeToSetWeights))?;
+        require(!is_past, Pool(InvalidRevealRound))?;
         require(netuid == self.netuid && mechanism == 0, Dispatch(MechanismDoesNotExist))?;
         require(self.hyperparameters.commit_reveal_weights_enabled, Dispatch(CommitRevealDisabled))?;
         require(version == COMMIT_REVEAL_VERSION, Dispatch(IncorrectCommitRevealVersion))?;
@@ -179,7 +189,7 @@ impl State {
     }
 
     pub(super) fn check_reveal(&self, signer: AccountId, payload: &Payload) -> Result<u16, Refusal> {
-        require(payload.hotkey.starts_with(&signer.0), Refusal::CommitOfAnotherHotkey)?;
+        require(payload.hotkey.is_none_or(|hotkey| hotkey == signer), Refusal::CommitOfAnotherHotkey)?;
         self.check_weights(signer, (self.netuid, 0), &payload.uids, &payload.weights, payload.version_key)
     }
 
@@ -210,6 +220,9 @@ impl State {
         let bytes = used.map_or(0, |used| used.bytes) + info.space();
         require(bytes <= MAX_SPACE, Commitments(SpaceLimitExceeded))?;
         self.used_space.insert(signer, UsedSpace { epoch: self.epoch_index, bytes });
+        if info.fields.0.iter().any(Data::resets_bonds) {
+            self.bonds_resets.insert(signer, self.block as u32);
+        }
         let commitment = Commitment { deposit: 0, block: self.block as u32, info: info.clone() };
         self.commitments.insert(signer, commitment);
         Ok(())

@@ -1,24 +1,12 @@
 //! What time does to the state: when epochs come, and what happens in one.
 
-use super::neuron::{AccountId, RAO_PER_TAO};
+use super::neuron::RAO_PER_TAO;
 use super::state::State;
-use super::timelock::Payload;
 use super::yuma::{self, NeuronInput};
 
-/// One alpha, less the owner's 18%.
-const EMISSION_PER_BLOCK: u64 = RAO_PER_TAO / 100 * 82;
-
-/// Weights that wait for their reveal.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Commit {
-    pub signer: AccountId,
-    pub epoch: u64,
-    pub block: u64,
-    pub bytes: Vec<u8>,
-    pub reveal_round: u64,
-    /// `None` if we cannot open it.
-    pub payload: Option<Payload>,
-}
+pub(super) const ALPHA_PER_BLOCK: u64 = RAO_PER_TAO;
+/// What the owner's 18% leaves for the neurons.
+const EMISSION_PER_BLOCK: u64 = ALPHA_PER_BLOCK / 100 * 82;
 
 impl State {
     pub(super) fn tempo(&self) -> u64 {
@@ -27,6 +15,10 @@ impl State {
 
     pub(super) fn blocks_since_epoch(&self) -> u64 {
         self.block - self.last_epoch_block
+    }
+
+    pub(super) fn pending_emission(&self) -> u64 {
+        EMISSION_PER_BLOCK * self.blocks_since_epoch()
     }
 
     pub(super) fn next_epoch_block(&self) -> u64 {
@@ -39,9 +31,15 @@ impl State {
         self.epoch_index = self.last_epoch_block / self.tempo();
     }
 
+    /// The next block up to `head` that a leap cannot pass over.
+    pub(super) fn next_block_to_run(&self, head: u64) -> Option<u64> {
+        let commitment = self.next_commitment_block().filter(|block| *block <= head);
+        self.next_epoch_to_run(head).into_iter().chain(commitment).min()
+    }
+
     /// The next epoch up to `head` that a leap has to run: one that reveals weights, or one of the last two, since
     /// a permit that one epoch gives counts in the next. The others would only move bonds.
-    pub(super) fn next_epoch_to_run(&self, head: u64) -> Option<u64> {
+    fn next_epoch_to_run(&self, head: u64) -> Option<u64> {
         let (first, tempo) = (self.next_epoch_block(), self.tempo());
         let mut skipped = (head.checked_sub(first)? / tempo).saturating_sub(1);
         if let Some(oldest) = self.commits.first() {
@@ -63,8 +61,9 @@ impl State {
     pub(super) fn open(&mut self, block: u64) {
         let last_run = self.last_epoch_block;
         self.pass_to(block);
+        self.reveal_commitments();
         if self.last_epoch_block == block {
-            self.reveal();
+            self.reveal_weights();
             self.run_consensus(last_run);
         }
     }
@@ -84,20 +83,6 @@ impl State {
             self.results.clear();
         }
         self.block = block;
-    }
-
-    /// Weights that fail their checks are dropped, and nobody is told.
-    fn reveal(&mut self) {
-        let period = self.hyperparameters.commit_reveal_period;
-        let due =
-            self.commits.partition_point(|commit| commit.epoch.saturating_add(period) <= self.epoch_index);
-        let waiting = self.commits.split_off(due);
-        for Commit { signer, payload, .. } in std::mem::replace(&mut self.commits, waiting) {
-            let Some(payload) = payload else { continue };
-            if let Ok(uid) = self.check_reveal(signer, &payload) {
-                self.store_weights(uid, &payload.uids, &payload.weights);
-            }
-        }
     }
 
     fn run_consensus(&mut self, last_epoch: u64) {

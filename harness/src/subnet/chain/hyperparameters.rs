@@ -52,6 +52,24 @@ pub struct Hyperparameters {
     pub user_liquidity_enabled: bool,
 }
 
+/// One setting, as `get_subnet_hyperparams_v3` lists it.
+#[derive(Encode, TypeInfo)]
+pub struct HyperparamEntry {
+    name: Vec<u8>,
+    value: HyperparamValue,
+}
+
+#[derive(Encode, TypeInfo)]
+enum HyperparamValue {
+    Bool(bool),
+    U16(u16),
+    U32(u32),
+    U64(u64),
+    TaoBalance(u64),
+    I32F32(Fixed),
+    U64F64(Fixed),
+}
+
 impl Default for Hyperparameters {
     fn default() -> Hyperparameters {
         Hyperparameters::with_tempo(360)
@@ -59,6 +77,46 @@ impl Default for Hyperparameters {
 }
 
 impl Hyperparameters {
+    pub(super) fn by_name(&self) -> Vec<HyperparamEntry> {
+        use HyperparamValue::*;
+        let entries = [
+            ("kappa", U16(self.kappa)),
+            ("immunity_period", U16(self.immunity_period)),
+            ("min_allowed_weights", U16(self.min_allowed_weights)),
+            ("max_weights_limit", U16(self.max_weights_limit)),
+            ("tempo", U16(self.tempo)),
+            ("weights_version", U64(self.weights_version)),
+            ("weights_rate_limit", U64(self.weights_rate_limit)),
+            ("activity_cutoff", U64(self.activity_cutoff)),
+            ("activity_cutoff_factor", U32(ACTIVITY_CUTOFF_FACTOR as u32)),
+            ("registration_allowed", Bool(self.registration_allowed)),
+            ("target_regs_per_interval", U16(self.target_regs_per_interval)),
+            ("min_burn", TaoBalance(self.min_burn)),
+            ("max_burn", TaoBalance(self.max_burn)),
+            ("burn_half_life", U16(360)),
+            ("burn_increase_mult", U64F64(Fixed { bits: (126 << 64) / 100 })),
+            ("bonds_moving_avg", U64(self.bonds_moving_avg)),
+            ("max_regs_per_block", U16(self.max_regs_per_block)),
+            ("serving_rate_limit", U64(self.serving_rate_limit)),
+            ("max_validators", U16(self.max_validators)),
+            ("commit_reveal_period", U64(self.commit_reveal_period)),
+            ("commit_reveal_weights_enabled", Bool(self.commit_reveal_weights_enabled)),
+            ("alpha_high", U16(self.alpha_high)),
+            ("alpha_low", U16(self.alpha_low)),
+            ("liquid_alpha_enabled", Bool(self.liquid_alpha_enabled)),
+            ("alpha_sigmoid_steepness", I32F32(self.alpha_sigmoid_steepness)),
+            ("yuma_version", U16(self.yuma_version)),
+            ("subnet_is_active", Bool(self.subnet_is_active)),
+            ("transfers_enabled", Bool(self.transfers_enabled)),
+            ("bonds_reset_enabled", Bool(self.bonds_reset_enabled)),
+            ("user_liquidity_enabled", Bool(self.user_liquidity_enabled)),
+            ("owner_cut_enabled", Bool(true)),
+            ("owner_cut_auto_lock_enabled", Bool(false)),
+            ("min_childkey_take", U16(0)),
+        ];
+        entries.map(|(name, value)| HyperparamEntry { name: name.into(), value }).into()
+    }
+
     /// A new subnet's settings. The activity cutoff follows the tempo.
     pub fn with_tempo(tempo: u16) -> Hyperparameters {
         Hyperparameters {

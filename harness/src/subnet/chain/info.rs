@@ -3,6 +3,7 @@
 use parity_scale_codec::{Compact, Encode};
 use scale_info::TypeInfo;
 
+use super::epoch::ALPHA_PER_BLOCK;
 use super::hyperparameters::{BURN, MAX_UIDS};
 use super::neuron::{AccountId, AxonInfo, Neuron, RAO_PER_TAO};
 use super::state::State;
@@ -17,7 +18,7 @@ pub const DELEGATE_TAKE: u16 = 11_796;
 /// A fixed-point number. The reader has to know where the point is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Encode, TypeInfo)]
 pub struct Fixed {
-    bits: u128,
+    pub(super) bits: u128,
 }
 
 impl Fixed {
@@ -42,7 +43,7 @@ pub fn compact_bytes(text: &str) -> Vec<Compact<u8>> {
 }
 
 pub fn total_stake(state: &State) -> u64 {
-    state.neurons.iter().map(|neuron| neuron.stake).fold(0, u64::saturating_add)
+    state.stakers().map(|neuron| neuron.stake).fold(0, u64::saturating_add)
 }
 
 /// Serves as the runtime's `NeuronInfoLite` too, whose fields are a subset.
@@ -79,6 +80,10 @@ struct PrometheusInfo {
     ip_type: u8,
 }
 
+fn without_zeros(row: &[(u16, u16)]) -> Vec<(u16, u16)> {
+    row.iter().copied().filter(|(_, value)| *value > 0).collect()
+}
+
 impl NeuronInfo {
     pub fn all(state: &State) -> Vec<NeuronInfo> {
         state.by_uid().map(|(uid, neuron)| NeuronInfo::of(state, uid, neuron)).collect()
@@ -100,8 +105,9 @@ impl NeuronInfo {
             dividends: neuron.dividends,
             last_update: state.shown_last_update(neuron),
             validator_permit: neuron.permit,
-            weights: neuron.weights.clone(),
-            bonds: neuron.bonds.clone(),
+            weights: without_zeros(&neuron.weights),
+            bonds: without_zeros(&neuron.bonds),
+            pruning_score: u16::MAX,
             ..NeuronInfo::default()
         }
     }
@@ -123,13 +129,14 @@ pub struct StakeInfo {
 impl StakeInfo {
     /// A neuron's whole stake is its own coldkey's.
     pub fn of(state: &State, hotkey: AccountId, coldkey: AccountId, netuid: u16) -> StakeInfo {
-        let neuron = state.neurons.iter().find(|neuron| neuron.hotkey == hotkey && netuid == state.netuid);
+        let neuron = state.stakers().find(|neuron| neuron.hotkey == hotkey && netuid == state.netuid);
         let stake = neuron.filter(|neuron| neuron.coldkey == coldkey).map_or(0, |neuron| neuron.stake);
-        StakeInfo { hotkey, coldkey, netuid, stake, is_registered: neuron.is_some(), ..StakeInfo::default() }
+        let is_registered = neuron.is_some() && state.uid_of(&hotkey).is_some();
+        StakeInfo { hotkey, coldkey, netuid, stake, is_registered, ..StakeInfo::default() }
     }
 
     pub fn of_coldkey(state: &State, coldkey: AccountId) -> Vec<StakeInfo> {
-        let owned = state.neurons.iter().filter(|neuron| neuron.coldkey == coldkey);
+        let owned = state.stakers().filter(|neuron| neuron.coldkey == coldkey);
         owned.map(|neuron| StakeInfo::of(state, neuron.hotkey, coldkey, state.netuid)).collect()
     }
 }
@@ -257,6 +264,8 @@ impl DynamicInfo {
             alpha_in: POOL_RESERVE,
             alpha_out: total_stake(state),
             tao_in: POOL_RESERVE,
+            alpha_out_emission: ALPHA_PER_BLOCK,
+            pending_alpha_emission: state.pending_emission(),
             moving_price: Fixed::with_32_fraction_bits(1),
             ..DynamicInfo::default()
         }

@@ -7,19 +7,17 @@ use parity_scale_codec::Encode;
 use scale_info::TypeInfo;
 
 use super::commitment::BoundedVec;
-use super::epoch::Commit;
 use super::hyperparameters::{BURN, MAX_UIDS};
 use super::info::{self, Fixed, Identity};
 use super::neuron::{AccountId, Neuron, RAO_PER_TAO};
 use super::receipt::EventRecord;
+use super::reveal::Commit;
 use super::state::State;
 use super::storage::Pallet::{Commitments, Drand, SubtensorModule, Swap, System, Timestamp};
 use super::storage::{Item, StorageKey};
+use super::timelock;
 
 const COLDKEY_BALANCE: u64 = 1000 * RAO_PER_TAO;
-/// The Unix time of the drand beacon's first round, and the seconds between its rounds.
-const DRAND_GENESIS: u64 = 1_692_803_367;
-const DRAND_PERIOD: u64 = 3;
 
 pub static ITEMS: LazyLock<Vec<Item>> =
     LazyLock::new(|| [blocks(), settings(), subnet(), neurons(), stakes()].into_iter().flatten().collect());
@@ -35,9 +33,7 @@ fn blocks() -> Vec<Item> {
         Item::with_default(System, "Events", |state| vec![((), EventRecord::of_block(&state.results))]),
         Item::with_default(System, "Account", |state| accounts(state).into_iter().collect()),
         Item::with_default(Timestamp, "Now", |state| vec![((), state.time_ms())]),
-        Item::with_default(Drand, "LastStoredRound", |state| {
-            vec![((), (state.time_ms() / 1000).saturating_sub(DRAND_GENESIS) / DRAND_PERIOD + 1)]
-        }),
+        Item::with_default(Drand, "LastStoredRound", |state| vec![((), timelock::round_at(state.time_ms()))]),
     ]
 }
 
@@ -111,7 +107,7 @@ fn neurons() -> Vec<Item> {
         of_uid("BlockAtRegistration", |neuron| neuron.registered_at),
         of_uid("Weights", |neuron| neuron.weights.clone()),
         of_uid("Bonds", |neuron| neuron.bonds.clone()),
-        of_neuron("Owner", |_, neuron| (neuron.hotkey, neuron.coldkey)),
+        of_staker("Owner", |_, neuron| (neuron.hotkey, neuron.coldkey)),
         of_neuron("IsNetworkMember", |netuid, neuron| ((neuron.hotkey, netuid), true)),
         Item::new(SubtensorModule, "Uids", |state| {
             state.by_uid().map(|(uid, neuron)| ((state.netuid, neuron.hotkey), uid)).collect()
@@ -130,13 +126,9 @@ fn neurons() -> Vec<Item> {
             };
             state.certificates.iter().filter_map(entry).collect()
         }),
-        Item::new(Commitments, "CommitmentOf", |state| {
-            state.commitments.iter().map(|(hotkey, value)| ((state.netuid, *hotkey), value.clone())).collect()
-        }),
-        Item::new::<(u16, AccountId), Vec<(Vec<u8>, u64)>>(Commitments, "RevealedCommitments", |_| {
-            Vec::new()
-        }),
-        Item::new::<(u16, AccountId), u32>(Commitments, "LastBondsReset", |_| Vec::new()),
+        Item::new(Commitments, "CommitmentOf", |state| by_hotkey(state, &state.commitments)),
+        Item::new(Commitments, "RevealedCommitments", |state| by_hotkey(state, &state.revealed)),
+        Item::new(Commitments, "LastBondsReset", |state| by_hotkey(state, &state.bonds_resets)),
         Item::with_default(SubtensorModule, "TimelockedWeightCommits", |state| {
             let entry = |it: &Commit| (it.signer, it.block, BoundedVec(it.bytes.clone()), it.reveal_round);
             let epochs = state.commits.chunk_by(|one, next| one.epoch == next.epoch);
@@ -150,9 +142,9 @@ fn stakes() -> Vec<Item> {
     let shares = |neuron: &Neuron| Fixed::with_64_fraction_bits(neuron.stake);
     let no_keys = Vec::<(u64, AccountId)>::new;
     vec![
-        of_neuron("TotalHotkeyAlpha", |netuid, neuron| ((neuron.hotkey, netuid), neuron.stake)),
-        of_neuron("TotalHotkeyShares", move |netuid, neuron| ((neuron.hotkey, netuid), shares(neuron))),
-        of_neuron("Alpha", move |netuid, neuron| ((neuron.hotkey, neuron.coldkey, netuid), shares(neuron))),
+        of_staker("TotalHotkeyAlpha", |netuid, neuron| ((neuron.hotkey, netuid), neuron.stake)),
+        of_staker("TotalHotkeyShares", move |netuid, neuron| ((neuron.hotkey, netuid), shares(neuron))),
+        of_staker("Alpha", move |netuid, neuron| ((neuron.hotkey, neuron.coldkey, netuid), shares(neuron))),
         of_neuron("Delegates", |_, neuron| (neuron.hotkey, info::DELEGATE_TAKE)),
         of_neuron("ChildKeys", move |netuid, neuron| ((neuron.hotkey, netuid), no_keys())),
         of_neuron("ParentKeys", move |netuid, neuron| ((neuron.hotkey, netuid), no_keys())),
@@ -160,7 +152,7 @@ fn stakes() -> Vec<Item> {
         Item::with_default(SubtensorModule, "OwnedHotkeys", |state| hotkeys_by_coldkey(state)),
         Item::with_default(SubtensorModule, "StakingHotkeys", |state| hotkeys_by_coldkey(state)),
         of_subnet("StakeWeight", |state| {
-            let total = u128::from(info::total_stake(state)).max(1);
+            let total = state.neurons.iter().map(|neuron| u128::from(neuron.stake)).sum::<u128>().max(1);
             state.column(|neuron| (u128::from(neuron.stake) * u128::from(u16::MAX) / total) as u16)
         }),
     ]
@@ -195,6 +187,20 @@ fn of_neuron<K: StorageKey, V: Value>(
     Item::with_default(SubtensorModule, name, move |state| state.column(|neuron| entry(state.netuid, neuron)))
 }
 
+/// The same, and one for each hotkey that has lost its UID.
+fn of_staker<K: StorageKey, V: Value>(
+    name: &'static str,
+    entry: impl Fn(u16, &Neuron) -> (K, V) + Send + Sync + 'static,
+) -> Item {
+    Item::with_default(SubtensorModule, name, move |state| {
+        state.stakers().map(|it| entry(state.netuid, it)).collect()
+    })
+}
+
+fn by_hotkey<V: Clone>(state: &State, values: &BTreeMap<AccountId, V>) -> Vec<((u16, AccountId), V)> {
+    values.iter().map(|(hotkey, value)| ((state.netuid, *hotkey), value.clone())).collect()
+}
+
 /// Never set. It is listed because a client raises an error for an item that the metadata lacks.
 fn absent<K: StorageKey, V: Value>(name: &'static str) -> Item {
     Item::new::<K, V>(SubtensorModule, name, |_| Vec::new())
@@ -202,7 +208,7 @@ fn absent<K: StorageKey, V: Value>(name: &'static str) -> Item {
 
 fn hotkeys_by_coldkey(state: &State) -> Vec<(AccountId, Vec<AccountId>)> {
     let mut hotkeys = BTreeMap::<_, Vec<_>>::new();
-    for neuron in &state.neurons {
+    for neuron in state.stakers() {
         hotkeys.entry(neuron.coldkey).or_default().push(neuron.hotkey);
     }
     hotkeys.into_iter().collect()
@@ -210,7 +216,7 @@ fn hotkeys_by_coldkey(state: &State) -> Vec<(AccountId, Vec<AccountId>)> {
 
 fn accounts(state: &State) -> BTreeMap<AccountId, AccountInfo> {
     let mut accounts = BTreeMap::<_, AccountInfo>::new();
-    for neuron in &state.neurons {
+    for neuron in state.stakers() {
         accounts.entry(neuron.coldkey).or_default().data.free = COLDKEY_BALANCE;
     }
     for (account, nonce) in &state.nonces {

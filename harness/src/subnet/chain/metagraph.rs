@@ -4,9 +4,10 @@ use parity_scale_codec::{Compact, Encode};
 use scale_info::TypeInfo;
 
 use super::commitment::Commitment;
+use super::epoch::ALPHA_PER_BLOCK;
 use super::hyperparameters::{BURN, MAX_UIDS};
 use super::info::{self, Fixed, Identity};
-use super::neuron::{AccountId, AxonInfo};
+use super::neuron::{AccountId, AxonInfo, Neuron};
 use super::state::State;
 
 /// Declares both forms of the metagraph. A selection numbers the fields in this order, from 1.
@@ -135,6 +136,8 @@ impl Metagraph {
             alpha_in: info::POOL_RESERVE,
             alpha_out: info::total_stake(state),
             tao_in: info::POOL_RESERVE,
+            alpha_out_emission: ALPHA_PER_BLOCK,
+            pending_alpha_emission: state.pending_emission(),
             moving_price: Fixed::with_32_fraction_bits(1),
 
             rho: settings.rho,
@@ -150,6 +153,7 @@ impl Metagraph {
             burn: BURN,
             difficulty: settings.difficulty,
             registration_allowed: settings.registration_allowed,
+            pow_registration_allowed: true,
             immunity_period: settings.immunity_period,
             min_difficulty: settings.min_difficulty,
             max_difficulty: settings.max_difficulty,
@@ -183,13 +187,28 @@ impl Metagraph {
             tao_stake: state.column(|_| 0),
             total_stake: state.column(|neuron| neuron.stake),
             tao_dividends_per_hotkey: state.column(|neuron| (neuron.hotkey, 0)),
-            alpha_dividends_per_hotkey: state.column(|neuron| (neuron.hotkey, 0)),
+            alpha_dividends_per_hotkey: state.column(|neuron| (neuron.hotkey, alpha_dividends(neuron))),
 
-            validators: state.by_uid().filter(|(_, neuron)| neuron.permit).map(|(uid, _)| uid).collect(),
+            validators: validators(state),
             commitments: state.commitments.iter().map(encoded_commitment).collect(),
             ..Metagraph::default()
         }
     }
+}
+
+/// What it earned as a validator, less its take. With no weights that count, that is all of its emission.
+fn alpha_dividends(neuron: &Neuron) -> u64 {
+    let (emission, dividends) = (u128::from(neuron.emission), u128::from(neuron.dividends));
+    let earned = (emission * dividends).checked_div(dividends + u128::from(neuron.incentive));
+    (earned.unwrap_or(emission) * u128::from(u16::MAX - info::DELEGATE_TAKE) / u128::from(u16::MAX)) as u64
+}
+
+/// The least stake first.
+fn validators(state: &State) -> Vec<u16> {
+    let mut validators: Vec<_> =
+        state.by_uid().filter(|(_, it)| it.permit && it.stake > state.stake_threshold).collect();
+    validators.sort_by_key(|(_, neuron)| neuron.stake);
+    validators.into_iter().map(|(uid, _)| uid).collect()
 }
 
 fn encoded_commitment((hotkey, commitment): (&AccountId, &Commitment)) -> (AccountId, Vec<Compact<u8>>) {

@@ -19,6 +19,7 @@ mod metagraph;
 mod neuron;
 mod receipt;
 mod refusal;
+mod reveal;
 mod rpc;
 mod state;
 mod storage;
@@ -64,7 +65,7 @@ pub struct Submission {
     pub result: Result<(), Refusal>,
     /// The weights that it sets or commits to, if they can be read. A batch gives its last ones for our subnet.
     pub weights: Option<ProposedWeights>,
-    /// It commits to weights that are encrypted to a round whose signature we do not have.
+    /// It commits to weights that are not encrypted to the round that it names, under the mock beacon's key.
     pub has_unreadable_commit: bool,
 }
 

@@ -16,6 +16,8 @@ const VALIDATOR_STAKE: u64 = 1_000_000 * RAO_PER_TAO;
 const OWNER_STAKE: u64 = 1000 * RAO_PER_TAO;
 /// What the SDK puts in an axon's `protocol`.
 const SDK_PROTOCOL: u8 = 4;
+/// And what SDK 10.5.0 puts in its `version`.
+const SDK_VERSION: u32 = 10_005_000;
 
 /// The public half of a hotkey or a coldkey.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Encode, Decode, TypeInfo)]
@@ -75,7 +77,14 @@ impl From<SocketAddr> for AxonInfo {
             IpAddr::V4(ip) => (ip.to_bits().into(), 4),
             IpAddr::V6(ip) => (ip.to_bits(), 6),
         };
-        AxonInfo { ip, ip_type, port: address.port(), protocol: SDK_PROTOCOL, ..AxonInfo::default() }
+        AxonInfo {
+            ip,
+            ip_type,
+            port: address.port(),
+            protocol: SDK_PROTOCOL,
+            version: SDK_VERSION,
+            ..AxonInfo::default()
+        }
     }
 }
 
@@ -115,8 +124,9 @@ impl Neuron {
         Neuron { hotkey, coldkey, ..Neuron::default() }
     }
 
+    /// It has validated before. Some subnets tell validators from miners by their validator trust.
     pub fn validator(hotkey: AccountId) -> Neuron {
-        Neuron { stake: VALIDATOR_STAKE, ..Neuron::miner(hotkey) }
+        Neuron { stake: VALIDATOR_STAKE, validator_trust: u16::MAX, ..Neuron::miner(hotkey) }
     }
 
     /// For UID 0. It serves no axon, and nobody has its key.

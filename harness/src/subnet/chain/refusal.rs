@@ -15,6 +15,9 @@ pub enum Refusal {
     /// The weights in a commit name another hotkey than its signer, so the reveal drops them.
     #[error("The commit is for another hotkey")]
     CommitOfAnotherHotkey,
+    /// The beacon reaches its round only after the epoch that would reveal it, so the weights are lost.
+    #[error("The commit's drand round has not come")]
+    RoundTooLate,
     /// It enters no block, and the client is told only a number.
     #[error("{0:?}")]
     Pool(SubtensorError),
@@ -80,6 +83,8 @@ pub enum SubtensorError {
     IncorrectCommitRevealVersion,
     /// The hotkey has made ten commits in this epoch.
     TooManyUnrevealedCommits,
+    /// The commit is for a round of drand that is past.
+    InvalidRevealRound,
 }
 
 impl SubtensorError {
@@ -92,6 +97,7 @@ impl SubtensorError {
             SubtensorError::InvalidIpAddress => 11,
             SubtensorError::ServingRateLimitExceeded => 12,
             SubtensorError::InvalidPort => 13,
+            SubtensorError::InvalidRevealRound => 15,
             _ => 255,
         }
     }

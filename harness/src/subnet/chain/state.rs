@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::commitment::{Commitment, UsedSpace};
-use super::epoch::Commit;
 use super::hyperparameters::Hyperparameters;
-use super::neuron::{AccountId, Neuron};
+use super::neuron::{AccountId, AxonInfo, Neuron};
 use super::refusal::Refusal;
+use super::reveal::Commit;
 
 pub const BLOCK_TIME_MS: u64 = 12_000;
 /// The least age of a first validator's last weights.
@@ -28,8 +28,13 @@ pub struct State {
     /// Until this is set, the neurons that register are the first ones, and are given a past.
     pub(super) has_begun: bool,
     pub(super) neurons: Vec<Neuron>,
+    /// The hotkeys that have lost their UID, with the coldkey and the stake that they keep.
+    pub(super) departed: BTreeMap<AccountId, Neuron>,
     pub(super) nonces: BTreeMap<AccountId, u32>,
     pub(super) commitments: BTreeMap<AccountId, Commitment>,
+    /// The latest timelocked commitments that were opened, each with its block.
+    pub(super) revealed: BTreeMap<AccountId, Vec<(Vec<u8>, u64)>>,
+    pub(super) bonds_resets: BTreeMap<AccountId, u32>,
     pub(super) used_space: BTreeMap<AccountId, UsedSpace>,
     pub(super) certificates: BTreeMap<AccountId, Vec<u8>>,
     /// Weights that wait for their reveal, oldest first.
@@ -55,6 +60,7 @@ impl State {
     /// Registers a neuron at the next UID. With enough stake it has a permit at once, and not only from the next epoch.
     pub fn register(&mut self, neuron: Neuron) -> u16 {
         let uid = self.size();
+        self.departed.remove(&neuron.hotkey);
         self.neurons.push(self.registered(uid, neuron));
         uid
     }
@@ -62,8 +68,9 @@ impl State {
     /// Gives a UID to a new neuron, as registering in a full subnet does. Panics if the UID is not in use.
     pub fn replace(&mut self, uid: u16, neuron: Neuron) {
         let neuron = self.registered(uid, neuron);
+        self.departed.remove(&neuron.hotkey);
         let old = std::mem::replace(&mut self.neurons[usize::from(uid)], neuron);
-        self.certificates.remove(&old.hotkey);
+        self.depart(&old);
         let weights = self.neurons.iter_mut().flat_map(|neuron| &mut neuron.weights);
         weights.filter(|(target, _)| *target == uid).for_each(|(_, weight)| *weight = 0);
     }
@@ -76,15 +83,38 @@ impl State {
         let renumbered = |row: &[(u16, u16)]| -> Vec<_> {
             row.iter().filter_map(|(uid, value)| Some((moved(*uid)?, *value))).collect()
         };
+        let mut gone = Vec::new();
         for (neuron, uid) in std::mem::take(&mut self.neurons).into_iter().zip(0..) {
             if moved(uid).is_some() {
                 let (weights, bonds) = (renumbered(&neuron.weights), renumbered(&neuron.bonds));
                 self.neurons.push(Neuron { weights, bonds, ..neuron });
             } else {
-                self.certificates.remove(&neuron.hotkey);
+                gone.push(neuron);
             }
         }
+        gone.iter().for_each(|neuron| self.depart(neuron));
         self.owner_uid = moved(self.owner_uid).unwrap_or(self.owner_uid);
+    }
+
+    /// Serves an axon in this block, with no checks, unless the neuron has that address already.
+    pub fn move_axon(&mut self, uid: u16, axon: AxonInfo) {
+        let block = self.block;
+        if let Some(neuron) = self.neuron_mut(uid).filter(|it| it.axon.address() != axon.address()) {
+            neuron.axon = AxonInfo { block, ..axon };
+        }
+    }
+
+    fn depart(&mut self, &Neuron { hotkey, coldkey, stake, .. }: &Neuron) {
+        self.certificates.remove(&hotkey);
+        // It may have moved to another UID.
+        if self.uid_of(&hotkey).is_none() {
+            self.departed.insert(hotkey, Neuron { hotkey, coldkey, stake, ..Neuron::default() });
+        }
+    }
+
+    /// Every hotkey that has an owner and may have stake, registered or not.
+    pub(super) fn stakers(&self) -> impl Iterator<Item = &Neuron> {
+        self.neurons.iter().chain(self.departed.values())
     }
 
     fn registered(&self, uid: u16, neuron: Neuron) -> Neuron {
@@ -100,13 +130,14 @@ impl State {
             }
             (false, false) => (settings.activity_cutoff / 10, settings.activity_cutoff / 10),
         };
+        let registered_at = self.block.saturating_sub(since_registration);
+        let served_at = neuron.axon.address().map_or(0, |_| registered_at);
         Neuron {
-            registered_at: self.block.saturating_sub(since_registration),
+            registered_at,
+            axon: AxonInfo { block: served_at, ..neuron.axon },
             last_update: self.block.saturating_sub(since_update),
             active: true,
             permit: validates || uid == self.owner_uid,
-            // Some subnets tell validators from miners by this.
-            validator_trust: if validates && !self.has_begun { u16::MAX } else { 0 },
             ..neuron
         }
     }

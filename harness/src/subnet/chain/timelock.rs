@@ -1,41 +1,67 @@
-//! Opens what the SDK encrypted to round 1 of drand's quicknet, whose signature has been public since 2023.
+//! The mock beacon, which keeps the time of drand's quicknet. Programs on the virtual clock encrypt to its key.
 //!
 //! The message is under AES-GCM, and its key is encrypted to the round by Boneh and Franklin's scheme on BLS12-381.
 
 use aes_gcm::Aes256Gcm;
 use aes_gcm::aead::{Aead, KeyInit};
-use bls12_381::{G1Affine, G2Affine, Gt, Scalar, pairing};
+use bls12_381::hash_to_curve::{ExpandMsgXmd, HashToCurve};
+use bls12_381::{G1Affine, G1Projective, G2Affine, Gt, Scalar, pairing};
 use parity_scale_codec::Decode;
 use sha2::{Digest, Sha256};
 
-const ROUND_ONE_SIGNATURE: &str =
-    "b55e7cb2d5c613ee0b2e28d6750aabbb78c39dcc96bd9d38c2c2e12198df95571de8e8e402a0cc48871c7089a2b3af4b";
+use super::neuron::AccountId;
+
+/// The Unix time of the first round.
+const GENESIS_MS: u64 = 1_692_803_367_000;
+const PERIOD_MS: u64 = 3000;
+const DOMAIN: &[u8] = b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_";
+
+/// The latest round at this Unix time.
+pub fn round_at(time_ms: u64) -> u64 {
+    time_ms.saturating_sub(GENESIS_MS) / PERIOD_MS + 1
+}
+
+pub fn time_ms_of(round: u64) -> u64 {
+    round.saturating_sub(1).saturating_mul(PERIOD_MS).saturating_add(GENESIS_MS)
+}
 
 /// What a validator commits to.
-#[derive(Clone, Debug, Decode, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Payload {
-    pub hotkey: Vec<u8>,
+    /// The older form has none.
+    pub hotkey: Option<AccountId>,
     pub uids: Vec<u16>,
     pub weights: Vec<u16>,
     pub version_key: u64,
 }
 
-/// `None` unless `commit` holds weights and is for round 1.
-pub fn open(commit: &[u8]) -> Option<Payload> {
-    Payload::decode(&mut decrypt(commit)?.as_slice()).ok()
+/// `None` unless `commit` holds weights and is for this round of the mock beacon.
+pub fn open(commit: &[u8], round: u64) -> Option<Payload> {
+    let text = decrypt(commit, round)?;
+    let payload = |hotkey, mut rest: &[u8]| {
+        let (uids, weights, version_key) = Decode::decode(&mut rest).ok()?;
+        Some(Payload { hotkey, uids, weights, version_key })
+    };
+    let mut rest = text.as_slice();
+    let hotkey = Vec::<u8>::decode(&mut rest).ok().and_then(|bytes| bytes.first_chunk().copied());
+    hotkey.and_then(|hotkey| payload(Some(AccountId(hotkey)), rest)).or_else(|| payload(None, &text))
 }
 
-/// `None` unless `commit` is for round 1. Like the chain, this ignores what follows the encrypted message.
-pub fn decrypt(commit: &[u8]) -> Option<Vec<u8>> {
+/// The beacon's secret key is 1, so a signature is the point that the round hashes to.
+fn signature(round: u64) -> G1Affine {
+    let message = [Sha256::digest(round.to_be_bytes())];
+    <G1Projective as HashToCurve<ExpandMsgXmd<sha2_010::Sha256>>>::hash_to_curve(message, DOMAIN).into()
+}
+
+/// `None` unless `commit` is for this round. Like the chain, this ignores what follows the encrypted message.
+pub fn decrypt(commit: &[u8], round: u64) -> Option<Vec<u8>> {
     let (point, mut rest) = commit.split_first_chunk()?;
     let (masked_seed, masked_key) = (field(&mut rest)?.try_into().ok()?, field(&mut rest)?.try_into().ok()?);
     let mut body = field(&mut rest)?;
     let (message, nonce) = (field(&mut body)?, field(&mut body)?.try_into().ok()?);
 
     let point = G2Affine::from_compressed(point).into_option()?;
-    let signature = hex::decode(ROUND_ONE_SIGNATURE).ok()?.try_into().ok()?;
-    let signature = G1Affine::from_compressed(&signature).into_option()?;
-    let seed = unmask(masked_seed, &bytes_of(pairing(&signature, &point))?);
+    let seed = unmask(masked_seed, &bytes_of(pairing(&signature(round), &point))?);
     let key = unmask(masked_key, &seed);
     if G2Affine::from(G2Affine::generator() * scalar_of(&seed, &key)) != point {
         return None;
