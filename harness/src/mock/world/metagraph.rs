@@ -88,7 +88,8 @@ impl MockMetagraph {
                     (None, wanted) => drop(chain.register(wanted.unwrap_or_else(|| idle(name)))),
                     (Some(_), _) if self.residents.contains_key(&name) => {}
                     (Some(present), Some(wanted)) if present.hotkey == wanted.hotkey => {
-                        (present.axon, present.stake) = (wanted.axon, wanted.stake)
+                        present.stake = wanted.stake;
+                        chain.move_axon(uid, wanted.axon);
                     }
                     (Some(present), None) if present.axon.address().is_none() => {}
                     (Some(_), wanted) => chain.replace(uid, wanted.unwrap_or_else(|| idle(name))),

@@ -194,9 +194,7 @@ impl MinerProgram {
                 .and_then(|uid| chain.neuron_mut(uid))
                 .into_iter()
                 .for_each(|it| it.stake = 0);
-            let uid = chain.register(MinerProgram::caller(key));
-            // It has had its first epoch.
-            chain.neuron_mut(uid).into_iter().for_each(|it| it.validator_trust = u16::MAX);
+            chain.register(MinerProgram::caller(key));
         });
     }
 
@@ -299,8 +297,6 @@ fn chain(settings: &ProgramSettings) -> Chain {
     chain.register(Neuron::miner((&key_without_permit()).into()));
     chain.register(Neuron { looks_fresh: true, ..Neuron::miner((&Role::Miner.key()).into()) });
     CALLERS[1..].iter().for_each(|caller| _ = chain.register(MinerProgram::caller(caller)));
-    let poor =
-        chain.register(Neuron { stake: NEXT_TO_NO_STAKE, ..Neuron::miner((&key_without_stake()).into()) });
-    chain.neuron_mut(poor).into_iter().for_each(|it| it.validator_trust = 0);
+    chain.register(Neuron { stake: NEXT_TO_NO_STAKE, ..Neuron::miner((&key_without_stake()).into()) });
     chain
 }
