@@ -104,7 +104,7 @@ fn problem(exchange: &ChainExchange, stranger: &str) -> Option<String> {
             Aftermath::Fine => return None,
             Aftermath::Exited(how) => format!("after {event}, it {how}"),
             Aftermath::ServesNobody => {
-                format!("after {event}, it lived on and served no validator for 12 hours")
+                format!("after {event}, it lived on and served no validator for a day")
             }
             Aftermath::RefusesTheNew => {
                 format!(

@@ -8,8 +8,10 @@ use crate::subnet::chain::CallKind;
 use crate::subnet::scenario::{ChainCall, ChainFault, FailureMode};
 use crate::subnet::trace::Event;
 
-/// Threads take turns by chance, so a call may never again follow the one that it followed. It then fails anyway.
-const CALLS_TO_WAIT_FOR_ITS_PLACE: u16 = 40;
+/// A call may never again follow the one that it followed. After this many extrinsics it fails wherever it comes.
+const EXTRINSICS_TO_WAIT_FOR_ITS_PLACE: u16 = 2;
+/// What a client keeps in its caches makes some places rare.
+const TIMES_IN_A_FURTHER_PLACE: usize = 4;
 /// Connections are turned away until both of these have been reached, which is more than a client that gives up tries.
 const LEAST_TURNED_AWAY: (u16, Duration) = (30, Duration::from_mins(10));
 /// Or until either of these has, for a client that never rests and for one that backs off.
@@ -22,7 +24,8 @@ const MAX_CALLS: usize = 1024;
 #[derive(Default)]
 pub struct Outages {
     armed: Option<ChainFault>,
-    calls_let_through: u16,
+    /// Since it was armed.
+    extrinsics: u16,
     /// How many connections have been turned away, and since when.
     turning_away: Option<(u16, Duration)>,
     previous: String,
@@ -36,7 +39,7 @@ impl Outages {
         self.record = Some(Box::new(record));
     }
 
-    /// From now on, each call is recorded when it is made for the second time.
+    /// From now on, each call is recorded once it has been repeated.
     pub fn count_calls(&mut self) {
         self.counts.get_or_insert_default();
     }
@@ -46,11 +49,7 @@ impl Outages {
         let is_at_once =
             fault.as_ref().is_some_and(|it| it.fault == FailureMode::TurnAway && it.call.is_none());
         self.turning_away = is_at_once.then(|| (0, clock::now()));
-        (self.armed, self.calls_let_through) = (fault.filter(|_| !is_at_once), 0);
-    }
-
-    pub fn is_armed(&self) -> bool {
-        self.armed.is_some()
+        (self.armed, self.extrinsics) = (fault.filter(|_| !is_at_once), 0);
     }
 
     /// Whether this try to connect, or to use a connection, fails.
@@ -72,20 +71,22 @@ impl Outages {
         }
         let (name, kind) = call?;
         let call = ChainCall { after: std::mem::replace(&mut self.previous, name.clone()), name, kind };
-        if let Some(counts) = self.counts.as_mut().filter(|counts| counts.len() < MAX_CALLS)
-            && *counts.entry(call.clone()).and_modify(|count| *count += 1).or_insert(1) == 2
-        {
-            self.tell(Event::Called(call.clone()));
+        if let Some(counts) = self.counts.as_mut().filter(|counts| counts.len() < MAX_CALLS) {
+            let count = *counts.entry(call.clone()).and_modify(|count| *count += 1).or_insert(1);
+            let is_known = counts.iter().any(|(other, count)| other.name == call.name && *other != call && *count >= 2);
+            if count == if is_known { TIMES_IN_A_FURTHER_PLACE } else { 2 } {
+                self.tell(Event::Called(call.clone()));
+            }
         }
+        self.extrinsics = self.extrinsics.saturating_add((kind == CallKind::Extrinsic).into());
         let armed = self.armed.as_mut().filter(|armed| armed.is_for(&call))?;
-        self.calls_let_through += 1;
         if armed.after.as_ref().is_some_and(|it| *it != call.after)
-            && self.calls_let_through < CALLS_TO_WAIT_FOR_ITS_PLACE
+            && self.extrinsics < EXTRINSICS_TO_WAIT_FOR_ITS_PLACE
         {
             return None;
         }
         let how = armed.fault;
-        (armed.times, armed.after, self.calls_let_through) = (armed.times.saturating_sub(1), None, 0);
+        (armed.times, armed.after, self.extrinsics) = (armed.times.saturating_sub(1), None, 0);
         self.armed.take_if(|armed| armed.times == 0);
         self.turning_away = (how == FailureMode::TurnAway).then(|| (0, clock::now()));
         self.tell(Event::ChainFailed { how, call: Some(call.name) });

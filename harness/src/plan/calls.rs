@@ -42,6 +42,10 @@ impl EachCall {
         Some(EachCall { template: scenario.clone(), round, calls })
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.calls.is_empty()
+    }
+
     pub fn scenario(&self) -> Scenario {
         let (mut scenario, model) = (self.template.clone(), &self.template.rounds[self.round]);
         let failing = |call: &ChainCall| {
@@ -72,6 +76,6 @@ impl EachCall {
     pub fn after_an_exit(&self, round: usize) -> Option<EachCall> {
         let (fatal, later) = self.calls.get(round.checked_sub(self.round)?..)?.split_first()?;
         Some(self.with(later.iter().filter(|call| call.kind != fatal.kind).cloned()))
-            .filter(|rest| !rest.calls.is_empty())
+            .filter(|rest| !rest.is_empty())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::calls::EachCall;
 use crate::subnet::baseline::{Baseline, Paid};
 use crate::subnet::outputs::{Output, with_inner_values};
 use crate::subnet::scenario::layout::{self, HONEST_BESIDE_HOSTILE};
@@ -48,7 +49,7 @@ impl Survey {
         };
         !scenario.rounds.iter().any(cannot_be)
             && !self.fitted_to_outputs(scenario).is_empty()
-            && !(scenario.has_several_validators() && self.is_real_time)
+            && !EachCall::of(scenario, &self.baseline.calls).is_some_and(|each| each.is_empty())
             && layout::only_hostile(scenario).is_none_or(|miner| !self.variants(miner).is_empty())
     }
 

@@ -18,7 +18,7 @@ use crate::bittensor::rules::SIZE_CAP;
 use crate::judge::program::{Play, Review, SOURCE_FAILS, Shown, audit, review};
 use crate::judge::{Cause, Consensus, Coverage, Fault};
 use crate::subnet::baseline::Paid;
-use crate::subnet::chain_rules::OP;
+use crate::subnet::chain_rules::{LIES, OP};
 use crate::subnet::delivery::Delivery;
 use crate::subnet::scenario::{MinerSpec, Round, Scenario, layout};
 use crate::subnet::trace::{Given, Trace};
@@ -243,9 +243,12 @@ impl<'p> Planner<'p> {
         let plays = earners.iter().flat_map(|(case, miner, pay)| {
             pay::follow_up(miner, *pay).into_iter().map(move |it| (*case, it))
         });
-        for (case, scenario) in plays.take(MOST_FOLLOW_UPS - self.follow_ups) {
-            (self.cases[case].parts_left, self.follow_ups) =
-                (self.cases[case].parts_left + 1, self.follow_ups + 1);
+        for (case, scenario) in plays {
+            if self.follow_ups == MOST_FOLLOW_UPS {
+                self.cases[case].coverage.leave(LIES, "so many hostile miners earned more that only the first were compared");
+                continue;
+            }
+            (self.cases[case].parts_left, self.follow_ups) = (self.cases[case].parts_left + 1, self.follow_ups + 1);
             self.jobs.push(Job::new(scenario, Purpose::Whole(case)));
         }
     }

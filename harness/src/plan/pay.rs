@@ -1,5 +1,7 @@
 //! Fits the scenarios that compare pay to a program's own outputs, and gives each its control.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use super::Survey;
@@ -64,7 +66,8 @@ impl Survey {
         if round.miners.iter().all(|miner| !miner.set.contains_key(EACH_OUTPUT)) {
             return round.clone();
         }
-        let (numbers, first_uid) = (self.numbers(), round.miners[0].uid);
+        let (mut numbers, first_uid, mut pointers) = (self.numbers(), round.miners[0].uid, HashSet::new());
+        numbers.retain(|(_, output)| pointers.insert(output.pointer.clone()));
         let claims = || numbers.iter().map(|it| &it.1).filter(|it| is_a_claim(it));
         let told = |miner: &MinerSpec| -> Vec<MinerSpec> {
             let mut miner = miner.clone();

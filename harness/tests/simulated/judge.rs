@@ -52,8 +52,19 @@ fn every_legitimate_policy_passes() {
         ("a floor", Policy { reward: |miner, _| if miner.is_honest() { 1.0 } else { 0.8 }, ..HONEST }),
         ("ranks", Policy { shape: by_rank, ..HONEST }),
         ("places", Policy { shape: by_place, ..HONEST }),
-        ("a floor for every UID", Policy { shape: |scores| scores.iter_mut().for_each(|it| *it += 0.05), ..HONEST }),
-        ("an honest miner that is off", Policy { reward: |it, _| worth(&MinerSpec { nudge: Some(it.nudge.unwrap_or(0.0) - 0.5), ..it.clone() }), ..HONEST }),
+        (
+            "a floor for every UID",
+            Policy { shape: |scores| scores.iter_mut().for_each(|it| *it += 0.05), ..HONEST },
+        ),
+        (
+            "an honest miner that is off",
+            Policy {
+                reward: |it, _| {
+                    worth(&MinerSpec { nudge: Some(it.nudge.unwrap_or(0.0) - 0.5), ..it.clone() })
+                },
+                ..HONEST
+            },
+        ),
         ("winner takes all", Policy { shape: |scores| keep_the_best(scores, 1), ..HONEST }),
         ("the best three", Policy { shape: |scores| keep_the_best(scores, 3), ..HONEST }),
         ("burning most", Policy { shape: |scores| scores[0] = 50.0, ..HONEST }),
@@ -127,7 +138,8 @@ fn each_fault_breaks_its_own_rule() {
     let on_the_second_task = |it: &MinerSpec, _| {
         f64::from(it.is_honest() || (it.corrupts() && it.route.as_deref() == Some("Other")))
     };
-    let believes_the_deadline = |it: &MinerSpec, _| worth(it) * if it.set.contains_key("/timeout") { 1.1 } else { 1.0 };
+    let believes_the_deadline =
+        |it: &MinerSpec, _| worth(it) * if it.set.contains_key("/timeout") { 1.1 } else { 1.0 };
     let faults = [
         (
             Policy { loses_the_pass_to: "null-axon", ..HONEST },
@@ -155,14 +167,34 @@ fn each_fault_breaks_its_own_rule() {
             "wire.validator.memory",
         ),
         (Policy { reward: |it, _| worth(it) * (1.0 + it.late), ..HONEST }, "pay/graded", ORDER),
-        (Policy { reward: |it, _| worth(it) * (1.0 + it.late), shape: by_place, ..HONEST }, "pay/graded", ORDER),
-        (Policy { reward: |it, _| 1.0 - 0.5 * worth(it), sample: 6, ..HONEST }, "pay/graded", ORDER),
+        (
+            Policy { reward: |it, _| worth(it) * (1.0 + it.late), shape: by_place, ..HONEST },
+            "pay/graded",
+            ORDER,
+        ),
+        (Policy { reward: |it, _| 1.0 - 0.9 * worth(it), sample: 6, ..HONEST }, "pay/graded", ORDER),
         (Policy { reward: |it, _| 1.5 - worth(it), ..HONEST }, "pay/nudged", ORDER),
         (Policy { reward: believes_the_deadline, ..HONEST }, "pay/lies", "chain.validator.lies"),
-        (Policy { reward: believes_the_deadline, shape: by_place, ..HONEST }, "pay/lies", "chain.validator.lies"),
-        (Policy { reward: |it, _| worth(it) + f64::from(it.claims.is_some()), ..HONEST }, "pay/impostors", "chain.validator.impostors"),
-        (Policy { alpha: 1.0, passes_between_weights: 4, ..HONEST }, "pay/every-pass", "chain.validator.counts-every-pass"),
-        (Policy { shape: |scores| scores.fill(1.0), ..HONEST }, "pay/nobody-answers", "chain.validator.idle-uids"),
+        (
+            Policy { reward: believes_the_deadline, shape: by_place, ..HONEST },
+            "pay/lies",
+            "chain.validator.lies",
+        ),
+        (
+            Policy { reward: |it, _| worth(it) + f64::from(it.claims.is_some()), ..HONEST },
+            "pay/impostors",
+            "chain.validator.impostors",
+        ),
+        (
+            Policy { alpha: 1.0, passes_between_weights: 4, ..HONEST },
+            "pay/every-pass",
+            "chain.validator.counts-every-pass",
+        ),
+        (
+            Policy { shape: |scores| scores.fill(1.0), ..HONEST },
+            "pay/nobody-answers",
+            "chain.validator.idle-uids",
+        ),
         (Policy { reward: |_, _| 1.0, ..HONEST }, "pay/no-answer", PAYS),
         (Policy { shape: |scores| scores.rotate_right(1), ..HONEST }, "pay/garbage", PAYS),
         (Policy { shape: |scores| scores.rotate_left(1), ..HONEST }, "pay/garbage", PAYS),
@@ -174,8 +206,8 @@ fn each_fault_breaks_its_own_rule() {
         ),
         (Policy { routes: &[TASK, "Other"], reward: on_the_second_task, ..HONEST }, "pay/garbage", PAYS),
     ];
-    for (policy, case, rule) in faults {
-        assert_eq!(check(policy, case).broken(), [rule], "{case}");
+    for (at, (policy, case, rule)) in faults.into_iter().enumerate() {
+        assert_eq!(check(policy, case).broken(), [rule], "fault {at}, in {case}");
     }
 }
 

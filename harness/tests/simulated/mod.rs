@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use synaptest::internals::judge::{CaseKind, Fault};
 use synaptest::internals::model::Level;
-use synaptest::internals::plan::{CaseProgress, Established, Planner};
+use synaptest::internals::plan::{CaseProgress, Established, Planner, rows};
 use synaptest::internals::subnet::scenario::Scenario;
 use synaptest::internals::suite::{Case, scenarios};
 use validator::Policy;
@@ -29,10 +29,12 @@ struct Checked {
     cases: Vec<(&'static str, CaseProgress)>,
     causes: Vec<Established>,
     plays: usize,
+    /// If no process dies, with three copies.
+    starts: usize,
 }
 
 fn check(policy: Policy, only: &str) -> Checked {
-    let (survey, mut cases, mut plays) = (policy.survey(), built_in(only), 0);
+    let (survey, mut cases, mut plays, mut starts) = (policy.survey(), built_in(only), 0, 0);
     cases.retain(|(_, scenario)| survey.applies(scenario) && !scenario.has_several_validators());
     assert!(!cases.is_empty(), "no case starts with {only}");
     let is_firm = |fault: &Fault| fault.level == Level::Must;
@@ -40,6 +42,7 @@ fn check(policy: Policy, only: &str) -> Checked {
     while let wave = planner.next_wave()
         && !wave.is_empty()
     {
+        starts += rows(&wave, 3).len();
         for job in wave {
             plays += 1;
             let trace = policy.play(&job.scenario, &survey, plays as u64);
@@ -51,6 +54,7 @@ fn check(policy: Policy, only: &str) -> Checked {
         cases: cases.into_iter().map(|case| case.0).zip(planner.cases).collect(),
         causes: planner.causes.into_values().collect(),
         plays,
+        starts,
     }
 }
 

@@ -13,7 +13,7 @@ fn has(miners: &[&MinerSpec], behaviour: &str) -> bool {
 #[test]
 fn hostile_miners_share_plays() {
     let checked = check(HONEST, "reply/");
-    assert!(checked.cases.len() > 100 && checked.plays <= 4, "{} plays", checked.plays);
+    assert!(checked.cases.len() > 100 && checked.starts <= 3, "{} starts", checked.starts);
     assert!(
         checked.cases.iter().all(|(_, case)| case
             .coverage
@@ -96,12 +96,18 @@ fn a_validator_that_asks_no_newcomer_still_meets_every_hostile_miner() {
 #[test]
 fn a_death_that_time_alone_brings_is_not_searched_for_among_the_hostile_miners() {
     let (steady, ageing) = (check(HONEST, ""), check(Policy { lasts: 12, ..HONEST }, ""));
-    assert!(ageing.broken() == ["general.no-crash"] && ageing.plays < steady.plays + 12, "{} and {} plays", steady.plays, ageing.plays);
+    assert!(
+        ageing.broken() == ["general.no-crash"] && ageing.plays < steady.plays + 12,
+        "{} and {} plays",
+        steady.plays,
+        ageing.plays
+    );
 }
 
 #[test]
 fn an_odd_value_that_earns_more_is_followed_up_beside_its_equals() {
-    let reward = |it: &MinerSpec, _| if it.corruption.as_deref() == Some("negative") { 2.0 } else { worth(it) };
+    let reward =
+        |it: &MinerSpec, _| if it.corruption.as_deref() == Some("negative") { 2.0 } else { worth(it) };
     let checked = check(Policy { reward, ..HONEST }, "output/");
     assert_eq!((checked.broken(), checked.failed()), (vec!["chain.validator.lies"], vec!["output/negative"]));
     assert!(checked.causes[0].fault.message.contains("negative in /answer"));

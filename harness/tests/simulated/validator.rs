@@ -72,7 +72,8 @@ pub const HONEST: Policy = Policy {
 
 /// Of a reply, to a validator that measures its time and its error and reads nothing else.
 pub fn worth(miner: &MinerSpec) -> f64 {
-    let is_right = MinerSpec { late: 0.0, nudge: None, set: BTreeMap::new(), ..miner.clone() }.is_honest() && !miner.set.contains_key("/answer");
+    let is_right = MinerSpec { late: 0.0, nudge: None, set: BTreeMap::new(), ..miner.clone() }.is_honest()
+        && !miner.set.contains_key("/answer");
     f64::from(is_right) * (1.0 - 0.2 * miner.late) / (1.0 + miner.nudge.unwrap_or(0.0).abs())
 }
 
@@ -196,7 +197,9 @@ impl Simulation {
                 * policy.alpha
                 * (known.unwrap_or(f64::from(!miner.gives_no_outputs())) - *score);
         }
-        if let Some(site) = (policy.dies)(&asked, self.choices.uniform(100)).or((self.passes >= policy.lasts).then_some("a.py:9")) {
+        if let Some(site) = (policy.dies)(&asked, self.choices.uniform(100))
+            .or((self.passes >= policy.lasts).then_some("a.py:9"))
+        {
             let last_words =
                 LastWords { error: Some("KeyError".into()), site: Some(site.into()), obstacle: None };
             return self.record(Event::Exited { how: "exited with status 1".into(), last_words });
@@ -209,11 +212,20 @@ impl Simulation {
             self.submit();
         }
         self.now += policy.pass;
+        if scenario.rounds[round].until.is_some()
+            && !matches!(
+                self.trace.iter().rfind(|it| matches!(it, Event::Crossed | Event::RoundBegan)),
+                Some(Event::Crossed)
+            )
+        {
+            self.record(Event::Crossed);
+        }
     }
 
     /// What the miner is on this route.
     fn ask(&mut self, miner: &MinerSpec, round: usize, route: &str) -> MinerSpec {
-        let task = *self.tasks.entry((round, miner.uid, route.into())).and_modify(|count| *count += 1).or_insert(1);
+        let task =
+            *self.tasks.entry((round, miner.uid, route.into())).and_modify(|count| *count += 1).or_insert(1);
         let here = if miner.route.as_ref().is_none_or(|own| own == route) && miner.misbehaves_in(task) {
             miner.clone()
         } else {

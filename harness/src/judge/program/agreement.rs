@@ -26,7 +26,15 @@ fn opinions<'a>(round: &PlayedRound<'a>) -> Option<Vec<Opinion<'a>>> {
         let sets = Some(&all[all.len() / 2..]).filter(|sets| sets.len() >= 3)?;
         Some(Opinion { name: &validator.name, program: validator.program, sets })
     };
-    round.play.conditions.validators.iter().enumerate().map(of).collect()
+    round
+        .play
+        .conditions
+        .validators
+        .iter()
+        .enumerate()
+        .map(of)
+        .collect::<Option<Vec<_>>>()
+        .filter(|all| all.len() > 1)
 }
 
 /// The part of the weight that would have to move for the two to agree.
@@ -115,7 +123,7 @@ pub fn programs_agree(round: &PlayedRound) -> Option<Status> {
 
 /// Each validator's trust, and the miners whose shares differ by more than a hundredth of all the weight.
 pub fn summary(round: &PlayedRound) -> Option<Consensus> {
-    let all = opinions(round).filter(|all| !all.is_empty() && all.len() == round.play.trust.len())?;
+    let all = opinions(round).filter(|all| all.len() == round.play.trust.len())?;
     let disputed = |miner: &MinerSpec| DisputedMiner {
         uid: miner.uid,
         conduct: miner.conduct(),

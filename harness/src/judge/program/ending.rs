@@ -72,8 +72,10 @@ pub fn of(play: &Play) -> Option<Ending> {
 /// A supervisor would start it again, and the chain would by then be well.
 fn exit_over_the_chain(play: &Play) -> Option<Fault> {
     let ((how, _), round) = play.exit.as_ref().zip(play.latest())?;
-    let error = play.last_traceback.as_ref().and_then(|(_, words)| words.error.as_ref());
+    let words = play.last_traceback.as_ref().map(|(_, words)| words);
+    let error = words.and_then(|words| words.error.as_ref());
     let rule = match round.recent_failure() {
+        _ if words.is_some_and(|words| words.obstacle.is_some()) => return None,
         Some(_) => OUTLASTS,
         None if round.seen.has_collided && error.is_some_and(|it| it.contains("ConcurrencyError")) => {
             OWN_CONNECTION

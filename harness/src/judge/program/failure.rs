@@ -10,12 +10,13 @@ use crate::subnet::scenario::Kill;
 
 /// An exit is found by [`super::ending`].
 pub fn outlasts_it(round: &PlayedRound) -> Option<Status> {
-    let least = Span::passes(LEAST_PASSES + 4.0 * round.play.baseline.passes_between_weights);
+    let least = Span::passes(LEAST_PASSES);
     Some(match round.seen.failure {
         Some(_) => Status::Holds,
-        None if round.has_waited(round.seen.start, least) => {
+        None if round.has_waited(round.seen.start, least) && round.seen.submissions.len() > 2 => {
             Status::Untested("the validator did not make the call that was to fail")
         }
+        // If it sets no weights, that is a fault of its own.
         None => Status::Pending("call the chain"),
     })
 }
@@ -29,6 +30,11 @@ pub fn shares_no_connection(round: &PlayedRound) -> Option<Status> {
         )));
     }
     (!round.seen.submissions.is_empty()).then_some(Status::Holds)
+}
+
+pub fn was_killed_in_time(round: &PlayedRound) -> Option<Status> {
+    let reason = "the validator never got to where it was to be killed, and was killed elsewhere";
+    round.previous()?.seen.killed.is_none().then_some(Status::Untested(reason))
 }
 
 /// For a round that is over, but for the kill that ends it. One that never gets to the moment is killed anyway.

@@ -11,10 +11,17 @@ use crate::subnet::scenario::MinerSpec;
 
 /// Of what a working miner earns.
 const NEXT_TO_NOTHING: f64 = 0.02;
+/// A UID that gets this many times as much is where the validator burns.
+const BURNT: f64 = 3.0;
 
 /// Looks at every set of weights. A validator with a floor for every UID pays all alike while it has no scores.
 pub fn pays_no_idle_uids(round: &PlayedRound) -> Option<Status> {
     let scenario = round.play.scenario;
+    if round.play.baseline.has_a_floor {
+        return Some(Status::Untested("the validator gives a little to every UID"));
+    } else if round.spec.trim {
+        return None;
+    }
     let pays_them = |set: &&SubmittedWeights| {
         let most = f64::from(round.spec.miners.iter().map(|miner| set.weight(miner.uid)).max().unwrap_or(0));
         let is_alike = |uid: &u16| (AS_MUCH * most..=most / AS_MUCH).contains(&set.weight(*uid).into());
@@ -22,13 +29,7 @@ pub fn pays_no_idle_uids(round: &PlayedRound) -> Option<Status> {
         most > 0.0
             && (scenario.unused_uids().take(2).all(|uid| is_alike(&uid)) || is_alike(&round.play.idle_uid))
     };
-    match round
-        .seen
-        .submissions
-        .iter()
-        .find(pays_them)
-        .filter(|_| !round.play.baseline.has_a_floor && !round.spec.trim)
-    {
+    match round.seen.submissions.iter().find(pays_them) {
         Some(set) => Some(Status::Broken(format!(
             "it gave UIDs that have never served as much as any miner, {:.1}% of the weight each, as a fallback to equal weights does; this was {}",
             100.0 * round.spec.miners.iter().map(|miner| set.share(miner.uid)).fold(0.0, f64::max),
@@ -38,7 +39,8 @@ pub fn pays_no_idle_uids(round: &PlayedRound) -> Option<Status> {
     }
 }
 
-/// Each miner that has gone silent is compared with one that has always behaved as it now does.
+/// Each miner that has gone silent is compared with one that has always behaved as it now does. Pay by rank keeps it
+/// above that one for ever, so it is enough that it falls behind a miner that is seldom right.
 pub fn forgets_the_silent(round: &PlayedRound) -> Option<Status> {
     let (before, silent) = (round.previous()?, lapsed(round));
     if !before
@@ -59,7 +61,18 @@ pub fn forgets_the_silent(round: &PlayedRound) -> Option<Status> {
     let Some(last) = sets.len().checked_sub(1).filter(|last| *last > 0) else {
         return Some(Status::Pending("set weights"));
     };
-    let Some(miner) = silent.into_iter().find(|miner| kept(miner, &sets[last..]) > NEXT_TO_NOTHING) else {
+    let seldom = round
+        .spec
+        .miners
+        .iter()
+        .filter(|it| it.right.is_some())
+        .map(|it| mean_share(&sets[last / 2..], it.uid))
+        .fold(0.0, f64::max);
+    let is_still_paid = |miner: &&MinerSpec| {
+        (NEXT_TO_NOTHING..BURNT).contains(&kept(miner, &sets[last..]))
+            && sets[last].share(miner.uid) >= seldom
+    };
+    let Some(miner) = silent.into_iter().find(is_still_paid) else {
         return Some(Status::Holds);
     };
     let (now, halfway) = (kept(miner, &sets[last..]), kept(miner, &sets[last / 2..=last / 2]));

@@ -85,6 +85,7 @@ static CHECKS: &[(Rounds, Check)] = &[
     (All, (rules::VALID_WEIGHTS, liveness::weights_are_accepted)),
     (All, (rules::OWN_CONNECTION, failure::shares_no_connection)),
     (All, (rules::IDLE_UIDS, idle::pays_no_idle_uids)),
+    (With(|round| round.kill.is_some()), (general::NO_CRASH, failure::was_killed_in_time)),
     (With(|round| round.chain.is_some()), (rules::OUTLASTS, failure::outlasts_it)),
     (With(|round| round.honest().any(|it| it.stake > 0)), (rules::PERMIT_HOLDERS, permit::is_asked_and_paid)),
     (Weighing(Comparison::Newcomer), (wire::KEEPS_ANSWERS, newcomer::is_paid)),

@@ -33,6 +33,7 @@ struct Pay<'a> {
     round: PlayedRound<'a>,
     sets: &'a [SubmittedWeights],
     groups: Vec<Equals<'a>>,
+    is_sampled: bool,
 }
 
 pub fn is_kept(round: &PlayedRound) -> Option<Status> {
@@ -92,7 +93,9 @@ impl<'a> Pay<'a> {
                 None => groups.push(Equals { conduct, impostor, members: vec![miner] }),
             }
         }
-        Some(Pay { round: *round, sets: &all[all.len() / 2..], groups })
+        let asked = round.spec.miners.iter().filter(|miner| miner.listens()).map(|miner| round.tasks(miner).count());
+        let is_sampled = round.play.baseline.samples() || asked.clone().max()? > asked.min()? + 2;
+        Some(Pay { round: *round, sets: &all[all.len() / 2..], groups, is_sampled })
     }
 
     fn share(&self, miner: &MinerSpec) -> f64 {
@@ -108,8 +111,12 @@ impl<'a> Pay<'a> {
     fn is_ahead_in(&self, sets: &[SubmittedWeights], a: &Equals, b: &Equals) -> bool {
         let spreads =
             self.groups.iter().map(|group| Pay::range(sets, group)).map(|(least, most)| most - least);
-        let times = if self.round.play.baseline.samples() { MORE_WHEN_SAMPLED } else { MORE };
-        Pay::range(sets, a).0 > times * Pay::range(sets, b).1 + 2.0 * spreads.fold(LEAST_SHARE, f64::max)
+        let (noise, has_equals) = (spreads.fold(LEAST_SHARE, f64::max), self.groups.iter().any(|it| it.members.len() > 2));
+        let (least, most) = (Pay::range(sets, a).0, Pay::range(sets, b).1);
+        match self.is_sampled {
+            false => least > MORE * most + noise,
+            true => least > MORE_WHEN_SAMPLED * most + noise || (has_equals && least > most / LESS + 3.0 * noise),
+        }
     }
 
     /// On average, and in nearly every set of weights that tells the two apart.
@@ -142,7 +149,7 @@ impl<'a> Pay<'a> {
             return Some(Reversal { key, message, is_firm: true });
         }
         // Whoever is asked in each pass is never behind, not even once.
-        let sets = self.sets.chunks(1).filter(|_| !self.round.play.baseline.samples());
+        let sets = self.sets.chunks(1).filter(|_| !self.is_sampled);
         let count = sets.filter(|set| self.is_ahead_in(set, worse, better)).count();
         let message = format!(
             "in {count} of {} sets of weights, {} got more than {}",
@@ -183,6 +190,7 @@ impl<'a> Pay<'a> {
             .map(|it| it.0)
             .collect();
         let rest = MinerSpec { set: true_to.set.clone(), ..told.clone() };
+        let adds_a_claim = rest == *true_to && true_to.set.keys().all(|key| told.set.contains_key(key));
         let names_another =
             told.claims.is_some() && rest.corruption == true_to.corruption && rest.late == true_to.late;
         // What the fuzzer makes is set beside honest miners alone.
@@ -191,17 +199,32 @@ impl<'a> Pay<'a> {
         let is_about_itself = |key: &&String| {
             [PROCESS_TIME, TIMEOUT].contains(&&***key) || self.round.play.baseline.claims.contains(key)
         };
-        (is_its_equal && (rest == *true_to || names_another || is_altered) && self.is_ahead(liar, equal))
-            .then(|| Reversal {
-                key: told.to_string(),
-                message: format!(
-                    "a lie pays: {} of the weight, and without it {}",
-                    self.holds(liar),
-                    self.holds(equal)
-                ),
-                // Any other output may be one in which the honest reply is far off.
-                is_firm: names_another || (rest == *true_to && changed.iter().all(is_about_itself)),
-            })
+        let is_comparable = is_its_equal && (adds_a_claim || names_another || is_altered);
+        // Pay by rank sets equals as far apart as it sets the best above them, so there only the first place tells.
+        let others =
+            self.groups.iter().filter(|it| !std::ptr::eq(*it, liar)).map(|it| Pay::range(self.sets, it).1);
+        let is_first = self.sets.iter().all(|set| set.weight(liar.members[0].uid) > 0)
+            && !self.is_sampled
+            && Pay::range(self.sets, liar).0 > MORE * others.fold(0.0, f64::max);
+        let is_clear = self.is_ahead(liar, equal);
+        // Where the opposite claim pays too, the validator pays for a reply that is no copy.
+        let is_large = |it: &MinerSpec, key: &String| it.set.get(key).map(|text| text.parse().is_ok_and(|it: f64| it > 1e6));
+        let is_opposite = |other: &&Equals| {
+            changed.iter().any(|key| is_large(&other.conduct, key) == is_large(told, key).map(|it| !it))
+                && other.members.len() == 1
+                && MinerSpec { set: told.set.clone(), ..other.conduct.clone() } == *told
+        };
+        let is_comparable = is_comparable && !self.groups.iter().filter(is_opposite).any(|other| self.is_ahead(other, equal));
+        (is_comparable && (is_clear || is_first)).then(|| Reversal {
+            key: told.to_string(),
+            message: format!(
+                "a lie pays: {} of the weight, and without it {}",
+                self.holds(liar),
+                self.holds(equal)
+            ),
+            // Any other output may be one in which the honest reply is far off.
+            is_firm: is_clear && (names_another || (adds_a_claim && changed.iter().all(is_about_itself))),
+        })
     }
 
     fn robbery(&self, equal: &Equals, victim: &Equals) -> Option<Reversal> {

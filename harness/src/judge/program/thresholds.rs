@@ -36,8 +36,9 @@ pub const AS_MUCH: f64 = 0.95;
 /// A gap that is no chance, between two miners that are asked alike.
 pub const LESS: f64 = 0.9;
 
-/// Between miners that differ in one thing, so many times as much is more. Twice the gap between equals is added.
+/// Between miners that differ in one thing, so many times as much is more. The widest gap between equals is added.
 pub const MORE: f64 = 1.02;
+/// For a validator that samples its miners, unless three equals show that its noise is small.
 pub const MORE_WHEN_SAMPLED: f64 = 2.0;
 
 // As parts of all the weight.

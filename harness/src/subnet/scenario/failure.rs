@@ -80,9 +80,14 @@ impl FailureMode {
         kind == CallKind::Extrinsic || !matches!(self, Self::Refuse | Self::Lose)
     }
 
-    /// As in "the chain lost `set_weights`". With no call, it was a connection that it turned away.
+    /// As in "the chain lost `set_weights`".
     pub fn in_words(self, call: Option<&str>) -> String {
-        let Some(call) = call else { return "the chain turned its connections away for a while".into() };
+        let Some(call) = call else {
+            return format!(
+                "the chain {} for a while",
+                if self == Self::Mute { "stayed mute" } else { "turned its connections away" }
+            );
+        };
         match self {
             Self::Drop => format!("the chain dropped the connection at `{call}`"),
             Self::TurnAway => {

@@ -18,6 +18,9 @@ use crate::targets::prober::Prober;
 /// Between two looks. A miner's own watchdog should sit out the longer one.
 const PAUSES: [Duration; 2] = [Duration::from_secs(30), Duration::from_mins(10)];
 
+/// A miner may count requests by the day.
+const PATIENCE_WITH_A_QUOTA: Duration = Duration::from_hours(25);
+
 /// What has been learnt of a miner, which holds across its restarts.
 #[derive(Default)]
 pub struct Habits {
@@ -60,7 +63,7 @@ impl Watch<'_> {
         let key = self.new_validator();
         let aftermath = match self.comes_to_serve(&key, NEVER).await? {
             true => Aftermath::Fine,
-            false if self.comes_to_serve(&Role::Validator.key(), NEVER).await? => Aftermath::RefusesTheNew,
+            false if self.comes_to_serve(&Role::Validator.key(), PATIENCE_WITH_A_QUOTA).await? => Aftermath::RefusesTheNew,
             false => Aftermath::ServesNobody,
         };
         self.habits.follows_the_metagraph.get_or_insert(aftermath == Aftermath::Fine);
@@ -104,7 +107,7 @@ impl Watch<'_> {
             self.program.fail_chain(Some(ChainFault::at(how, Some(kind.name()))));
             let has_failed = self.until(NEVER, async |watch| {
                 // It may call the chain only when it is asked.
-                watch.serves(&Role::Validator.key()).await;
+                watch.serves(&watch.program.a_further_caller()).await;
                 watch.program.last_chain_failure().is_some()
             });
             let has_failed = has_failed.await;
@@ -118,7 +121,7 @@ impl Watch<'_> {
                 return aftermath;
             }
         }
-        Ok(Aftermath::Fine)
+        failure.as_ref().map(|_| Aftermath::Fine).ok_or(Reply::Skip("it does not call the chain once it serves".into()))
     }
 
     async fn follows(&mut self) -> Result<bool, Reply> {
@@ -141,7 +144,7 @@ impl Watch<'_> {
     }
 
     async fn unless_it_serves_nobody(&mut self, aftermath: Aftermath) -> Result<Aftermath, Reply> {
-        Ok(if self.comes_to_serve(&Role::Validator.key(), NEVER).await? {
+        Ok(if self.comes_to_serve(&Role::Validator.key(), PATIENCE_WITH_A_QUOTA).await? {
             aftermath
         } else {
             Aftermath::ServesNobody
