@@ -73,7 +73,8 @@ impl Outages {
         let call = ChainCall { after: std::mem::replace(&mut self.previous, name.clone()), name, kind };
         if let Some(counts) = self.counts.as_mut().filter(|counts| counts.len() < MAX_CALLS) {
             let count = *counts.entry(call.clone()).and_modify(|count| *count += 1).or_insert(1);
-            let is_known = counts.iter().any(|(other, count)| other.name == call.name && *other != call && *count >= 2);
+            let is_known =
+                counts.iter().any(|(other, count)| other.name == call.name && *other != call && *count >= 2);
             if count == if is_known { TIMES_IN_A_FURTHER_PLACE } else { 2 } {
                 self.tell(Event::Called(call.clone()));
             }

@@ -245,10 +245,13 @@ impl<'p> Planner<'p> {
         });
         for (case, scenario) in plays {
             if self.follow_ups == MOST_FOLLOW_UPS {
-                self.cases[case].coverage.leave(LIES, "so many hostile miners earned more that only the first were compared");
+                self.cases[case]
+                    .coverage
+                    .leave(LIES, "so many hostile miners earned more that only the first were compared");
                 continue;
             }
-            (self.cases[case].parts_left, self.follow_ups) = (self.cases[case].parts_left + 1, self.follow_ups + 1);
+            (self.cases[case].parts_left, self.follow_ups) =
+                (self.cases[case].parts_left + 1, self.follow_ups + 1);
             self.jobs.push(Job::new(scenario, Purpose::Whole(case)));
         }
     }

@@ -93,7 +93,8 @@ impl<'a> Pay<'a> {
                 None => groups.push(Equals { conduct, impostor, members: vec![miner] }),
             }
         }
-        let asked = round.spec.miners.iter().filter(|miner| miner.listens()).map(|miner| round.tasks(miner).count());
+        let asked =
+            round.spec.miners.iter().filter(|miner| miner.listens()).map(|miner| round.tasks(miner).count());
         let is_sampled = round.play.baseline.samples() || asked.clone().max()? > asked.min()? + 2;
         Some(Pay { round: *round, sets: &all[all.len() / 2..], groups, is_sampled })
     }
@@ -111,11 +112,14 @@ impl<'a> Pay<'a> {
     fn is_ahead_in(&self, sets: &[SubmittedWeights], a: &Equals, b: &Equals) -> bool {
         let spreads =
             self.groups.iter().map(|group| Pay::range(sets, group)).map(|(least, most)| most - least);
-        let (noise, has_equals) = (spreads.fold(LEAST_SHARE, f64::max), self.groups.iter().any(|it| it.members.len() > 2));
+        let (noise, has_equals) =
+            (spreads.fold(LEAST_SHARE, f64::max), self.groups.iter().any(|it| it.members.len() > 2));
         let (least, most) = (Pay::range(sets, a).0, Pay::range(sets, b).1);
         match self.is_sampled {
             false => least > MORE * most + noise,
-            true => least > MORE_WHEN_SAMPLED * most + noise || (has_equals && least > most / LESS + 3.0 * noise),
+            true => {
+                least > MORE_WHEN_SAMPLED * most + noise || (has_equals && least > most / LESS + 3.0 * noise)
+            }
         }
     }
 
@@ -200,21 +204,25 @@ impl<'a> Pay<'a> {
             [PROCESS_TIME, TIMEOUT].contains(&&***key) || self.round.play.baseline.claims.contains(key)
         };
         let is_comparable = is_its_equal && (adds_a_claim || names_another || is_altered);
+        let is_rival = |it: &&Equals| !std::ptr::eq(*it, liar) && (it.conduct.late, &it.conduct.corruption) == (true_to.late, &true_to.corruption);
         // Pay by rank sets equals as far apart as it sets the best above them, so there only the first place tells.
         let others =
-            self.groups.iter().filter(|it| !std::ptr::eq(*it, liar)).map(|it| Pay::range(self.sets, it).1);
+            self.groups.iter().filter(is_rival).map(|it| Pay::range(self.sets, it).1);
         let is_first = self.sets.iter().all(|set| set.weight(liar.members[0].uid) > 0)
             && !self.is_sampled
             && Pay::range(self.sets, liar).0 > MORE * others.fold(0.0, f64::max);
         let is_clear = self.is_ahead(liar, equal);
         // Where the opposite claim pays too, the validator pays for a reply that is no copy.
-        let is_large = |it: &MinerSpec, key: &String| it.set.get(key).map(|text| text.parse().is_ok_and(|it: f64| it > 1e6));
+        let is_large = |it: &MinerSpec, key: &String| {
+            it.set.get(key).map(|text| text.parse().is_ok_and(|it: f64| it > 1e6))
+        };
         let is_opposite = |other: &&Equals| {
             changed.iter().any(|key| is_large(&other.conduct, key) == is_large(told, key).map(|it| !it))
                 && other.members.len() == 1
                 && MinerSpec { set: told.set.clone(), ..other.conduct.clone() } == *told
         };
-        let is_comparable = is_comparable && !self.groups.iter().filter(is_opposite).any(|other| self.is_ahead(other, equal));
+        let is_comparable =
+            is_comparable && !self.groups.iter().filter(is_opposite).any(|other| self.is_ahead(other, equal));
         (is_comparable && (is_clear || is_first)).then(|| Reversal {
             key: told.to_string(),
             message: format!(

@@ -104,7 +104,12 @@ pub async fn respond(
 }
 
 /// What a reply says of its sender, by JSON pointer: who it is, and how long it took.
-fn own_words(route: &Route, own: Option<Identity>, (own_uid, named): (u16, Identity), late: Duration) -> Vec<(String, String)> {
+fn own_words(
+    route: &Route,
+    own: Option<Identity>,
+    (own_uid, named): (u16, Identity),
+    late: Duration,
+) -> Vec<(String, String)> {
     let took = late.as_secs_f64();
     let words = with_inner_values(&route.outputs, MOST_VALUES).into_iter().filter_map(|output| {
         let value = match (own, claims::units_of_time(&output)) {
@@ -113,7 +118,9 @@ fn own_words(route: &Route, own: Option<Identity>, (own_uid, named): (u16, Ident
                 json!(named.1)
             }
             // No two real miners measure the same time, which matters to a validator that looks for copies.
-            (Some(_), Some(units)) if output.value.is_f64() => json!(output.value.as_f64()? + (took + 1e-7 * f64::from(own_uid)) * units),
+            (Some(_), Some(units)) if output.value.is_f64() => {
+                json!(output.value.as_f64()? + (took + 1e-7 * f64::from(own_uid)) * units)
+            }
             (_, Some(units)) if took > 0.0 => json!((took * units) as u64),
             _ => return None,
         };

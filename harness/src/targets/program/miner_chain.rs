@@ -63,7 +63,9 @@ impl Watch<'_> {
         let key = self.new_validator();
         let aftermath = match self.comes_to_serve(&key, NEVER).await? {
             true => Aftermath::Fine,
-            false if self.comes_to_serve(&Role::Validator.key(), PATIENCE_WITH_A_QUOTA).await? => Aftermath::RefusesTheNew,
+            false if self.comes_to_serve(&Role::Validator.key(), PATIENCE_WITH_A_QUOTA).await? => {
+                Aftermath::RefusesTheNew
+            }
             false => Aftermath::ServesNobody,
         };
         self.habits.follows_the_metagraph.get_or_insert(aftermath == Aftermath::Fine);
@@ -121,7 +123,10 @@ impl Watch<'_> {
                 return aftermath;
             }
         }
-        failure.as_ref().map(|_| Aftermath::Fine).ok_or(Reply::Skip("it does not call the chain once it serves".into()))
+        failure
+            .as_ref()
+            .map(|_| Aftermath::Fine)
+            .ok_or(Reply::Skip("it does not call the chain once it serves".into()))
     }
 
     async fn follows(&mut self) -> Result<bool, Reply> {
