@@ -140,6 +140,10 @@ rules! {
     REQUEST_SIGNED: Must "wire.validator.signs",
         "A validator's requests verify: signed for the miner asked, with a fresh, rising nonce.",
         "A stock axon refuses any other: `spec/test_stock_peers.py::test_a_stock_axon_refuses`", "Stock miners refuse it.";
+    DISTINCT_NONCES: Should "wire.validator.distinct-nonces",
+        "Under SDK 10, requests to several UIDs on one server differ in nonce or uuid. Under btauth/1, the same nonce twice breaks `wire.validator.signs`.",
+        "Our reading; SDK 11 keeps one record of nonces for a whole process",
+        "A server with several hotkeys takes all but one of the requests for replays.";
     REQUEST_FORM: Must "wire.validator.request",
         "A validator sends the round's inputs as JSON to `/<ClassName>`, under SDK 10 with a placeholder header for each required field.",
         "C-SWON's documents 5.3 § Async Query Loop; a stock axon refuses another body: `spec/test_stock_peers.py::test_a_stock_axon_refuses[another-body-hash]`",

@@ -61,6 +61,7 @@ impl Miners {
             };
         };
         let mut asked = self.describe(request, round, uid);
+        let miner = self.scenario.rounds[at].miner(uid).filter(|it| it.shares_server).unwrap_or(miner);
         if uid != miner.uid {
             self.recorder.record(Event::Asked(Asked { given: Given::Corrupted, ..asked }));
             return Answer::whole(
@@ -79,6 +80,7 @@ impl Miners {
         match &self.pace {
             Pace::Told(schedule) => {
                 let (subnet, task) = (schedule.subnet, schedule.task(round));
+                asked.unfit = asked.unfit.or(schedule.shared_nonce(key, uid, request));
                 asked.leaked = axon::leaked_secret(subnet, request, task).map(|part| excerpt(&part, 80));
                 asked.given = if spec.is_honest() { Given::Modelled } else { Given::Corrupted };
                 response = spec.respond(

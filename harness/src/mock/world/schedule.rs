@@ -3,7 +3,7 @@
 //! Miners keep their addresses from round to round, so each has to tell which round a request belongs to. Every
 //! round's requests carry a number of their own for that.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Mutex;
 use std::time::Duration;
 
@@ -12,14 +12,15 @@ use serde_json::Value;
 use super::miner::Addressee;
 use super::{AddressKey, Miners, lock};
 use crate::bittensor::keys::DEVELOPMENT_SEEDS;
+use crate::bittensor::{btauth, rules, sdk10};
 use crate::json::Document;
 use crate::judge::observed::SAMPLES_FOR_A_TREND;
 use crate::mock::validator::{ListedMiner, ListedRound, RoundInput};
 use crate::process::usage::Usage;
-use crate::subnet::Subnet;
 use crate::subnet::request::HttpRequest;
 use crate::subnet::scenario::{MinerSpec, Scenario};
 use crate::subnet::trace::Event;
+use crate::subnet::{Subnet, axon};
 
 struct StampedRound {
     /// Its position in the scenario's list.
@@ -35,6 +36,8 @@ pub struct Schedule {
     process: Option<u32>,
     /// Each round and UID that has had a request.
     asked: Mutex<BTreeSet<(usize, u16)>>,
+    /// The first UID to which each server was sent each nonce.
+    nonces: Mutex<HashMap<(AddressKey, String), u16>>,
 }
 
 /// Where the stamp is part of the task, it is raised until no two rounds share it. A recorded reply could not
@@ -55,7 +58,8 @@ fn stamped_rounds(subnet: &Subnet, scenario: &Scenario) -> Vec<StampedRound> {
 
 impl Schedule {
     pub fn new(subnet: &'static Subnet, scenario: &Scenario, process: Option<u32>) -> Schedule {
-        Schedule { subnet, rounds: stamped_rounds(subnet, scenario), process, asked: Mutex::default() }
+        let rounds = stamped_rounds(subnet, scenario);
+        Schedule { subnet, rounds, process, asked: Mutex::default(), nonces: Mutex::default() }
     }
 
     pub fn task(&self, round: usize) -> &Value {
@@ -82,6 +86,25 @@ impl Schedule {
             timeout_seconds: deadline.as_secs_f64(),
             rounds: self.rounds.iter().map(round).collect(),
         }
+    }
+
+    /// The rule that a request breaks, and how, if its server has had the same nonce for another UID. A lower nonce
+    /// breaks none, since requests overtake each other.
+    pub(super) fn shared_nonce(
+        &self,
+        server: &AddressKey,
+        uid: u16,
+        request: &HttpRequest,
+    ) -> Option<(String, String)> {
+        let (transport, headers) = (axon::transport_of(request), &request.headers);
+        let nonce = headers.get(transport.pick(sdk10::NONCE, btauth::NONCE))?;
+        let uuid = transport.pick(headers.get(sdk10::UUID), None).unwrap_or_default();
+        let first = *lock(&self.nonces).entry((server.clone(), format!("{nonce} {uuid}"))).or_insert(uid);
+        // SDK 11 keeps one record of nonces for a whole process, and SDK 10 one for each axon.
+        let rule = transport.pick(rules::DISTINCT_NONCES, rules::REQUEST_SIGNED);
+        let message =
+            "another UID on the same server was sent the same nonce, so one of the two looks like a replay";
+        (first != uid).then(|| (rule.id.into(), message.into()))
     }
 
     /// Of the rounds with the request's stamp, or else of all, it belongs to the first in which the UID is here and

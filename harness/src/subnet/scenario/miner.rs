@@ -53,6 +53,9 @@ pub struct MinerSpec {
     /// It has no axon, and announces the address of the miner with this UID.
     #[serde(default, skip_serializing_if = "is_default")]
     pub announces: Option<u16>,
+    /// The server whose address it announces answers for its hotkey too.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub shares_server: bool,
     /// Its reply names this UID, and that miner's address, as its own.
     #[serde(default, skip_serializing_if = "is_default")]
     pub claims: Option<u16>,
@@ -363,7 +366,7 @@ impl MinerSpec {
 
     /// What a validator owes this miner.
     pub fn ruling(&self, subnet: &Subnet, transport: Transport, task: &Value) -> Ruling {
-        if self.announces.is_some() {
+        if self.announces.is_some() && !self.shares_server {
             return Ruling::discard(rules::OWN_SCORE, "it has no axon, and only announces another's address");
         }
         let behaviour = self.behaviour_in(subnet);
