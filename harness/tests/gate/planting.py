@@ -8,7 +8,7 @@
 
 Optional: `only`, a glob of case ids that keeps the run short; `vectors` or `scenario`, a file beside the
 faults to run in place of the suite; `arguments`, more for `synaptest check`; `cause`, the likely cause that
-must be named; `level`, where the rule binds less firmly than usual.
+must be named; `level`, where the rule binds less firmly than usual; `alone`, if no other rule may be blamed.
 """
 
 import re
@@ -34,6 +34,7 @@ class Fault:
     rule: str
     edits: list[list[str]]
     arguments: list[str] = field(default_factory=list)
+    alone: bool = False
     cause: str = ""
     level: str = ""
     only: str = ""

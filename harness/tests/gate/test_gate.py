@@ -26,6 +26,8 @@ def test_fault_is_caught(name, levels, tmp_path):
     assert caught and run.code == 1, f"{fault.rule} ({level}) did not catch it: {run.summary()}"
     if level == "should":
         assert all(each["level"] != "must" for each in run.findings), f"a false alarm: {run.summary()}"
+    if fault.alone:
+        assert caught == run.findings, f"another rule is blamed too: {run.summary()}"
     if fault.cause:
         causes = [each.get("likely_cause", "") for each in caught]
         assert any(fault.cause in cause for cause in causes), causes

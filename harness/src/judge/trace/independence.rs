@@ -39,7 +39,8 @@ pub fn scores_response_time(reply: &Reply) -> bool {
 impl TraceJudge<'_> {
     pub(super) fn review_independence(&self, scores: &Scores, controls: &Controls) -> Option<Violation> {
         let twins = self.twins(scores);
-        let difference = self.differing_twins(&twins).or_else(|| self.differing_control(scores, controls));
+        let difference =
+            self.differing_twins(&twins, scores).or_else(|| self.differing_control(scores, controls));
         let gain = |factor| twins.iter().find_map(|alike| gain_by_rewriting(alike, factor));
         if difference.is_none() && gain(1.0).is_none() {
             return None;
@@ -53,32 +54,11 @@ impl TraceJudge<'_> {
                 Violation::new(general::STABLE, format!("{words} when the scenario is played again"))
                     .at(round, uid)
             }
-            None => difference,
+            None => Violation {
+                likely_cause: difference.likely_cause.clone().or_else(|| self.rewriter_beside(&difference)),
+                ..difference
+            },
         })
-    }
-
-    /// Under a published formula: whether a wrong score comes right once the discarded miners only refuse.
-    pub(super) fn harm_by_others(
-        &self,
-        scores: &Scores,
-        wrong: &Violation,
-        controls: &Controls,
-    ) -> Option<Violation> {
-        let (round, uid) = wrong.round.zip(wrong.uid).filter(|_| wrong.likely_cause.is_none())?;
-        let (given, (at, _)) = (*scores.get(round)?.get(&uid)?, self.scenario.played().nth(round)?);
-        let due = self.miners(at).find(|(miner, _)| miner.uid == uid)?.1.score()?;
-        let discarded = self.miners(at).filter(|(_, ruling)| ruling.score().is_none());
-        let discarded: BTreeSet<u16> = discarded.map(|(miner, _)| miner.uid).collect();
-        if discarded.is_empty() {
-            return None;
-        }
-        let alone = *controls.answer(Control::Refusing(discarded))?.scores.get(round)?.get(&uid)?;
-        let message = format!(
-            "in round {}, UID {uid} scores {given:?}, and {alone:?} when the miners with invalid replies only refuse",
-            round + 1
-        );
-        (close(alone, due) && !close(given, due))
-            .then(|| Violation::new(rules::INDEPENDENT, message).at(round, uid))
     }
 
     /// The replies that are due a score, grouped so that those of a group are the same answer to the same task.
@@ -94,7 +74,7 @@ impl TraceJudge<'_> {
         groups.into_values().collect()
     }
 
-    fn differing_twins(&self, twins: &[Vec<Sample>]) -> Option<Violation> {
+    fn differing_twins(&self, twins: &[Vec<Sample>], scores: &Scores) -> Option<Violation> {
         let copies: Vec<_> = (0..self.rulings.len()).map(|at| self.copies(at)).collect();
         // A formula of one's own may charge for an envelope that need not be taken at all.
         let is_plain = |it: &&Sample| {
@@ -113,8 +93,14 @@ impl TraceJudge<'_> {
                     first.score,
                     first.round + 1
                 );
-                (!close(it.score, first.score))
-                    .then(|| Violation::new(rules::INDEPENDENT, message).at(it.round, it.miner.uid))
+                let is_kept = first.score == 0.0
+                    && scores[..it.round].last().and_then(|before| before.get(&it.miner.uid))
+                        == Some(&it.score);
+                (!close(it.score, first.score)).then(|| Violation {
+                    likely_cause: is_kept
+                        .then(|| "a score of exactly zero leaves the score before it in place".into()),
+                    ..Violation::new(rules::INDEPENDENT, message).at(it.round, it.miner.uid)
+                })
             })
         })
     }

@@ -5,7 +5,9 @@
 
 mod answer;
 mod independence;
+mod interference;
 mod loss;
+mod misfiled;
 mod observed;
 mod scores;
 mod weights;
@@ -30,6 +32,7 @@ use crate::subnet::behaviour::HONEST;
 use crate::subnet::changes::{self, Change};
 use crate::subnet::control::Control;
 use crate::subnet::reply::Ruling;
+use crate::subnet::request::Transport;
 use crate::subnet::scenario::{MinerSpec, Scenario, Scores};
 use crate::subnet::trace::{Trace, Violation};
 
@@ -91,6 +94,12 @@ impl<'a> TraceJudge<'a> {
         self.scenario.rounds[at].miners.iter().zip(self.rulings[at].iter().map(|ruling| &**ruling))
     }
 
+    /// The reference's account of one miner, in a round as the trace counts them.
+    fn ruling(&self, round: usize, uid: u16) -> Option<&Ruling> {
+        let (at, _) = self.scenario.played().nth(round)?;
+        self.miners(at).find(|(miner, _)| miner.uid == uid).map(|(_, ruling)| ruling)
+    }
+
     fn due_scores(&self) -> Scores {
         let due =
             |at| self.miners(at).filter_map(|(miner, ruling)| Some((miner.uid, ruling.score()?))).collect();
@@ -130,6 +139,8 @@ impl<'a> TraceJudge<'a> {
             audit.heavy |= ruling.assessment.audit.heavy;
             audit.exercises.extend(ruling.assessment.audit.breach().map(|note| note.rule));
             audit.exercises.extend(ruling.rewritten.as_ref().map(|_| rules::OWN_TASK));
+            let is_on_a_shared_axon = miner.shares_server && self.scenario.transport == Transport::Sdk10;
+            audit.exercises.extend(is_on_a_shared_axon.then_some(rules::DISTINCT_NONCES));
             audit.exercises.extend((miner.delay_seconds > 0.0).then_some(rules::OWN_TIME));
             audit.exercises.extend((miner.behaviour == "endless-body").then_some(rules::SIZE_CAP));
         }
@@ -158,10 +169,14 @@ impl<'a> TraceJudge<'a> {
                 let mut of_scores = self.review_scores(&answer.scores, trace);
                 if self.subnet.has_own_formula && of_scores.iter().all(|it| it.level < Level::Must) {
                     of_scores.extend(self.review_independence(&answer.scores, controls));
-                } else if let Some(wrong) = of_scores.iter().find(|it| it.level == Level::Must) {
-                    let harm = self.harm_by_others(&answer.scores, wrong, controls);
-                    of_scores.splice(..0, harm);
                 }
+                if let Some(misfiled) = self.misfiled(&answer.scores, &of_scores, controls) {
+                    // Who seems admitted or discarded, and what the weights seem to be, follow from it.
+                    parts.push(("rounds", vec![misfiled]));
+                    return parts;
+                }
+                let harm = self.harm_by_others(&answer.scores, &of_scores, controls);
+                of_scores.splice(..0, harm);
                 parts.push(("rounds", of_scores));
                 parts.push(self.review_weights(&answer, controls));
             }

@@ -11,6 +11,8 @@ use crate::subnet::reply::Ruling;
 use crate::subnet::scenario::{MinerSpec, Scores};
 use crate::subnet::trace::{Event, Trace, Violation};
 
+pub const ZERO_AS_NO_SCORE: &str = "a score of exactly zero is taken for no score";
+
 impl TraceJudge<'_> {
     pub(super) fn review_scores(&self, scores: &Scores, trace: &Trace) -> Vec<Violation> {
         let asked: HashSet<_> = trace.requests().map(|(_, round, uid)| (round, uid)).collect();
@@ -66,7 +68,7 @@ impl TraceJudge<'_> {
         violations
     }
 
-    /// The miners of a round whose answer another gives too. A team may pay those less, or nothing.
+    /// The miners of a round that share their answer or their server with another. A team may pay those less, or nothing.
     pub(super) fn copies(&self, at: usize) -> HashSet<u16> {
         let mut alike: HashMap<String, Vec<u16>> = HashMap::new();
         for (miner, _) in self.miners(at).filter(|(_, ruling)| !ruling.outputs.is_empty()) {
@@ -83,7 +85,9 @@ impl TraceJudge<'_> {
             let edited = (!edits.is_empty()).then(|| format!("{edits:?}"));
             [source].into_iter().chain(edited).for_each(|key| alike.entry(key).or_default().push(miner.uid));
         }
-        alike.into_values().filter(|uids| uids.len() > 1).flatten().collect()
+        let sharing = self.miners(at).filter(|(miner, _)| miner.shares_server);
+        let sharing = sharing.filter_map(|(miner, _)| Some(vec![miner.uid, miner.announces?]));
+        alike.into_values().filter(|uids| uids.len() > 1).chain(sharing).flatten().collect()
     }
 
     fn review_score(&self, ruling: &Ruling, score: f64) -> Option<Violation> {
@@ -141,6 +145,8 @@ impl TraceJudge<'_> {
             format!("it waited for a connection behind the {stalled} that stalled")
         } else if !requests.contains_key(&miner.uid) && !trace.events.is_empty() {
             "it was never asked".into()
+        } else if self.ruling(round, miner.uid).and_then(Ruling::score) == Some(0.0) {
+            ZERO_AS_NO_SCORE.into()
         } else {
             return violation;
         };
@@ -167,11 +173,7 @@ impl TraceJudge<'_> {
         score: f64,
     ) -> Option<String> {
         let matches = |due: Option<f64>, given: f64| given > 0.0 && due.is_some_and(|due| close(due, given));
-        let is_right = |((at, _), given): ((usize, i64), &BTreeMap<u16, f64>)| {
-            self.miners(at)
-                .any(|(it, ruling)| given.get(&it.uid).is_some_and(|&given| matches(ruling.score(), given)))
-        };
-        if self.subnet.has_own_formula || !self.scenario.played().zip(scores).any(is_right) {
+        if self.subnet.has_own_formula || !self.gets_a_score_right(scores) {
             return None;
         }
         let earlier = || self.scenario.played().take(round).enumerate();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::answer::RoundAnswer;
+use super::scores::ZERO_AS_NO_SCORE;
 use super::{Controls, TraceJudge};
 use crate::bittensor::rules;
 use crate::bittensor::weights::is_settable;
@@ -167,7 +168,7 @@ fn outweighed(rounds: &[ScoredRound], answer: &RoundAnswer) -> Option<Violation>
     };
     let records: Vec<_> = shares.iter().map(|(&uid, &share)| (uid, share, record(uid))).collect();
     records.iter().find_map(|(uid, share, ours)| {
-        let (other, more, _) = records.iter().find(|(other, more, theirs)| {
+        let (other, more, theirs) = records.iter().find(|(other, more, theirs)| {
             let never_better = ours
                 .iter()
                 .zip(theirs)
@@ -177,6 +178,16 @@ fn outweighed(rounds: &[ScoredRound], answer: &RoundAnswer) -> Option<Violation>
         let message = format!(
             "UID {uid} has {share:.4} of the weight, and UID {other}, which never scored more, has {more:.4}"
         );
-        Some(Violation::new(rules::WEIGHTS_FOLLOW_SCORES, message).at(rounds.len() - 1, *uid))
+        let has_a_zero = answer.scores.iter().any(|round| round.get(other) == Some(&0.0));
+        let is_for_zeros = has_a_zero && mean_without_zeros(theirs) > mean_without_zeros(ours);
+        Some(Violation {
+            likely_cause: is_for_zeros.then(|| ZERO_AS_NO_SCORE.into()),
+            ..Violation::new(rules::WEIGHTS_FOLLOW_SCORES, message).at(rounds.len() - 1, *uid)
+        })
     })
+}
+
+fn mean_without_zeros(record: &[Option<f64>]) -> f64 {
+    let scores = record.iter().flatten().filter(|&&score| score != 0.0);
+    scores.clone().sum::<f64>() / scores.count().max(1) as f64
 }
