@@ -152,6 +152,26 @@ fn a_validator_may_score_response_time_and_punish_copies() {
 }
 
 #[test]
+fn scores_filed_under_the_next_miner_are_blamed_on_that_alone() {
+    let kinds = ["any-order", "honest-and-not", "incomplete-replies", "miners-move", "null-envelope"];
+    for name in kinds.iter().flat_map(|kind| [format!("cswon/{kind}"), format!("pelion/{kind}")]) {
+        let (subnet, scenario) = built_in(&name);
+        let validator = |it: &Scenario| {
+            let mut scores =
+                scores(subnet, it, |due, _, _| if subnet.has_own_formula { due.sqrt() } else { due });
+            for ((at, _), round) in it.played().zip(&mut scores) {
+                let uids = it.rounds[at].miners.iter().map(|miner| miner.uid);
+                let pairs = uids.clone().zip(uids.cycle().skip(1));
+                *round = pairs.filter_map(|(uid, next)| Some((next, *round.get(&uid)?))).collect();
+            }
+            answer(subnet, it, &scores, Memory::Right)
+        };
+        let blamed: Vec<_> = faults(subnet, &scenario, &[], validator).iter().map(|it| it.rule.id).collect();
+        assert_eq!(blamed, ["wire.validator.own-score"], "{name}");
+    }
+}
+
+#[test]
 fn a_miner_does_not_pay_for_the_time_that_others_take() {
     let by_slowest = |due: f64, miner: &MinerSpec, all: &[MinerSpec]| {
         due / (1.0 + all.iter().map(|it| it.delay_seconds).fold(miner.delay_seconds, f64::max))
