@@ -46,6 +46,8 @@ fn every_rule_has_a_case() {
     }
     // Only a user's own recording is pinned.
     tested.insert(general::PINNED.id);
+    // And only a user names a second validator.
+    tested.insert(synaptest::internals::subnet::chain_rules::PROGRAMS_AGREE.id);
     let untested: Vec<_> = catalog().rules().map(|rule| rule.id).filter(|id| !tested.contains(id)).collect();
     assert!(untested.is_empty(), "no case tests {untested:?}");
 }

@@ -67,23 +67,19 @@ def test_a_legitimate_policy_passes(name, tmp_path):
 )
 def test_a_planted_fault_is_caught(name, tmp_path, levels):
     fault = FAULTS[name]
-    checked = run("check", tmp_path, *neurons(tmp_path, fault["edits"]), "--only", fault["only"])
+    before = neurons(tmp_path / "before")[:2] if fault.get("compared") else []
+    checked = run("check", tmp_path, *before, *neurons(tmp_path, fault["edits"]), "--only", fault["only"])
     assert {each["rule"] for each in checked.findings} == {fault["rule"]}, checked.summary()
     assert checked.code == (levels[fault["rule"]] == "must" and not fault.get("warns")), checked.summary()
     assert any(fault.get("says", "") in each["message"] for each in checked.findings), checked.summary()
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("old", "new", "kinds"),
-    [("ALPHA = 0.2", "ALPHA = 0.25", []), ("0.0) for uid in uids]", "0.0) ** 4 for uid in uids]", ["disagreement"])],
-)
-def test_the_next_version_is_compared_with_this_one(old, new, kinds, tmp_path):
-    programs = neurons(tmp_path)
-    next_version = neurons(tmp_path / "next", [["validator.py", old, new]])[:2]
-    checked = run("check", tmp_path, *programs, *next_version, "--only", "validator/pay/agreement")
-    assert [each["kind"] for each in checked.findings] == kinds, checked.summary()
-    assert checked.code == len(kinds) and "validator 2 (copy 1)" in checked.output
+def test_a_next_version_that_forgets_a_little_sooner_agrees(tmp_path):
+    next_version = neurons(tmp_path / "next", [["validator.py", "ALPHA = 0.2", "ALPHA = 0.25"]])[:2]
+    checked = run("check", tmp_path, *neurons(tmp_path), *next_version, "--only", "validator/pay/agreement")
+    assert (checked.code, checked.findings) == (0, []), checked.summary()
+    assert "chain.validator.agreement" in checked.report["implementations"][0]["rules"]
 
 
 @pytest.mark.slow
@@ -97,7 +93,12 @@ def test_the_teams_own_subnet_is_the_one_that_its_validator_meets(tmp_path):
     expects = f"""        assert self.key(4) == "{hotkey}" and len(self.choose_miners()) >= 9
         assert self.subtensor.tempo(self.config.netuid) == 100
         numbers = random"""
-    checked = run("check", tmp_path, *neurons(tmp_path, [["validator.py", "        numbers = random", expects]]), *settings)
+    checked = run(
+        "check",
+        tmp_path,
+        *neurons(tmp_path, [["validator.py", "        numbers = random", expects]]),
+        *settings,
+    )
     assert (checked.code, checked.findings) == (0, []), checked.summary()
     plain = neurons(tmp_path / "plain", FAULTS["sets-weights-without-a-commit"]["edits"])
     checked = run("check", tmp_path, *plain, *settings)
@@ -178,7 +179,9 @@ def test_the_fuzzer_finds_a_claim_that_pays(tmp_path):
     search = ["--op", "validator.chain", "--seed", "1", "--cases", "400"]
     fuzzed = run("fuzz", tmp_path, *neurons(tmp_path, [edit]), *search)
     [lie] = [each for each in fuzzed.findings if each["rule"] == "chain.validator.lies"]
-    assert [miner["set"] for miner in lie["input"]["rounds"][0]["miners"] if "set" in miner] == [{"/timeout": "100"}]
+    assert [miner["set"] for miner in lie["input"]["rounds"][0]["miners"] if "set" in miner] == [
+        {"/timeout": "100"}
+    ]
 
 
 @pytest.mark.slow

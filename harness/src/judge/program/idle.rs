@@ -9,6 +9,8 @@ use super::worthless::mean_share;
 use crate::subnet::baseline::Span;
 use crate::subnet::scenario::MinerSpec;
 
+/// The lowest so many are looked at.
+const IDLE_UIDS: usize = 4;
 /// Of what a working miner earns.
 const NEXT_TO_NOTHING: f64 = 0.02;
 /// A UID that gets this many times as much is where the validator burns.
@@ -25,9 +27,12 @@ pub fn pays_no_idle_uids(round: &PlayedRound) -> Option<Status> {
     let pays_them = |set: &&SubmittedWeights| {
         let most = f64::from(round.spec.miners.iter().map(|miner| set.weight(miner.uid)).max().unwrap_or(0));
         let is_alike = |uid: &u16| (AS_MUCH * most..=most / AS_MUCH).contains(&set.weight(*uid).into());
-        // One alone may be where it burns.
+        // One alone may be where it burns, or where a shifted weight lands.
+        let pairs = scenario.unused_uids().zip(scenario.unused_uids().skip(1)).take(IDLE_UIDS);
         most > 0.0
-            && (scenario.unused_uids().take(2).all(|uid| is_alike(&uid)) || is_alike(&round.play.idle_uid))
+            && pairs
+                .filter(|(uid, next)| uid + 1 == *next)
+                .any(|(uid, next)| is_alike(&uid) && is_alike(&next))
     };
     match round.seen.submissions.iter().find(pays_them) {
         Some(set) => Some(Status::Broken(format!(

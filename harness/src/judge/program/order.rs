@@ -204,10 +204,12 @@ impl<'a> Pay<'a> {
             [PROCESS_TIME, TIMEOUT].contains(&&***key) || self.round.play.baseline.claims.contains(key)
         };
         let is_comparable = is_its_equal && (adds_a_claim || names_another || is_altered);
-        let is_rival = |it: &&Equals| !std::ptr::eq(*it, liar) && (it.conduct.late, &it.conduct.corruption) == (true_to.late, &true_to.corruption);
+        let is_rival = |it: &&Equals| {
+            !std::ptr::eq(*it, liar)
+                && (it.conduct.late, &it.conduct.corruption) == (true_to.late, &true_to.corruption)
+        };
         // Pay by rank sets equals as far apart as it sets the best above them, so there only the first place tells.
-        let others =
-            self.groups.iter().filter(is_rival).map(|it| Pay::range(self.sets, it).1);
+        let others = self.groups.iter().filter(is_rival).map(|it| Pay::range(self.sets, it).1);
         let is_first = self.sets.iter().all(|set| set.weight(liar.members[0].uid) > 0)
             && !self.is_sampled
             && Pay::range(self.sets, liar).0 > MORE * others.fold(0.0, f64::max);
