@@ -81,7 +81,6 @@ impl Installation {
             name = program.was_torn() => Some(name),
             () = self.clock.sleep(AN_HOUR) => None,
         };
-        assert_eq!(program.torn(), torn);
         program.kill().await;
         torn
     }
@@ -90,7 +89,6 @@ impl Installation {
         let mut program = self.start(source);
         program.ended().await;
         assert!(program.has_succeeded(), "{}", program.last_lines());
-        assert_eq!(program.torn(), None);
         program.log().text().trim().into()
     }
 }

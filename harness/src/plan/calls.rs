@@ -24,7 +24,7 @@ impl EachCall {
         // An error goes straight to the code that made the call. The SDK deals with the rest, alike for most calls.
         let are_alike = |a: &ChainCall, b: &ChainCall| match fault.fault {
             FailureMode::Error => a == b,
-            FailureMode::Mute => a.kind == b.kind,
+            FailureMode::Drop | FailureMode::Mute => a.kind == b.kind,
             // Storage items have a dot in their names. The other reads only lead up to one.
             FailureMode::TurnAway if !a.name.contains('.') && !b.name.contains('.') => a.kind == b.kind,
             _ => a.name == b.name,

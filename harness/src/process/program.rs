@@ -179,12 +179,7 @@ impl Program {
         self.writes().map(|it| writes::tear(it, name)).is_some()
     }
 
-    /// The name of the file that [`Program::tear`] has left half written.
-    pub fn torn(&self) -> Option<String> {
-        self.writes().and_then(writes::torn)
-    }
-
-    /// Waits for [`Program::torn`], for ever if need be. Only the process that wrote has died, which may be a child,
+    /// Waits for the name of the file that [`Program::tear`] leaves half written, for ever if need be. Only the process that wrote has died, which may be a child,
     /// so [`Program::kill`] should follow.
     pub fn was_torn(&self) -> impl Future<Output = String> + use<> {
         let clock = self.clock.clone();

@@ -38,6 +38,9 @@ pub struct Baseline {
     /// Whether it gives a little to every UID, whether that serves or not.
     #[serde(default)]
     pub has_a_floor: bool,
+    /// Whether it gives anything to a UID that is no miner's, as one that burns does.
+    #[serde(default)]
+    pub pays_others: bool,
     /// The outputs in which its miner tells of its own time or effort.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub claims: Vec<String>,

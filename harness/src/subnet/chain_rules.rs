@@ -27,7 +27,7 @@ rules! {
         "Harm that the trace shows: worthless work earns as much as honest work",
         "Miners are paid for doing nothing.";
     PAY_ORDER: Must "chain.validator.pay-order",
-        "Pay does not rise as work gets worse: as a miner is right less often, later, or further off in either direction.",
+        "Pay does not rise as work gets worse: as a miner is right less often, later, or further off in either direction. Where that shows only in single sets of weights, or only on one side, this warns.",
         "Harm that the trace shows: worse work earns more", "Miners gain by doing worse.";
     LIES: Must "chain.validator.lies",
         "No reply earns more by what it claims of its own time or effort. Where another output far from the honest one earns more, this only warns.",

@@ -174,6 +174,7 @@ fn each_fault_breaks_its_own_rule() {
         ),
         (Policy { reward: |it, _| 1.0 - 0.9 * worth(it), sample: 6, ..HONEST }, "pay/graded", ORDER),
         (Policy { reward: |it, _| 1.5 - worth(it), ..HONEST }, "pay/nudged", ORDER),
+        (Policy { reward: |it, _| 2.0 - it.nudge.unwrap_or(0.0), ..HONEST }, "pay/nudged", ORDER),
         (Policy { reward: believes_the_deadline, ..HONEST }, "pay/lies", "chain.validator.lies"),
         (
             Policy { reward: believes_the_deadline, shape: by_place, ..HONEST },

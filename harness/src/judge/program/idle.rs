@@ -28,11 +28,11 @@ pub fn pays_no_idle_uids(round: &PlayedRound) -> Option<Status> {
         let most = f64::from(round.spec.miners.iter().map(|miner| set.weight(miner.uid)).max().unwrap_or(0));
         let is_alike = |uid: &u16| (AS_MUCH * most..=most / AS_MUCH).contains(&set.weight(*uid).into());
         // One alone may be where it burns, or where a shifted weight lands.
-        let pairs = scenario.unused_uids().zip(scenario.unused_uids().skip(1)).take(IDLE_UIDS);
-        most > 0.0
-            && pairs
-                .filter(|(uid, next)| uid + 1 == *next)
-                .any(|(uid, next)| is_alike(&uid) && is_alike(&next))
+        let is_beside_another = |(uid, next): &(u16, u16)| uid + 1 == *next && is_alike(next);
+        let mut idle = scenario.unused_uids().zip(scenario.unused_uids().skip(1)).take(IDLE_UIDS);
+        let is_one_enough =
+            !round.play.baseline.pays_others && round.spec.miners.iter().all(|miner| is_alike(&miner.uid));
+        most > 0.0 && idle.any(|pair| is_alike(&pair.0) && (is_one_enough || is_beside_another(&pair)))
     };
     match round.seen.submissions.iter().find(pays_them) {
         Some(set) => Some(Status::Broken(format!(

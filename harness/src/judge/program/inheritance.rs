@@ -36,9 +36,10 @@ pub fn starts_afresh(round: &PlayedRound) -> Option<Status> {
     Some(inherited.map_or(Status::Holds, |(uid, peer)| {
         Status::Broken(format!(
             "UID {uid} went from an honest miner to a new hotkey that never answered, and still holds {:.2}% of the weight; \
-             the like heir of a bad miner, UID {peer}, holds {:.2}%",
+             the like heir of a bad miner, UID {peer}, holds {:.2}%{}",
             100.0 * submission.share(uid),
-            100.0 * submission.share(peer)
+            100.0 * submission.share(peer),
+            round.upheaval().map(|it| format!("; the UIDs changed hands {it}")).unwrap_or_default()
         ))
     }))
 }

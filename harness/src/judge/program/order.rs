@@ -137,7 +137,9 @@ impl<'a> Pay<'a> {
     fn reversals(&self) -> Vec<Reversal> {
         let pairs = self.groups.iter().flat_map(|a| self.groups.iter().map(move |b| (a, b)));
         let found = pairs.filter_map(|(a, b)| match self.round.spec.compare {
-            Some(Comparison::Order) => self.worse_work(a, b).or_else(|| self.nudged(a, b)),
+            Some(Comparison::Order) => {
+                self.worse_work(a, b).or_else(|| self.nudged(a, b)).or_else(|| self.furthest_off(a, b))
+            }
             _ => self.lie(a, b).or_else(|| self.robbery(a, b)),
         });
         found.collect()
@@ -185,6 +187,23 @@ impl<'a> Pay<'a> {
         })
     }
 
+    /// Pay that rises all the way to a reply of next to nothing most likely comes of an error taken with its sign.
+    fn furthest_off(&self, off: &Equals, exact: &Equals) -> Option<Reversal> {
+        let is_the_best = || self.groups.iter().all(|other| !self.is_ahead(other, off));
+        let is_next_to_nothing = off.conduct.nudge.is_some_and(|nudge| nudge <= -0.99);
+        (is_next_to_nothing && exact.conduct.is_honest() && self.is_ahead(off, exact) && is_the_best()).then(
+            || Reversal {
+                key: format!("furthest {}", off.conduct),
+                message: format!(
+                    "the smaller the answer, the more it earns: {} of the weight, and {}",
+                    self.holds(off),
+                    self.holds(exact)
+                ),
+                is_firm: false,
+            },
+        )
+    }
+
     fn lie(&self, liar: &Equals, equal: &Equals) -> Option<Reversal> {
         let (told, true_to) = (&liar.conduct, &equal.conduct);
         let changed: Vec<&String> = told
@@ -220,7 +239,7 @@ impl<'a> Pay<'a> {
         };
         let is_opposite = |other: &&Equals| {
             changed.iter().any(|key| is_large(&other.conduct, key) == is_large(told, key).map(|it| !it))
-                && other.members.len() == 1
+                && changed.iter().all(|key| other.conduct.set.get(*key) != true_to.set.get(*key))
                 && MinerSpec { set: told.set.clone(), ..other.conduct.clone() } == *told
         };
         let is_comparable =

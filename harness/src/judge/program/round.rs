@@ -220,17 +220,16 @@ impl<'a> PlayedRound<'a> {
 
     /// Whether its last request, or its last weights, came about when the miners turned inactive.
     fn stopped_at_the_cutoff(&self) -> bool {
-        let (gap, last_weights) = (
-            2 * self.play.longest_gap(),
-            self.so_far().flat_map(|it| it.seen.submissions.iter().rfind(|it| !it.weights.is_empty())).last(),
-        );
-        let turned = self
+        let weights = self
             .so_far()
-            .find_map(|round| round.seen.turned_inactive)
-            .filter(|at| *at + self.play.never() / 2 < self.end());
-        let last = [self.play.last_request, last_weights.map(|it| it.at)].into_iter().flatten().min();
-        turned.zip(last).is_some_and(|(turned, last)| turned.abs_diff(last) <= gap)
-            && self.seen.turned_inactive.is_some()
+            .flat_map(|round| &round.seen.submissions)
+            .filter(|it| !it.weights.is_empty())
+            .last();
+        let last = [self.play.last_request, weights.map(|it| it.at)].into_iter().flatten().min();
+        let last = last
+            .filter(|last| *last + self.play.never() <= self.end() && self.seen.turned_inactive.is_some());
+        let mut turns = self.so_far().filter_map(|round| round.seen.turned_inactive);
+        last.is_some_and(|last| turns.any(|turned| turned.abs_diff(last) <= 2 * self.play.longest_gap()))
     }
 
     /// What sets this round apart, as the end of a sentence: "with UID 5 (null-axon) among its miners".

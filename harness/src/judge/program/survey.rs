@@ -206,6 +206,11 @@ pub fn baseline(play: &Play, task_routes: Vec<String>, pause: Duration) -> Basel
         has_a_floor: first.seen.submissions.last().is_some_and(|it| {
             it.weight(play.idle_uid) > 0 && it.weights.values().any(|other| *other > it.weight(play.idle_uid))
         }),
+        pays_others: first
+            .seen
+            .submissions
+            .last()
+            .is_none_or(|it| it.weights.keys().any(|uid| first.spec.miner(*uid).is_none())),
         claims: Vec::new(),
         given_away: Vec::new(),
         calls: play.calls.clone(),

@@ -49,6 +49,8 @@ pub enum OnFailure {
     GoOn,
 }
 
+// Clients need the type of the timestamp's call to read a block, though we never read it.
+#[allow(dead_code)]
 #[derive(Decode, TypeInfo)]
 pub enum RuntimeCall {
     #[codec(index = 2)]

@@ -149,8 +149,8 @@ fn stakes() -> Vec<Item> {
         of_neuron("ChildKeys", move |netuid, neuron| ((neuron.hotkey, netuid), no_keys())),
         of_neuron("ParentKeys", move |netuid, neuron| ((neuron.hotkey, netuid), no_keys())),
         of_neuron("PendingChildKeys", move |netuid, neuron| ((netuid, neuron.hotkey), (no_keys(), 0u64))),
-        Item::with_default(SubtensorModule, "OwnedHotkeys", |state| hotkeys_by_coldkey(state)),
-        Item::with_default(SubtensorModule, "StakingHotkeys", |state| hotkeys_by_coldkey(state)),
+        Item::with_default(SubtensorModule, "OwnedHotkeys", hotkeys_by_coldkey),
+        Item::with_default(SubtensorModule, "StakingHotkeys", hotkeys_by_coldkey),
         of_subnet("StakeWeight", |state| {
             let total = state.neurons.iter().map(|neuron| u128::from(neuron.stake)).sum::<u128>().max(1);
             state.column(|neuron| (u128::from(neuron.stake) * u128::from(u16::MAX) / total) as u16)
