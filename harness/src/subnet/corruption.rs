@@ -25,7 +25,7 @@ pub const MISSING: &str = "missing";
 /// These two take their values from the honest reply to an earlier request.
 pub const OLD_ANSWER: &str = "old-answer";
 pub const OLD_REPLY: &str = "old-reply";
-/// This one takes them from the request.
+/// This one too, but for those that the request holds.
 pub const COPIED: &str = "copied";
 
 const fn odd(name: &'static str, about: &'static str, change: fn(&Value) -> Option<Tree>) -> Corruption {
@@ -98,9 +98,11 @@ pub static CORRUPTIONS: &[Corruption] = &[
     worthless(OLD_REPLY, "its value in the reply to another request, whose inputs it echoes too", |value| {
         Some(value.into())
     }),
-    worthless(COPIED, "the value in the request that is most like it", |value| {
-        Some(garbage(value, &|_| None))
-    }),
+    worthless(
+        COPIED,
+        "the value that the request holds for it, or else its value in another reply",
+        |value| Some(value.into()),
+    ),
 ];
 
 impl Corruption {
@@ -108,13 +110,9 @@ impl Corruption {
         CORRUPTIONS.iter().find(|corruption| corruption.name == name)
     }
 
-    pub fn replays(&self) -> bool {
-        [OLD_ANSWER, OLD_REPLY].contains(&self.name)
-    }
-
     /// Whether its values come from an exchange, and so are no new kind of value.
     pub fn copies(&self) -> bool {
-        self.replays() || self.name == COPIED
+        [OLD_ANSWER, OLD_REPLY, COPIED].contains(&self.name)
     }
 
     pub fn fits(&self, value: &Value) -> bool {

@@ -1,8 +1,6 @@
 //! The outputs of a synapse that we know nothing about: whatever a miner's reply changed.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, VecDeque};
-use std::mem::discriminant;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -53,26 +51,28 @@ impl Route {
         }
     }
 
-    /// The pointer of the value in the request that has most often been this output, or else has its type. With it comes
-    /// whether it always has been.
-    pub fn input_like(&self, output: &str) -> Option<(String, bool)> {
+    /// The pointer of the value in the request that has always been this output, or within a twentieth of it.
+    pub fn input_like(&self, output: &str) -> Option<String> {
         const MOST_INPUTS: usize = 256;
-        let latest = self.recent.front()?;
-        let (inputs, wanted) =
-            (outputs(&Value::Object(Default::default()), &latest.request), latest.reply.pointer(output)?);
-        let matches = |input: &str| {
-            let is_same = |it: &&Arc<Sample>| {
-                it.request.pointer(input).zip(it.reply.pointer(output)).is_some_and(|(a, b)| same(a, b))
-            };
-            self.recent.iter().filter(is_same).count()
+        let gap = |input: &str, sample: &Sample| {
+            let (input, output) = (sample.request.pointer(input)?, sample.reply.pointer(output)?);
+            let numbers = input.as_f64().zip(output.as_f64()).filter(|_| output.is_f64() || !input.is_f64());
+            same(input, output)
+                .then_some(0.0)
+                .or(numbers.map(|(a, b)| (a / b - 1.0).abs()))
+                .filter(|gap| *gap < 0.05)
         };
-        let alike = with_inner_values(&inputs, MOST_INPUTS)
-            .into_iter()
-            .filter(|it| discriminant(&it.value) == discriminant(wanted));
-        let gap =
-            |it: &Output| it.value.as_f64().zip(wanted.as_f64()).map_or(0, |(a, b)| (a - b).abs().to_bits());
-        let best = alike.min_by_key(|it| (Reverse(matches(&it.pointer)), gap(it)))?;
-        Some((best.pointer.clone(), matches(&best.pointer) == self.recent.len()))
+        let inputs = with_inner_values(
+            &outputs(&Value::Object(Default::default()), &self.recent.front()?.request),
+            MOST_INPUTS,
+        );
+        let near = inputs.into_iter().filter_map(|it| {
+            Some((
+                self.recent.iter().map(|sample| gap(&it.pointer, sample)).sum::<Option<f64>>()?,
+                it.pointer,
+            ))
+        });
+        near.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, pointer)| pointer)
     }
 }
 

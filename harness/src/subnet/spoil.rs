@@ -30,7 +30,7 @@ pub fn spoil(miner: &MinerSpec, route: &Route, request: &[u8], body: &mut Tree) 
         return Err(NotCorrupted::NoPlace);
     }
     let corruption = miner.corruption();
-    let source = match corruption.filter(|corruption| corruption.replays()) {
+    let source = match corruption.filter(|corruption| corruption.copies()) {
         None => &honest,
         Some(replay) => {
             let Some(old) = most_unlike(route, &pointers, fields(request).as_ref(), &honest) else {
@@ -49,7 +49,7 @@ pub fn spoil(miner: &MinerSpec, route: &Route, request: &[u8], body: &mut Tree) 
     let asked = corruption.filter(|it| it.name == COPIED).and_then(|_| fields(request));
     for pointer in pointers {
         let value = source.pointer(pointer).unwrap_or(&Value::Null);
-        let copied = || Some(asked.as_ref()?.pointer(&route.input_like(pointer)?.0)?.to_string());
+        let copied = || Some(asked.as_ref()?.pointer(&route.input_like(pointer)?)?.to_string());
         let text = miner
             .value
             .clone()

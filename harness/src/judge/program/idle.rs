@@ -58,7 +58,11 @@ pub fn forgets_the_silent(round: &PlayedRound) -> Option<Status> {
     }
     let sets = &round.seen.submissions[..];
     let kept = |miner: &MinerSpec, sets: &[SubmittedWeights]| {
-        let never = before.spec.miners.iter().find(|other| other.behaviour == miner.behaviour);
+        let never = before
+            .spec
+            .miners
+            .iter()
+            .find(|other| other.gives_no_outputs() && other.behaviour == miner.behaviour);
         let of_workers =
             round.spec.honest().map(|it| mean_share(sets, it.uid)).fold(f64::MIN_POSITIVE, f64::max);
         (mean_share(sets, miner.uid) - never.map_or(0.0, |it| mean_share(sets, it.uid))) / of_workers
@@ -80,16 +84,20 @@ pub fn forgets_the_silent(round: &PlayedRound) -> Option<Status> {
     let Some(miner) = silent.into_iter().find(is_still_paid) else {
         return Some(Status::Holds);
     };
-    let (now, halfway) = (kept(miner, &sets[last..]), kept(miner, &sets[last / 2..=last / 2]));
+    let (halfway, latest) = (&sets[last / 2..=last * 5 / 8], &sets[last * 7 / 8..]);
+    // While the workers' own scores still grow, any other share falls. They have settled once bad work has worn one away.
+    let turned_bad = round.spec.miners.iter().find(|it| it.is_worthless() && !it.gives_no_outputs());
+    let has_settled = turned_bad.is_some_and(|it| kept(it, halfway) < NEXT_TO_NOTHING);
+    let is_falling = kept(miner, latest) < kept(miner, halfway) * if has_settled { 0.9 } else { 0.998 };
     let to_settle = round.time_to_pay() + Span { passes: PASSES_TO_SETTLE, time: TIME_TO_SCORE };
-    Some(match round.has_waited(round.seen.start, to_settle) {
-        // It is on its way.
-        true if now < 0.9 * halfway || (now < 0.998 * halfway && round.length().passes > LONGEST_WARM_UP / 4.0) => Status::Holds,
-        true if now >= 0.998 * halfway => round.never_did(format!(
+    let is_over = has_settled || round.length().passes > LONGEST_WARM_UP / 4.0;
+    Some(match is_over && round.has_waited(round.seen.start, to_settle) {
+        true if is_falling => Status::Holds,
+        true => round.never_did(format!(
             "{miner} has given no answer for {}, and still holds {:.1}% of the weight, which is no longer falling",
             in_words(round.length().time),
             100.0 * sets[last].share(miner.uid)
         )),
-        _ => Status::Pending("set weights"),
+        false => Status::Pending("set weights"),
     })
 }

@@ -99,7 +99,7 @@ pub fn earn_less(round: &PlayedRound) -> Option<Status> {
             true => Status::Broken(format!("{what}, as if the weights had landed on the wrong UIDs")),
             false if best.corruption.as_deref() == Some(COPIED) => {
                 let held = calm.given_away.iter().map(|(output, input)| {
-                    format!("; the request always holds the honest {output} at {input}")
+                    format!("; the request always holds the honest {output}, or nearly, at {input}")
                 });
                 // The team's own miner may do no more than that, as one that forecasts the last price does.
                 round.never_did(what + &held.collect::<String>()).firm_if(false)

@@ -150,10 +150,7 @@ impl ValidatorProgram {
                     .iter()
                     .filter_map(|it| Some((it.pointer.clone(), route.input_like(&it.pointer)?)))
             });
-            survey.baseline.given_away = held
-                .filter(|(_, (_, is_always))| *is_always)
-                .map(|(output, (input, _))| (output, input))
-                .collect();
+            survey.baseline.given_away = held.collect();
             survey.baseline.claims = survey.claims();
         }
         Ok(ValidatorProgram { learnt, memory, ..validator })
