@@ -1,65 +1,33 @@
 //! Decides which scenarios a program plays, from the results so far. It plays nothing itself.
 //!
 //! Starting a program takes seconds, so many hostile miners share a play, and plays may share a process. Where
-//! something goes wrong they are tried one by one, and each new cause is confirmed on a fresh process.
-//! Plays come in waves, and their results are taken
-//! in order, so the outcome does not depend on which copy was quickest.
+//! something goes wrong they are tried one by one, and each new cause is confirmed on a fresh process. Plays come in
+//! waves, and their results are taken in order, so the outcome does not depend on which copy was quickest.
 
+mod batches;
 mod calls;
 mod fit;
+mod job;
 mod pay;
 
 pub use fit::Survey;
+pub use job::{Job, rows};
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::bittensor::rules::SIZE_CAP;
-use crate::judge::program::{Play, Review, SOURCE_FAILS, Shown, audit, review};
+use crate::judge::program::{Play, Review, Shown, review};
 use crate::judge::{Cause, Consensus, Coverage, Fault};
-use crate::subnet::baseline::Paid;
-use crate::subnet::chain_rules::{LIES, OP};
+use crate::subnet::chain_rules::OP;
 use crate::subnet::delivery::Delivery;
 use crate::subnet::scenario::{MinerSpec, Round, Scenario, layout};
-use crate::subnet::trace::{Given, Trace};
+use crate::subnet::trace::Trace;
 use calls::EachCall;
+use job::{Purpose, Trial, batch};
 
 const GROUPS_IN_A_PLAY: usize = 6;
-/// Once a cause that fails the run has this many culprits, further ones are not worth a start each.
-const ENOUGH_CULPRITS: usize = 5;
-/// For a group that keeps meeting a death which is none of its doing.
-const MOST_TRIES: usize = 2;
 /// After the run has failed, the search for further causes gets this many plays.
 const PLAYS_AFTER_A_FAILURE: usize = 40;
-
-/// For the hostile miners that seem to earn more than they should.
-const MOST_FOLLOW_UPS: usize = 4;
-
-/// A scenario to play.
-pub struct Job {
-    pub scenario: Scenario,
-    /// Whether a process that has played other scenarios will do.
-    pub may_follow: bool,
-    purpose: Purpose,
-}
-
-enum Purpose {
-    /// By the position of its case.
-    Whole(usize),
-    /// The same, for a case in which the chain fails at each call in turn.
-    Calls(usize, EachCall),
-    /// A group for each round but the first.
-    Batch(Vec<Vec<Trial>>),
-    Confirm(Cause),
-}
-
-/// One hostile miner of a case.
-#[derive(Clone)]
-struct Trial {
-    case: usize,
-    miner: MinerSpec,
-    tries: usize,
-}
 
 /// A scenario as it was played.
 pub struct Played {
@@ -122,26 +90,6 @@ pub struct Planner<'p> {
     /// Hostile miners that were paid, each with its case and its pay.
     earners: Vec<(usize, MinerSpec, f64)>,
     follow_ups: usize,
-}
-
-impl Job {
-    fn new(scenario: Scenario, purpose: Purpose) -> Job {
-        Job { scenario, may_follow: false, purpose }
-    }
-
-    /// The positions of the cases that it plays.
-    pub fn cases(&self) -> Vec<usize> {
-        match &self.purpose {
-            Purpose::Whole(case) | Purpose::Calls(case, _) => vec![*case],
-            Purpose::Batch(groups) => groups.iter().flatten().map(|trial| trial.case).collect(),
-            Purpose::Confirm(_) => Vec::new(),
-        }
-    }
-
-    /// Whether its result stands, so that it is to be played with every care.
-    pub fn is_confirmation(&self) -> bool {
-        matches!(self.purpose, Purpose::Confirm(_))
-    }
 }
 
 impl CaseProgress {
@@ -236,26 +184,6 @@ impl<'p> Planner<'p> {
         std::mem::take(&mut self.jobs)
     }
 
-    /// Those that do no work come first, and then those that earned the most.
-    fn follow_up_the_earners(&mut self) {
-        let mut earners = std::mem::take(&mut self.earners);
-        earners.sort_by(|a, b| b.1.is_worthless().cmp(&a.1.is_worthless()).then(b.2.total_cmp(&a.2)));
-        let plays = earners.iter().flat_map(|(case, miner, pay)| {
-            pay::follow_up(miner, *pay).into_iter().map(move |it| (*case, it))
-        });
-        for (case, scenario) in plays {
-            if self.follow_ups == MOST_FOLLOW_UPS {
-                self.cases[case]
-                    .coverage
-                    .leave(LIES, "so many hostile miners earned more that only the first were compared");
-                continue;
-            }
-            (self.cases[case].parts_left, self.follow_ups) =
-                (self.cases[case].parts_left + 1, self.follow_ups + 1);
-            self.jobs.push(Job::new(scenario, Purpose::Whole(case)));
-        }
-    }
-
     /// Takes the result of a job. Those of a wave have to come in the wave's order.
     pub fn record(&mut self, Job { scenario, purpose, .. }: Job, trace: Trace, log: String) {
         let played = Arc::new(Played { scenario, trace: trace.into(), log });
@@ -304,130 +232,6 @@ impl<'p> Planner<'p> {
             self.jobs.push(Job::new(rest.scenario(), Purpose::Calls(case, rest)));
         }
         self.close(case, review);
-    }
-
-    fn record_batch(&mut self, groups: Vec<Vec<Trial>>, play: &Play, review: &Review, played: &Arc<Played>) {
-        let suspicion = |trial: &Trial, shown: &Shown, replay: Scenario| Suspicion {
-            case: trial.case,
-            shown: shown.clone(),
-            seen_in: Arc::clone(played),
-            replay,
-        };
-        let survey = self.survey;
-        let alone = |trial: &Trial| survey.seated(&[vec![trial.miner.clone()]]);
-        let in_calm: Vec<&Shown> = review.causes().into_iter().filter(|shown| shown.round == 0).collect();
-        in_calm
-            .iter()
-            .for_each(|shown| self.suspect(suspicion(&groups[0][0], shown, up_to(&played.scenario, 0))));
-        // Any other fault may have left its mark on the validator, so the rounds after it do not count.
-        let is_new = |shown: &&Shown| in_calm.iter().all(|it| it.fault.cause(OP) != shown.fault.cause(OP));
-        let harm = review.faults.iter().filter(is_new).find(|shown| shown.uid.is_none());
-        let last_counted = harm.map_or(review.rounds_over, |shown| shown.round.min(review.rounds_over));
-
-        for (group, round) in groups.into_iter().zip(1..) {
-            for shown in review.faults.iter().filter(is_new).filter(|shown| shown.round == round) {
-                let culprit = shown.uid.and_then(|uid| group.get(layout::slot_of(uid)?));
-                culprit.into_iter().for_each(|trial| self.suspect(suspicion(trial, shown, alone(trial))));
-            }
-            match (harm.filter(|shown| shown.round == round), &review.undecided) {
-                _ if round < last_counted => self.pass(&group, play, round, &review.coverage[round]),
-                (Some(shown), _) if self.is_explained(&group, shown) => {}
-                (Some(shown), _) if group.len() == 1 => {
-                    self.suspect(suspicion(&group[0], shown, alone(&group[0])));
-                    self.cases[group[0].case].parts_left -= 1;
-                }
-                (Some(shown), _) => {
-                    let together = survey.seated(&miners(std::slice::from_ref(&group)));
-                    self.in_groups.push(suspicion(&group[0], shown, together));
-                    self.groups.extend(group.into_iter().map(|trial| vec![trial]));
-                }
-                (None, Some(reason)) if round == last_counted || last_counted == 0 => {
-                    self.leave(&group, reason)
-                }
-                (None, _) if last_counted == 0 || (harm.is_none() && round == last_counted) => {
-                    self.try_again(group, "the validator keeps failing among honest miners")
-                }
-                (None, _) => self.groups.push(group),
-            }
-        }
-    }
-
-    fn pass(&mut self, group: &[Trial], play: &Play, round: usize, coverage: &Coverage) {
-        let played = play.rounds().nth(round).expect("it was seen to its end");
-        for miner in &played.spec.miners {
-            let Some(trial) = layout::slot_of(miner.uid).and_then(|slot| group.get(slot)) else { continue };
-            let (case, own) =
-                (&mut self.cases[trial.case], audit(&layout::with_newcomers(&[vec![trial.miner.clone()]])));
-            case.parts_left -= 1;
-            if miner.listens() && played.first_heard(miner).is_none() {
-                case.coverage.leave(own.accept_rule, "the validator does not ask every miner on every route");
-                continue;
-            }
-            let gave = |given| played.requests_to(miner).iter().any(|request| request.given == given);
-            if miner.listens() && !gave(Given::Corrupted) {
-                case.coverage
-                    .leave(own.accept_rule, "the honest replies give nothing to get wrong in this way");
-                case.undecided = case.undecided.take().or(gave(Given::Failed).then(|| SOURCE_FAILS.into()));
-                continue;
-            }
-            let (last, newcomer) =
-                (played.seen.submissions.last(), played.spec.miners.last().map_or(0, |it| it.uid));
-            case.pay = last.map(|it| it.share(miner.uid) / it.share(newcomer)).filter(|pay| pay.is_finite());
-            // Beside a newcomer that a sample left out, any miner would seem to gain.
-            let has_equals = !self.survey.baseline.samples() && self.survey.baseline.paid == Paid::Each;
-            self.earners.extend(
-                case.pay
-                    .filter(|_| has_equals && miner.edits_its_reply())
-                    .map(|pay| (trial.case, trial.miner.clone(), pay)),
-            );
-            coverage
-                .tested
-                .iter()
-                .filter(|rule| own.exercises.contains(rule))
-                .for_each(|rule| case.coverage.test(rule));
-            let is_own =
-                |rule: &&_| own.exercises.contains(rule) && (*rule != SIZE_CAP || miner.delivery().floods());
-            coverage
-                .untested
-                .iter()
-                .filter(|it| is_own(&it.0))
-                .for_each(|(rule, why)| case.coverage.leave(rule, why));
-        }
-    }
-
-    /// Deals with a group whose fault has a cause that needs no further search, and says whether it did.
-    fn is_explained(&mut self, group: &[Trial], shown: &Shown) -> bool {
-        let cause = shown.fault.cause(OP);
-        let (known, suspected) = (self.causes.get(&cause), self.suspicions.get(&cause).into_iter().flatten());
-        let what = cause.site.as_ref().map_or(cause.rule.clone(), |site| format!("{} at {site}", cause.rule));
-        let needs_no_culprit =
-            suspected.clone().any(|it| is_unprovoked(&it.seen_in.scenario, it.shown.round));
-        if needs_no_culprit || known.is_some_and(|known| known.is_unprovoked || known.is_intermittent) {
-            self.try_again(
-                group.into(),
-                &format!("the validator kept breaking {what}, which takes no hostile miner"),
-            );
-        } else if known.is_some_and(|it| it.culprits >= ENOUGH_CULPRITS && (self.fails_the_run)(&it.fault)) {
-            self.leave(
-                group,
-                &format!("the validator kept breaking {what}, so some miners were not tried apart"),
-            );
-        } else {
-            return false;
-        }
-        true
-    }
-
-    fn try_again(&mut self, mut group: Vec<Trial>, reason: &str) {
-        group.iter_mut().for_each(|trial| trial.tries += 1);
-        if group[0].tries < MOST_TRIES { self.groups.push(group) } else { self.leave(&group, reason) }
-    }
-
-    fn leave(&mut self, trials: &[Trial], reason: &str) {
-        for trial in trials {
-            self.cases[trial.case].undecided = Some(reason.into());
-            self.cases[trial.case].parts_left -= 1;
-        }
     }
 
     fn close(&mut self, case: usize, review: &Review) {
@@ -496,23 +300,6 @@ impl<'p> Planner<'p> {
             self.cases[case].faults.push(fault);
         }
     }
-}
-
-/// Deals out the positions of a wave's jobs. A row is for one process, for as long as that stays sound.
-pub fn rows(wave: &[Job], copies: usize) -> Vec<Vec<usize>> {
-    let (mut following, alone): (Vec<usize>, Vec<usize>) =
-        (0..wave.len()).partition(|&at| wave[at].may_follow);
-    following.sort_by_key(|&at| !layout::can_be_followed(&wave[at].scenario));
-    let row = |first: usize| following[first..].iter().copied().step_by(copies).collect();
-    (0..copies.min(following.len())).map(row).chain(alone.into_iter().map(|at| vec![at])).collect()
-}
-
-fn miners(groups: &[Vec<Trial>]) -> Vec<Vec<MinerSpec>> {
-    groups.iter().map(|group| group.iter().map(|trial| trial.miner.clone()).collect()).collect()
-}
-
-fn batch(survey: &Survey, groups: &[Vec<Trial>]) -> Job {
-    Job::new(survey.seated(&miners(groups)), Purpose::Batch(groups.into()))
 }
 
 /// Whether nothing but time has passed up to the end of this round, among honest miners.

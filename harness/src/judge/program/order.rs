@@ -1,25 +1,15 @@
 //! Pay never rises as work gets worse, no lie pays, and no miner can cost another its pay.
 //!
-//! Each compares miners that differ in one thing. Miners that behave alike show how far apart the validator's own
-//! policy or chance sets equals. In the control the miners have swapped UIDs, and a fault has to show in both.
+//! Each compares miners that differ in one thing. In the control the miners have swapped UIDs, and
+//! a fault has to show in both.
 
 use super::Status;
-use super::play::SubmittedWeights;
+use super::equals::{Equals, Pay};
 use super::round::{PlayedRound, SOURCE_FAILS};
 use super::thresholds::*;
-use super::worthless::mean_share;
 use crate::subnet::baseline::{Paid, Span};
 use crate::subnet::claims::{PROCESS_TIME, TIMEOUT};
 use crate::subnet::scenario::{Comparison, MinerSpec};
-
-/// The miners of a round that behave alike.
-struct Equals<'a> {
-    /// With no UID, and no word of whom it names.
-    conduct: MinerSpec,
-    /// The first miner that names these as itself.
-    impostor: Option<&'a MinerSpec>,
-    members: Vec<&'a MinerSpec>,
-}
 
 /// Some miners earn more than others that should earn no less.
 struct Reversal {
@@ -27,13 +17,6 @@ struct Reversal {
     key: String,
     message: String,
     is_firm: bool,
-}
-
-struct Pay<'a> {
-    round: PlayedRound<'a>,
-    sets: &'a [SubmittedWeights],
-    groups: Vec<Equals<'a>>,
-    is_sampled: bool,
 }
 
 pub fn is_kept(round: &PlayedRound) -> Option<Status> {
@@ -80,60 +63,7 @@ pub fn is_kept(round: &PlayedRound) -> Option<Status> {
     }
 }
 
-impl<'a> Pay<'a> {
-    /// In the later half of the weights since all were heard.
-    fn of(round: &PlayedRound<'a>) -> Option<Pay<'a>> {
-        let all = Some(round.submissions_after(round.all_heard()?)).filter(|all| all.len() >= 3)?;
-        let mut groups: Vec<Equals> = Vec::new();
-        for miner in &round.spec.miners {
-            let conduct = MinerSpec { claims: miner.claims.map(|_| 0), ..miner.registered_as(0, "") };
-            let impostor = round.spec.miners.iter().find(|other| other.claims == Some(miner.uid));
-            match groups.iter_mut().find(|it| it.conduct == conduct && it.impostor.or(impostor).is_none()) {
-                Some(group) => group.members.push(miner),
-                None => groups.push(Equals { conduct, impostor, members: vec![miner] }),
-            }
-        }
-        let asked =
-            round.spec.miners.iter().filter(|miner| miner.listens()).map(|miner| round.tasks(miner).count());
-        let is_sampled = round.play.baseline.samples() || asked.clone().max()? > asked.min()? + 2;
-        Some(Pay { round: *round, sets: &all[all.len() / 2..], groups, is_sampled })
-    }
-
-    fn share(&self, miner: &MinerSpec) -> f64 {
-        mean_share(self.sets, miner.uid)
-    }
-
-    /// The least and the most that one of them earns in these weights.
-    fn range(sets: &[SubmittedWeights], group: &Equals) -> (f64, f64) {
-        let shares = group.members.iter().map(|miner| mean_share(sets, miner.uid));
-        (shares.clone().fold(f64::INFINITY, f64::min), shares.fold(0.0, f64::max))
-    }
-
-    fn is_ahead_in(&self, sets: &[SubmittedWeights], a: &Equals, b: &Equals) -> bool {
-        let spreads =
-            self.groups.iter().map(|group| Pay::range(sets, group)).map(|(least, most)| most - least);
-        let (noise, has_equals) =
-            (spreads.fold(LEAST_SHARE, f64::max), self.groups.iter().any(|it| it.members.len() > 2));
-        let (least, most) = (Pay::range(sets, a).0, Pay::range(sets, b).1);
-        match self.is_sampled {
-            false => least > MORE * most + noise,
-            true => {
-                least > MORE_WHEN_SAMPLED * most + noise || (has_equals && least > most / LESS + 3.0 * noise)
-            }
-        }
-    }
-
-    /// On average, and in nearly every set of weights that tells the two apart.
-    fn is_ahead(&self, a: &Equals, b: &Equals) -> bool {
-        let leads =
-            |a, b| self.sets.chunks(1).filter(|set| Pay::range(set, a).0 > Pay::range(set, b).0).count();
-        self.is_ahead_in(self.sets, a, b) && leads(a, b) >= 4 * leads(b, a)
-    }
-
-    fn holds(&self, group: &Equals) -> String {
-        format!("{} holds {:.2}%", group.members[0], 100.0 * self.share(group.members[0]))
-    }
-
+impl Pay<'_> {
     fn reversals(&self) -> Vec<Reversal> {
         let pairs = self.groups.iter().flat_map(|a| self.groups.iter().map(move |b| (a, b)));
         let found = pairs.filter_map(|(a, b)| match self.round.spec.compare {
