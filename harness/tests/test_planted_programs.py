@@ -115,6 +115,7 @@ def test_dying_of_what_the_mock_chain_lacks_is_no_verdict(tmp_path):
     assert (checked.code, checked.findings) == (2, []) and "NoSuchItem" in checked.output, checked.summary()
 
 
+@pytest.mark.slow
 def test_a_teams_own_scenario_plays_on_a_program(tmp_path):
     miners = "[{ uid = 2 }, { uid = 9, behaviour = 'null-timeout' }]"
     (tmp_path / "mine.toml").write_text(f"format = 1\n[[rounds]]\nminers = {miners}\n")

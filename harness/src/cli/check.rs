@@ -74,6 +74,8 @@ fn check(mut arguments: CheckArguments) -> Result<Exit> {
         digest: arguments.shard.map(|_| suite::digest(catalog, &cases)).unwrap_or_default(),
         ..suite::scope(&available, &cases)
     };
+    // The cases that were not selected may be most of our memory.
+    drop(available);
     if sources.are_built_in() {
         scope.partial_ops.extend(unneeded.iter().map(|&op| op.to_owned()));
     }

@@ -244,7 +244,10 @@ impl<'p> Planner<'p> {
     fn suspect(&mut self, suspicion: Suspicion) {
         let cause = suspicion.shown.fault.cause(OP);
         let is_least = suspicion.shown.is_outright() && suspicion.replay == suspicion.seen_in.scenario;
-        if is_least || self.causes.contains_key(&cause) {
+        // What has only warned so far needs a replay of its own before it fails.
+        if is_least
+            || self.causes.get(&cause).is_some_and(|known| known.fault.level >= suspicion.shown.fault.level)
+        {
             return self.establish(suspicion.case, &suspicion.shown, &suspicion.seen_in, false);
         }
         self.cases[suspicion.case].parts_left += 1;
@@ -259,12 +262,14 @@ impl<'p> Planner<'p> {
         let mut waiting = self.suspicions.remove(cause).unwrap_or_default().into_iter();
         let Some(first) = waiting.next() else { return };
         let has_repeated = review.faults.iter().any(|shown| shown.fault.cause(OP) == *cause);
-        let stands = |shown: &&Shown| shown.is_plain || shown.fault.cause(OP) == *cause;
-        review
-            .causes()
-            .into_iter()
-            .filter(stands)
-            .for_each(|shown| self.establish(first.case, shown, played, false));
+        for mut shown in
+            review.causes().into_iter().filter(|it| it.is_plain || it.fault.cause(OP) == *cause).cloned()
+        {
+            if !shown.is_plain {
+                shown.fault.level = shown.fault.level.min(first.shown.fault.level);
+            }
+            self.establish(first.case, &shown, played, false);
+        }
         if !has_repeated && first.shown.is_plain {
             self.establish(first.case, &first.shown, &first.seen_in, true);
         } else if !has_repeated && review.undecided.is_none() {

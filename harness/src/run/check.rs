@@ -54,6 +54,7 @@ pub fn check(
     // A validator's plays need nothing of the rest, such as its miner's probes.
     let validators: Vec<(Target, &Vec<&Case>)> =
         targets.iter().map(Target::another).zip(&for_programs).collect();
+    let has_plays = for_programs.iter().any(|cases| !cases.is_empty());
     let (mut tally, played) = std::thread::scope(|scope| {
         let play = move |(target, cases): (Target, &Vec<&Case>)| {
             let (mut counted, (results, causes)) =
@@ -62,8 +63,9 @@ pub fn check(
             planned::shrink(&mut counted, &target);
             counted
         };
-        let played = scope.spawn(move || Vec::from_iter(validators.into_iter().map(play)));
-        (put_all(cases, targets, criteria, jobs, progress), played.join().expect("a play does not panic"))
+        let played = has_plays.then(|| scope.spawn(move || Vec::from_iter(validators.into_iter().map(play))));
+        let tally = put_all(cases, targets, criteria, jobs, progress);
+        (tally, played.map(|it| it.join().expect("a play does not panic")).unwrap_or_default())
     });
     tally.by_target.iter_mut().zip(played).for_each(|(counted, played)| counted.merge(played));
     tally

@@ -14,6 +14,7 @@ REQUEST = SUBNET / "request.txt"
 SERVE = "self.axon.serve(netuid=self.config.netuid, subtensor=self.subtensor)"
 AXON = "bt.Axon(wallet=self.wallet, config=config"
 UNREGISTERED = 'return True, "not registered"'
+AT_ONCE = "miner/chain/{serves-axon,unregistered-key,no-permit}"
 # What any miner on SDK 10.5 is warned of.
 STOCK_WARNINGS = {"wire.miner.clock", "wire.miner.client-errors"}
 
@@ -21,7 +22,7 @@ STOCK_WARNINGS = {"wire.miner.clock", "wire.miner.client-errors"}
 PLANTED_MINER_PROGRAMS = {
     "wire.miner.axon": (AXON, AXON + ", external_port=8099"),
     "wire.miner.unregistered": (UNREGISTERED, 'return False, "welcome"'),
-    "wire.miner.no-permit": ('return True, "no validator permit"', "pass"),
+    "wire.miner.no-permit": ('return True, "no validator permit"', 'return False, "welcome"'),
 }
 
 
@@ -60,7 +61,7 @@ def test_a_body_alone_is_an_example_unless_the_miner_needs_its_hash(states_its_h
 
 
 def test_each_planted_flaw_is_caught_by_its_own_rule(tmp_path):
-    run = check(tmp_path, naming(tmp_path, *PLANTED_MINER_PROGRAMS.values()), "--only", "miner/chain/*")
+    run = check(tmp_path, naming(tmp_path, *PLANTED_MINER_PROGRAMS.values()), "--only", AT_ONCE)
     assert run.code == 1 and rules_of(run, "must") == {"wire.miner.axon"}, run.summary()
     assert sorted(finding["rule"] for finding in run.findings) == sorted(PLANTED_MINER_PROGRAMS)
 
@@ -90,14 +91,14 @@ def test_a_death_is_one_finding_with_its_traceback_and_the_run_goes_on(tmp_path)
     # The blacklist lets a stranger's key reach the main loop, which looks it up.
     edits = [
         (UNREGISTERED, "self.stranger = synapse.dendrite.hotkey; time.sleep(1); " + UNREGISTERED),
-        ("time.sleep(SYNC_SECONDS)", "time.sleep(0.05)"),
         (
-            "self.metagraph.sync(subtensor=self.subtensor)",
-            'hasattr(self, "stranger") and self.metagraph.hotkeys.index(self.stranger)',
+            "time.sleep(SYNC_SECONDS)",
+            'time.sleep(0.05); hasattr(self, "stranger") and self.metagraph.hotkeys.index(self.stranger)'
+            "; continue",
         ),
     ]
     target = naming(tmp_path, *edits)
-    run = check(tmp_path, target, "--only", "miner/chain/*", "--only", "miner/any/valid-*")
+    run = check(tmp_path, target, "--only", AT_ONCE, "--only", "miner/any/valid-*")
     (finding,) = run.findings
     assert run.code == 1 and finding["kind"] == "crash", run.summary()
     assert "ValueError" in finding["message"] and "Traceback" in json.dumps(finding), finding

@@ -213,6 +213,14 @@ fn each_fault_breaks_its_own_rule() {
 }
 
 #[test]
+fn a_comparison_that_gets_no_further_weights_is_no_verdict() {
+    let scenario = built_in("pay/garbage")[0].1;
+    let trace = Policy { submissions: 1, ..HONEST }.play(scenario, &HONEST.survey(), 1);
+    let review = review(&Play::of(scenario, &trace));
+    assert!(review.faults.is_empty() && review.undecided.unwrap().contains("has long set no weights"));
+}
+
+#[test]
 fn a_wait_in_real_time_that_ran_out_is_no_verdict() {
     let in_real_time = Policy { is_real_time: true, pass: Duration::from_secs(1), ..HONEST };
     for (policy, case) in [

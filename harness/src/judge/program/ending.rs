@@ -65,7 +65,11 @@ pub fn of(play: &Play) -> Option<Ending> {
                 in_words(play.now - last_request)
             ))
         }
-        None => Ending::Death(death(&what, words, &round), words.is_some()),
+        // One that logs a failure of the chain and then waits looks the same.
+        None => Ending::Death(
+            death(&what, words, &round),
+            play.exit.is_some() || (words.is_some() && round.recent_failure().is_none()),
+        ),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::Status;
 use super::round::{PlayedRound, in_words};
-use super::thresholds::{LEAST_PASSES, PASSES_TO_BE_MISSED, PASSES_TO_SETTLE};
+use super::thresholds::{LEAST_PASSES, LONGEST_WARM_UP, PASSES_TO_BE_MISSED, PASSES_TO_SETTLE};
 use crate::subnet::baseline::{Paid, Span};
 use crate::subnet::scenario::{Comparison, MinerSpec};
 
@@ -98,6 +98,16 @@ pub fn sets_weights(round: &PlayedRound) -> Option<Status> {
         )),
         false => Status::Pending("set weights"),
     })
+}
+
+/// After some in this round, which [`sets_weights`] may have been content with. Its policy may be to set none where
+/// nothing changes, so this only ends the wait.
+pub fn has_stopped_setting_weights(round: &PlayedRound) -> bool {
+    let least = Span::passes(LONGEST_WARM_UP / 4.0 + 10.0 * round.play.baseline.passes_between_weights)
+        + round.time_to_pay();
+    round.has_a_good_miner()
+        && round.seen.submissions.last().is_some_and(|last| round.has_waited(last.at, least))
+        && sets_weights(round) == Some(Status::Holds)
 }
 
 pub fn weights_are_accepted(round: &PlayedRound) -> Option<Status> {

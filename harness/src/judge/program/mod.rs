@@ -123,6 +123,10 @@ fn statuses(round: &PlayedRound) -> Vec<(&'static Rule, Status)> {
             _ if needs_weights && round.play.has_unreadable_weights() => {
                 Some((rule, Status::Untested(UNREADABLE)))
             }
+            Some(Status::Pending(what)) if liveness::has_stopped_setting_weights(round) => Some((
+                rule,
+                Status::Undecided(format!("the validator did not {what}, and has long set no weights")),
+            )),
             status => Some((rule, status?)),
         }
     };

@@ -9,6 +9,7 @@ use crate::subnet::baseline::{Paid, Span};
 use crate::subnet::scenario::{Edge, FailureMode, MinerSpec, Round};
 use crate::subnet::trace::Given;
 
+const LONGEST_BACKOFF: Duration = Duration::from_hours(2);
 const MINERS_NAMED: usize = 3;
 pub const SOURCE_FAILS: &str = "the miner failed too many of the validator's requests";
 
@@ -88,12 +89,12 @@ impl<'a> PlayedRound<'a> {
             .or(self.previous().filter(|_| !self.spec.restart).and_then(|it| it.seen.failure.as_ref()))
     }
 
-    /// Whether connections were being turned away, and no weights have come since.
+    /// Whether connections are being turned away, or the validator may be backing off after a failure.
     pub fn is_in_an_outage(&self) -> bool {
-        self.seen
-            .failure
-            .as_ref()
-            .is_some_and(|it| it.how == FailureMode::TurnAway && self.submissions_after(it.last).is_empty())
+        self.seen.failure.as_ref().is_some_and(|it| match it.how {
+            FailureMode::TurnAway => self.submissions_after(it.last).is_empty(),
+            _ => self.play.last_request < Some(it.last) && self.end() < it.last + LONGEST_BACKOFF,
+        })
     }
 
     /// How long it may take to pay a miner, with room to spare.

@@ -125,7 +125,16 @@ impl ChainPace {
     /// The passes from one jump to the next. Each makes the validator sync, which costs more than a pass does.
     fn stride(&self, play: &Play) -> f64 {
         let is_long = play.latest().is_some_and(|round| round.length().passes > PASSES_TO_DRAG);
-        if is_long && !self.is_fine && self.edge.is_none() && self.pause() < UNHURRIED { 4.0 } else { 1.0 }
+        if is_long
+            && !play.conditions.has_a_watchdog
+            && !self.is_fine
+            && self.edge.is_none()
+            && self.pause() < UNHURRIED
+        {
+            4.0
+        } else {
+            1.0
+        }
     }
 
     /// One that rests long counts too once its round waits for nothing but time.
