@@ -193,29 +193,29 @@ async fn serve(stream: TcpStream, shared: Arc<Shared>, client: Arc<str>) -> tung
     loop {
         let awaits_block = session.follows_heads() || session.watches_an_extrinsic();
         let mut outgoing = tokio::select! {
-                   _ = head.changed() => Vec::new(),
-                   () = clock::sleep(shared.until_next_block()), if awaits_block => Vec::new(),
-                   message = socket.next() => match message.transpose()? {
-                       Some(Message::Text(_) | Message::Binary(_)) if unheard > 0 => {
-        unheard -= 1;
-        shared.outages().tell(Event::ChainFailed { how: FailureMode::Mute, call: None });
-        continue;
-        }
-                       Some(message @ (Message::Text(_) | Message::Binary(_))) => {
-                           match answer(&shared, &client, &mut session, &message.into_data()) {
-                               Ok(messages) => messages,
-                               Err(FailureMode::Mute) => {
-                                   unheard = UNHEARD_WHEN_MUTE;
-                                   continue;
-                               }
-                               Err(_) => return Ok(()),
-                           }
-                       }
-                       // The library answers pings and closing by itself.
-                       Some(_) => continue,
-                       None => return Ok(()),
-                   },
-               };
+            _ = head.changed() => Vec::new(),
+            () = clock::sleep(shared.until_next_block()), if awaits_block => Vec::new(),
+            message = socket.next() => match message.transpose()? {
+                Some(Message::Text(_) | Message::Binary(_)) if unheard > 0 => {
+                    unheard -= 1;
+                    shared.outages().tell(Event::ChainFailed { how: FailureMode::Mute, call: None });
+                    continue;
+                }
+                Some(message @ (Message::Text(_) | Message::Binary(_))) => {
+                    match answer(&shared, &client, &mut session, &message.into_data()) {
+                        Ok(messages) => messages,
+                        Err(FailureMode::Mute) => {
+                            unheard = UNHEARD_WHEN_MUTE;
+                            continue;
+                        }
+                        Err(_) => return Ok(()),
+                    }
+                }
+                // The library answers pings and closing by itself.
+                Some(_) => continue,
+                None => return Ok(()),
+            },
+        };
         outgoing.extend(shared.with(|chain| session.notices(chain)));
         if session.watches_an_extrinsic() {
             owed = owed.or_else(clock::owe);
