@@ -14,13 +14,14 @@ mod drand;
 mod files;
 #[path = "../src/page.rs"]
 mod page;
+mod python;
 mod random;
 mod sockets;
 mod timers;
 mod waits;
 mod writes;
 
-use core::ffi::{c_int, c_void};
+use core::ffi::{c_char, c_int, c_void};
 use core::ptr::null_mut;
 use core::sync::atomic::AtomicPtr;
 use core::sync::atomic::Ordering::SeqCst;
@@ -32,9 +33,9 @@ static PAGE: AtomicPtr<Page> = AtomicPtr::new(null_mut());
 
 #[used]
 #[unsafe(link_section = ".init_array")]
-static CONSTRUCTOR: unsafe extern "C" fn() = start;
+static CONSTRUCTOR: unsafe extern "C" fn(c_int, *const *const c_char) = start;
 
-unsafe extern "C" fn start() {
+unsafe extern "C" fn start(words: c_int, command: *const *const c_char) {
     const RESTART: c_int = 0x1000_0000;
     forget_deadlines();
     let action =
@@ -43,6 +44,9 @@ unsafe extern "C" fn start() {
     // A signal handler may be the first to write, and must not have to look the function up.
     let before = system::errno();
     writes::write(-1, null_mut(), 0);
+    if words > 0 {
+        python::lead_the_path(*command);
+    }
     system::set_errno(before);
     system::__register_atfork(None, None, Some(forget_deadlines), null_mut());
 }

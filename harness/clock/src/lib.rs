@@ -14,6 +14,9 @@ use std::ptr::{self, NonNull};
 /// Empty on a system that has no virtual clock.
 pub static LIBRARY: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/clock.so"));
 
+/// It belongs beside the page, where the library has each Python look for it.
+pub static SITECUSTOMIZE: &str = include_str!("../preload/sitecustomize.py");
+
 /// A [`Page`] that lies in a file.
 pub struct Shared(NonNull<Page>);
 

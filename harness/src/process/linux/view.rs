@@ -68,6 +68,7 @@ fn add_clock() -> io::Result<File> {
     mounts::new("tmpfs", &folder, &format!("size={}", 2 * size_of::<synaptest_clock::Page>()))?;
     fs::write(inside(&library), synaptest_clock::LIBRARY)?;
     mounts::bind_protected(&inside(&library), &inside(&library))?;
+    fs::write(folder.join("sitecustomize.py"), synaptest_clock::SITECUSTOMIZE)?;
     fs::write(&list, library.as_os_str().as_bytes())?;
     if inside(PRELOAD_LIST).exists() {
         mounts::bind_protected(&list, &inside(PRELOAD_LIST))?;

@@ -122,7 +122,7 @@ impl Installation {
             folder: launcher.settings.folder.as_deref().unwrap_or(Path::new(".")),
             environment: &self.environment(),
             view: self.files.view(),
-            writable: &launcher.settings.writable,
+            writable: &[&launcher.settings.writable[..], &[launcher.bytecode.path().into()]].concat(),
             limits: launcher.settings.limits,
             clock: clock::of_programs(),
             is_on_call: self.is_on_call,
@@ -182,6 +182,7 @@ impl Installation {
         set("BT_CHAIN_ENDPOINT", Some(self.chain.clone().into()));
         // SDK 10.5 ignores its command line otherwise.
         set("BT_NO_PARSE_CLI_ARGS", Some("false".into()));
+        set("SYNAPTEST_BYTECODE", self.sandbox.launcher.bytecode.path().canonicalize().ok().map(Into::into));
         set("PYTHONUNBUFFERED", Some("1".into()));
         set("HOME", Some(self.files.home().into()));
         if self.files.view().is_some() {

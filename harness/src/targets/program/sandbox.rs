@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use tempfile::TempDir;
 use tokio::runtime::{Builder, Runtime};
 
 use super::settings::ProgramSettings;
@@ -28,6 +29,8 @@ pub struct Launcher {
     pub settings: Arc<ProgramSettings>,
     pub web: Arc<Web>,
     pub paths: Arc<Paths>,
+    /// Where Pythons keep what they compile, for those that start later.
+    pub bytecode: Arc<TempDir>,
     /// Why a program runs in real time, though the user did not ask for that.
     pub why_real_time: Arc<OnceLock<String>>,
 }
@@ -38,12 +41,20 @@ impl Launcher {
         let web = Web::start(&settings.stubs, &settings.allowed_hosts).map_err(cannot_start("the stubs"))?;
         let of_the_project = settings.config.as_deref().and_then(Path::parent);
         let folders: Vec<&Path> = [Path::new(".")].into_iter().chain(of_the_project).collect();
-        let paths = Paths::new(&folders, &settings.writable, &web.etc()).map_err(refusal)?;
+        let bytecode = TempDir::with_prefix("synaptest-").map_err(cannot_start("the sandbox"))?;
+        let writable = [&settings.writable[..], &[bytecode.path().into()]].concat();
+        let paths = Paths::new(&folders, &writable, &web.etc()).map_err(refusal)?;
         let is_wanted = settings.is_isolated && !settings.is_real_time;
         let obstacle = process::clock::obstacle().filter(|_| is_wanted);
         let settings = ProgramSettings { is_real_time: !is_wanted || obstacle.is_some(), ..settings.clone() };
         let why_real_time = Arc::new(obstacle.map(String::from).map(OnceLock::from).unwrap_or_default());
-        Ok(Launcher { settings: settings.into(), web, paths: paths.into(), why_real_time })
+        Ok(Launcher {
+            settings: settings.into(),
+            web,
+            paths: paths.into(),
+            bytecode: bytecode.into(),
+            why_real_time,
+        })
     }
 
     /// For programs that have a process of this name, which cannot be put on the clock.
