@@ -5,6 +5,8 @@ use super::calls::EachCall;
 use crate::judge::Cause;
 use crate::subnet::scenario::{MinerSpec, Scenario, layout};
 
+const GROUPS_IN_A_PLAY: usize = 6;
+
 /// A scenario to play.
 pub struct Job {
     pub scenario: Scenario,
@@ -62,6 +64,13 @@ pub fn rows(wave: &[Job], copies: usize) -> Vec<Vec<usize>> {
 
 pub(super) fn miners(groups: &[Vec<Trial>]) -> Vec<Vec<MinerSpec>> {
     groups.iter().map(|group| group.iter().map(|trial| trial.miner.clone()).collect()).collect()
+}
+
+/// Single miners come first, and more of them share a play.
+pub(super) fn batches(survey: &Survey, groups: Vec<Vec<Trial>>) -> Vec<Job> {
+    let (alone, together): (Vec<_>, Vec<_>) = groups.into_iter().partition(|group| group.len() == 1);
+    let plays = alone.chunks(survey.slots().max(GROUPS_IN_A_PLAY)).chain(together.chunks(GROUPS_IN_A_PLAY));
+    plays.map(|groups| batch(survey, groups)).collect()
 }
 
 pub(super) fn batch(survey: &Survey, groups: &[Vec<Trial>]) -> Job {

@@ -8,12 +8,14 @@ mod batches;
 mod calls;
 mod fit;
 mod job;
+mod likely;
 mod pay;
 
 pub use fit::Survey;
 pub use job::{Job, rows};
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use crate::judge::program::{Play, Review, Shown, review};
@@ -23,9 +25,8 @@ use crate::subnet::delivery::Delivery;
 use crate::subnet::scenario::{MinerSpec, Round, Scenario, layout};
 use crate::subnet::trace::Trace;
 use calls::EachCall;
-use job::{Purpose, Trial, batch};
+use job::{Purpose, Trial, batch, batches};
 
-const GROUPS_IN_A_PLAY: usize = 6;
 /// After the run has failed, the search for further causes gets this many plays.
 const PLAYS_AFTER_A_FAILURE: usize = 40;
 
@@ -83,10 +84,11 @@ pub struct Planner<'p> {
     /// Faults in groups and in reused processes. One counts only if nothing less turns out to cause it.
     in_groups: Vec<Suspicion>,
     jobs: Vec<Job>,
+    /// The plays that are less likely to find a fault. They wait until all that the others found is confirmed.
+    later: Vec<Job>,
     /// Groups that wait for a play.
     groups: Vec<Vec<Trial>>,
     plays_after_a_failure: usize,
-    is_first_wave: bool,
     /// Hostile miners that were paid, each with its case and its pay.
     earners: Vec<(usize, MinerSpec, f64)>,
     follow_ups: usize,
@@ -127,17 +129,34 @@ impl<'p> Planner<'p> {
                 ..CaseProgress::default()
             });
         }
+        let mut later = Vec::from_iter(jobs.extract_if(.., |job| !likely::is_likely(&job.scenario)));
+        // One of each kind, and each in a round of its own, since a death in a group would have to be searched for.
+        let mut kinds = BTreeSet::new();
+        let is_first_of_its_kind = |it: &mut Trial| {
+            likely::is_a_likely_culprit(&it.miner)
+                && kinds.insert((it.miner.behaviour.clone(), it.miner.corruption.clone()))
+        };
+        let groups = trials.extract_if(.., is_first_of_its_kind).map(|trial| vec![trial]).collect();
         if survey.baseline.forgets_old_hotkeys {
             // Most validators warn of these, and a play of its own is cheaper than a start to confirm that.
             let is_likely =
                 |it: &mut Trial| it.miner.delivery().floods() || it.miner.delivery() == Delivery::Redirect;
-            jobs.extend(trials.extract_if(.., is_likely).map(|trial| batch(survey, &[vec![trial]])));
+            later.extend(trials.extract_if(.., is_likely).map(|trial| batch(survey, &[vec![trial]])));
         }
         // Each pass with a miner that stalls takes a whole deadline, and only one flood can be told from another.
         let floods =
             trials.extract_if(.., |trial| trial.miner.delivery().floods()).map(|trial| vec![trial]).collect();
         trials.sort_by_key(|trial| trial.miner.delivery().stalls());
-        let groups = [trials.chunks(survey.slots()).map(Vec::from).collect::<Vec<_>>(), floods].concat();
+        later.extend(batches(
+            survey,
+            [trials.chunks(survey.slots()).map(Vec::from).collect::<Vec<_>>(), floods].concat(),
+        ));
+        // Long plays go first, so that no copy is left to play one by itself at the end.
+        later.sort_by_key(|job| Reverse(job.scenario.rounds.len()));
+        let may_share = |job: &mut Job| {
+            job.may_follow = survey.baseline.forgets_old_hotkeys && layout::can_follow(&job.scenario)
+        };
+        later.iter_mut().for_each(may_share);
         let (causes, suspicions, in_groups) = Default::default();
         Planner {
             survey,
@@ -147,9 +166,9 @@ impl<'p> Planner<'p> {
             suspicions,
             in_groups,
             jobs,
+            later,
             groups,
             plays_after_a_failure: 0,
-            is_first_wave: true,
             earners: Vec::new(),
             follow_ups: 0,
         }
@@ -161,15 +180,10 @@ impl<'p> Planner<'p> {
             let left: Vec<Trial> = self.groups.drain(..).flatten().collect();
             self.leave(&left, "the validator has failed in many ways already, so some miners were not tried");
         }
-        let (alone, together): (Vec<_>, Vec<_>) = self.groups.drain(..).partition(|group| group.len() == 1);
-        for groups in
-            alone.chunks(self.survey.slots().max(GROUPS_IN_A_PLAY)).chain(together.chunks(GROUPS_IN_A_PLAY))
-        {
-            self.jobs.push(batch(self.survey, groups));
-        }
+        self.jobs.extend(batches(self.survey, std::mem::take(&mut self.groups)));
         self.follow_up_the_earners();
-        if std::mem::take(&mut self.is_first_wave) && self.survey.baseline.forgets_old_hotkeys {
-            self.jobs.iter_mut().for_each(|job| job.may_follow = layout::can_follow(&job.scenario));
+        if self.jobs.is_empty() && !self.later.is_empty() {
+            return std::mem::take(&mut self.later);
         }
         while self.jobs.is_empty()
             && let Some(suspicion) = self.in_groups.pop()
