@@ -1,6 +1,7 @@
 //! Fits a scenario to one program, whose routes and outputs it could not know.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use super::calls::EachCall;
 use crate::subnet::baseline::{Baseline, Paid};
@@ -21,6 +22,8 @@ const MOST_FILES: usize = 3;
 #[derive(Clone, Default)]
 pub struct Survey {
     pub baseline: Baseline,
+    /// For a slow validator that copes with strides of this length: its baseline when it takes them.
+    pub in_strides: Option<(Duration, Baseline)>,
     pub is_real_time: bool,
     /// The files that it keeps overwriting. One with no name stands for files that it keeps making.
     pub written_files: Vec<Option<String>>,
@@ -122,6 +125,14 @@ impl Survey {
         let last_few = rounds[rounds.len().saturating_sub(LAST_FEW)..].iter().cycle();
         let all = rounds.iter().chain(last_few.take((more as usize).next_multiple_of(LAST_FEW)));
         Scenario::of(all.map(|round| Round { brief: true, ..round.clone() })).without_tasks()
+    }
+
+    /// The stride and the baseline of a play. One that is to stand, or that is about the pace itself, takes no strides.
+    pub fn pace(&self, scenario: &Scenario, is_fine: bool) -> (Duration, Baseline) {
+        let sets_the_pace = |it: &Round| it.until.is_some() || it.blocks_per_pass.is_some() || it.brief;
+        let in_strides =
+            self.in_strides.clone().filter(|_| !is_fine && !scenario.rounds.iter().any(sets_the_pace));
+        in_strides.unwrap_or_else(|| (Duration::ZERO, self.baseline.clone()))
     }
 
     /// Every pass should take in every miner, or one without the hostile ones would pay the newcomer.

@@ -33,6 +33,9 @@ pub struct Conditions {
     /// It exited after a long jump of the clock, so it gets only short ones.
     #[serde(default, skip_serializing_if = "is_default")]
     pub has_a_watchdog: bool,
+    /// For a slow validator: the clock jumps after each pass, so that the next begins this much later.
+    #[serde(default, with = "seconds", skip_serializing_if = "is_default")]
+    pub stride: Duration,
     /// The process had played another scenario, whose miners lost their UIDs as this one began.
     #[serde(default, skip_serializing_if = "is_default")]
     pub is_reused: bool,

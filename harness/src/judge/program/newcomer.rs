@@ -25,7 +25,8 @@ pub fn is_paid(round: &PlayedRound) -> Option<Status> {
             round.awaited().any(|other| it.share(other.uid) < LESS * it.share(newcomer.uid))
         };
         if calm.pays_before_scoring && !submissions.iter().any(is_ahead) {
-            let is_too_soon = round.awaited().count() > 1 && !round.since(heard).covers(calm.lag * 2);
+            let is_too_soon =
+                round.awaited().any(|it| !it.is_honest()) && !round.since(heard).covers(calm.lag * 2);
             let reason = "the validator pays a new miner before it has scored it";
             return Some(if is_too_soon { Status::Pending("set weights") } else { Status::Untested(reason) });
         }

@@ -17,8 +17,8 @@ const PASSES_TO_SEE_EVERY_ROUTE: f64 = 22.0;
 const NEWCOMER: u16 = 19;
 /// These three register together.
 const PEER: u16 = 20;
-const REFUSER: u16 = 21;
-const GUESSER: u16 = 22;
+pub(super) const REFUSER: u16 = 21;
+pub(super) const GUESSER: u16 = 22;
 /// So many passes show how long it rests between them, though each of its routes counts as one until they are known.
 const PASSES_TO_TIME: usize = 5;
 
@@ -71,7 +71,7 @@ pub fn next_step(play: &Play) -> Step {
             let lags = [REFUSER, GUESSER].map(|uid| told_apart(&round, uid));
             if lags.contains(&None) && !is_in_vain {
                 Some("pay good miners more than bad ones")
-            } else if play.passes() < PASSES_TO_SEE_EVERY_ROUTE {
+            } else if play.passes() < PASSES_TO_SEE_EVERY_ROUTE && play.conditions.stride.is_zero() {
                 Some("ask its miners again")
             } else if paid == Paid::Each && lags[0].is_some_and(|lag| lag.passes <= QUICK) {
                 None
@@ -108,7 +108,7 @@ fn newcomer_paid(round: &PlayedRound) -> Option<Span> {
     until(round, heard(round, NEWCOMER)?, |it| round.pays(it, NEWCOMER))
 }
 
-fn told_apart(round: &PlayedRound, uid: u16) -> Option<Span> {
+pub(super) fn told_apart(round: &PlayedRound, uid: u16) -> Option<Span> {
     until_behind(round, uid, PEER)
 }
 

@@ -12,6 +12,9 @@ pub const UNKNOWN_GAP: Duration = Duration::from_hours(10);
 /// Pay may follow work by a day.
 pub const TIME_TO_SCORE: Duration = Duration::from_hours(26);
 
+/// A validator that rests this long between passes gets no long jumps of the clock, unless it takes strides.
+pub const UNHURRIED: Duration = Duration::from_secs(30);
+
 // In passes.
 
 /// The longest probation that we sit out, and so how long we watch a validator that pays nobody.

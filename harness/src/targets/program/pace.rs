@@ -1,10 +1,11 @@
 //! Skips time for a validator that hardly rests, which would need thousands of passes to reach its next weights.
 //!
 //! Between passes, the clock and the chain jump ahead together. Where there is no such moment, or the time is real,
-//! the chain leaps alone.
+//! the chain leaps alone. A slow validator jumps by a fixed stride, if its second baseline has shown that it copes.
 
 use std::time::{Duration, Instant};
 
+use crate::judge::program::thresholds::UNHURRIED;
 use crate::judge::program::{Play, survey};
 use crate::mock::clock;
 use crate::mock::world::{MockMetagraph, Recorder};
@@ -15,8 +16,6 @@ use crate::subnet::trace::Event;
 const BLOCK: Duration = Duration::from_millis(BLOCK_TIME_MS);
 /// A validator that rests this long between passes lives through every moment.
 const SLOW: Duration = Duration::from_secs(240);
-/// From this on, and when a fault is confirmed, jumps are short.
-const UNHURRIED: Duration = Duration::from_secs(30);
 /// In blocks. More than a tempo and the rate limit.
 const SHORTEST_LEAP: u64 = 367;
 /// Multiples of the usual epoch lengths, and a divisor of them, for a validator that acts when the block is one.
@@ -34,6 +33,8 @@ const COSTLY_SILENCE: Duration = Duration::from_secs(30);
 pub const NEAR_AN_EDGE: Duration = BLOCK.saturating_mul(3);
 /// A round that drags on for this many passes with no rest gets its time at the cost of a pass now and then.
 const PASSES_TO_DRAG: f64 = 40.0;
+/// Before a stride. It is under the shortest pause of a validator that gets strides, and more than two blocks.
+const REST_BEFORE_A_STRIDE: Duration = Duration::from_secs(25);
 const LEAPS_TO_FORCE_A_JUMP: u32 = 4;
 
 pub struct ChainPace {
@@ -47,6 +48,12 @@ pub struct ChainPace {
     /// How often there was no moment for a jump.
     misses: u32,
     last_request: (Option<Duration>, Instant),
+    /// Since when it has asked with no real rest, and its longest gap in that time.
+    busy: (Duration, Duration),
+    /// A round in which it has stopped taking its usual pause, as one that retries a failed pass does, and its new one.
+    shorter_pause: Option<(usize, Duration)>,
+    /// Strides count from here, so that the validator wakes at the point of its cycle at which it asks.
+    first_request: Option<Duration>,
     /// When the round crosses the edge that it is to cross.
     pub edge: Option<Duration>,
 }
@@ -92,20 +99,39 @@ impl ChainPace {
             longest_jump,
             misses,
             last_request: (None, Instant::now()),
+            busy: Default::default(),
+            shorter_pause: None,
+            first_request: None,
             edge,
         }
     }
 
     /// How long the validator rests between passes.
     pub fn pause(&self) -> Duration {
-        self.pause.unwrap_or_default()
+        self.shorter_pause.map(|it| it.1).or(self.pause).unwrap_or_default()
+    }
+
+    fn note_a_request(&mut self, play: &Play) {
+        let (usual, before) = (play.baseline.pause, self.last_request.0.unwrap_or_default());
+        let at = play.last_request.unwrap_or_default();
+        self.last_request = (play.last_request, Instant::now());
+        self.first_request = self.first_request.or(play.last_request);
+        self.busy = if at - before < usual / 4 {
+            (self.busy.0, self.busy.1.max(at - before))
+        } else {
+            (at, Duration::ZERO)
+        };
+        if usual >= UNHURRIED && at - self.busy.0 > usual {
+            self.shorter_pause = Some((play.seen.len(), self.busy.1));
+        }
     }
 
     /// Leaps if it is time to, and says when to call it again at the latest.
     pub fn keep(&mut self, play: &Play, metagraph: &MockMetagraph) -> Duration {
         self.pause = self.pause.or_else(|| survey::pause(play));
+        self.shorter_pause.take_if(|(round, _)| *round != play.seen.len());
         if play.last_request != self.last_request.0 {
-            self.last_request = (play.last_request, Instant::now());
+            self.note_a_request(play);
         }
         let (now, last) = (progress(play), self.last_leap);
         if !clock::is_virtual() {
@@ -115,7 +141,7 @@ impl ChainPace {
             return self.last_leap.at + LONGEST_STANDSTILL;
         } else if !self.is_restless(play) {
             self.last_leap = now;
-        } else if now.passes >= last.passes + self.stride(play) + 1.0 {
+        } else if now.passes >= last.passes + self.passes_apart(play) + 1.0 && !self.takes_strides(play) {
             self.misses += 1;
             self.make_do(play, metagraph);
         }
@@ -123,12 +149,13 @@ impl ChainPace {
     }
 
     /// The passes from one jump to the next. Each makes the validator sync, which costs more than a pass does.
-    fn stride(&self, play: &Play) -> f64 {
+    fn passes_apart(&self, play: &Play) -> f64 {
         let is_long = play.latest().is_some_and(|round| round.length().passes > PASSES_TO_DRAG);
         if is_long
             && !play.conditions.has_a_watchdog
             && !self.is_fine
             && self.edge.is_none()
+            && play.conditions.stride.is_zero()
             && self.pause() < UNHURRIED
         {
             4.0
@@ -139,20 +166,46 @@ impl ChainPace {
 
     /// One that rests long counts too once its round waits for nothing but time.
     fn is_restless(&self, play: &Play) -> bool {
-        self.pause.is_some_and(|pause| pause < SLOW) || drags_on(play)
+        (self.pause.is_some() && self.pause() < SLOW) || drags_on(play) || self.takes_strides(play)
+    }
+
+    fn takes_strides(&self, play: &Play) -> bool {
+        let is_calm = play.latest().is_some_and(|round| !round.is_in_an_outage()) && !drags_on(play);
+        !play.conditions.stride.is_zero() && self.first_request.is_some() && is_calm
     }
 
     /// If a jump is due: how long no reply must have been owed before it.
     pub fn quiet_for_a_jump(&self, play: &Play) -> Option<Duration> {
         let is_costly = self.last_request.1.elapsed() > COSTLY_SILENCE;
         let has_asked = play.last_request > Some(self.last_leap.at)
-            && play.passes() + 1.0 > self.last_leap.passes + self.stride(play) - 0.01;
+            && play.passes() + 1.0 > self.last_leap.passes + self.passes_apart(play) - 0.01;
         let is_due = has_asked || play.now >= self.last_leap.at + LONGEST_SILENCE;
-        let rest = self.pause().min(SLOW) / 2u32.saturating_pow(self.misses + 1);
+        let rest = match self.takes_strides(play) {
+            true => self.shorter_pause.map_or(REST_BEFORE_A_STRIDE, |it| REST_BEFORE_A_STRIDE.min(it.1 / 2)),
+            false => self.pause().min(SLOW) / 2u32.saturating_pow(self.misses + 1),
+        };
         (clock::is_virtual() && (is_costly || (self.is_restless(play) && is_due))).then_some(rest)
     }
 
-    pub fn jump(&mut self, play: &Play, metagraph: &MockMetagraph, is_fine: bool) {
+    pub fn jump(&mut self, play: &Play, metagraph: &MockMetagraph) {
+        let time = match self.first_request.filter(|_| self.takes_strides(play)) {
+            Some(first) => {
+                let stride = play.conditions.stride;
+                stride - Duration::from_nanos(((play.now - first).as_nanos() % stride.as_nanos()) as u64)
+            }
+            None => self.length_of_a_jump(play, metagraph, self.is_fine),
+        };
+        self.jump_by(time, play);
+    }
+
+    fn jump_by(&mut self, time: Duration, play: &Play) {
+        clock::of_programs().iter().for_each(|clock| clock.jump(time));
+        self.recorder.record(Event::Jumped);
+        self.longest_jump = self.longest_jump.max(time);
+        self.last_leap = Progress { at: play.now + time, ..progress(play) };
+    }
+
+    fn length_of_a_jump(&mut self, play: &Play, metagraph: &MockMetagraph, is_fine: bool) -> Duration {
         let is_unhurried = (self.pause() >= UNHURRIED && !drags_on(play)) || play.conditions.has_a_watchdog;
         // An outage is to last for many passes.
         let is_short = is_fine || is_unhurried || play.latest().is_some_and(|round| round.is_in_an_outage());
@@ -175,18 +228,15 @@ impl ChainPace {
         let is_odd = |blocks: &u64| [2, 5].iter().all(|divisor| !(block + blocks).is_multiple_of(*divisor));
         let blocks = stated.and_then(|least| (least.into()..).find(is_odd)).unwrap_or(blocks);
         let to_the_edge = self.edge.map(|edge| edge.saturating_sub(play.now + NEAR_AN_EDGE).max(BLOCK));
-        let time = (BLOCK * blocks as u32).min(to_the_edge.unwrap_or(Duration::MAX));
-        clock::of_programs().iter().for_each(|clock| clock.jump(time));
-        self.recorder.record(Event::Jumped);
-        self.longest_jump = self.longest_jump.max(time);
-        self.last_leap = Progress { at: play.now + time, ..progress(play) };
+        (BLOCK * blocks as u32).min(to_the_edge.unwrap_or(Duration::MAX))
     }
 
     /// For a validator that always has a request on its way, which a whole jump would time out.
     fn make_do(&mut self, play: &Play, metagraph: &MockMetagraph) {
         let Some(round) = play.latest() else { return };
         if self.edge.is_some() || (drags_on(play) && self.misses.is_multiple_of(LEAPS_TO_FORCE_A_JUMP)) {
-            return self.jump(play, metagraph, false);
+            let time = self.length_of_a_jump(play, metagraph, false);
+            return self.jump_by(time, play);
         }
         self.leap(progress(play), metagraph);
         // Neurons remember the block for some seconds.

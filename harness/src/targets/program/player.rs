@@ -158,7 +158,7 @@ impl ProgramPlayer {
                         let next_look = pace.keep(&play, &self.metagraph).min(silence_ends(&play).unwrap_or(Duration::MAX));
                         if self.wait(next_look.saturating_sub(play.now), pace.quiet_for_a_jump(&play), give_up).await {
                             play.now = recorder.elapsed();
-                            pace.jump(&play, &self.metagraph, is_fine);
+                            pace.jump(&play, &self.metagraph);
                         }
                     }
                 },

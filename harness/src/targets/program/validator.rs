@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::num::NonZeroU8;
 use std::sync::{Mutex, MutexGuard};
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -12,7 +13,7 @@ use super::player::{PlayResult, ProgramPlayer};
 use super::sandbox::{EventLoop, Launcher, Sandbox};
 use super::settings::{ANY_PROTOCOL, ProgramSpec};
 use crate::error::{Error, Result};
-use crate::judge::program::{Play, Step, in_words, next_step, review, survey};
+use crate::judge::program::{Play, Step, in_words, next_step, review, strides, survey};
 use crate::mock::world::{HonestSource, Learnt, NoReply};
 use crate::model::hash::StableHash;
 use crate::plan::Survey;
@@ -80,10 +81,10 @@ impl ValidatorProgram {
             unanswerable: None,
         };
         let scenario = survey::scenario();
-        let mut recording = validator.record_survey(&scenario)?;
+        let mut recording = validator.record_survey(&scenario, Duration::ZERO)?;
         if Play::of(&scenario, &recording.trace).has_quit_over_a_jump {
             validator.has_a_watchdog = true;
-            recording = validator.record_survey(&scenario)?;
+            recording = validator.record_survey(&scenario, Duration::ZERO)?;
         }
         let PlayResult {
             trace,
@@ -128,6 +129,7 @@ impl ValidatorProgram {
         validator.survey = Some(Survey {
             baseline: Baseline { longest_jump, ..survey::baseline(&play, tasks, pause) },
             is_real_time: launcher.settings.is_real_time,
+            in_strides: None,
             written_files,
             commit_reveal: launcher.settings.subnet.commit_reveal,
             has_fixed_uids: launcher.settings.subnet.hotkeys.keys().any(|uid| *uid > 0),
@@ -153,7 +155,21 @@ impl ValidatorProgram {
             survey.baseline.given_away = held.collect();
             survey.baseline.claims = survey.claims();
         }
-        Ok(ValidatorProgram { learnt, memory, ..validator })
+        let mut validator = ValidatorProgram { learnt, memory, ..validator };
+        validator.try_strides(&play)?;
+        Ok(validator)
+    }
+
+    /// Plays the calm scenario again in strides, if that could save many passes.
+    fn try_strides(&mut self, calm: &Play) -> Result<()> {
+        let Some(mut survey) = self.survey.take() else { return Ok(()) };
+        if let Some(stride) = strides::length(calm, &survey.baseline) {
+            let trace = self.record_survey(calm.scenario, stride)?.trace;
+            let baseline = strides::baseline(&Play::of(calm.scenario, &trace), calm, &survey.baseline);
+            survey.in_strides = baseline.map(|baseline| (stride, baseline));
+        }
+        self.survey = Some(survey);
+        Ok(())
     }
 
     pub fn survey(&self) -> &Survey {
@@ -182,7 +198,9 @@ impl ValidatorProgram {
             };
             let recorded = match &self.unanswerable {
                 Some(why) => Err(Error::Usage(format!("the validator gets no honest reply: {why}"))),
-                None => self.record(rest, next_step, is_fine, &mut |it| take(it.trace, it.log)),
+                None => {
+                    self.record(rest, (next_step, Duration::ZERO), is_fine, &mut |it| take(it.trace, it.log))
+                }
             };
             if let Err(error) = recorded {
                 let mut trace = Trace::default();
@@ -193,17 +211,19 @@ impl ValidatorProgram {
         played
     }
 
-    fn record_survey(&self, scenario: &Scenario) -> Result<PlayResult> {
+    fn record_survey(&self, scenario: &Scenario, stride: Duration) -> Result<PlayResult> {
         let mut result = None;
-        self.record(&[scenario], survey::next_step, false, &mut |it| result = Some(it))?;
+        let next_step = if stride.is_zero() { survey::next_step } else { strides::next_step };
+        self.record(&[scenario], (next_step, stride), false, &mut |it| result = Some(it))?;
         Ok(result.expect("the first scenario is always played"))
     }
 
-    /// Plays the first of the scenarios on a fresh process, and as many more as that is fit for.
+    /// Plays the first of the scenarios on a fresh process, and as many more as that is fit for. The stride is for a
+    /// calm play; the others get theirs from the survey.
     fn record(
         &self,
         scenarios: &[&Scenario],
-        next_step: fn(&Play) -> Step,
+        (next_step, stride): (fn(&Play) -> Step, Duration),
         is_fine: bool,
         take: &mut (dyn FnMut(PlayResult) + Send),
     ) -> Result<()> {
@@ -218,9 +238,10 @@ impl ValidatorProgram {
         }
         let relay = copy.miner.as_ref().map(MinerProgram::relay);
         let source = || HonestSource::new(relay.clone(), self.models.clone(), self.learnt.clone());
-        let baseline = self.survey.as_ref().map(|survey| survey.baseline.clone());
-        let conditions = Conditions {
-            baseline,
+        let pace = |scenario| self.survey.as_ref().map(|survey| survey.pace(scenario, is_fine)).unzip();
+        let conditions = |scenario| Conditions {
+            baseline: pace(scenario).1,
+            stride: pace(scenario).0.unwrap_or(stride),
             real_patience: settings.timeout,
             is_real_time: settings.is_real_time,
             has_a_watchdog: self.has_a_watchdog,
@@ -238,14 +259,15 @@ impl ValidatorProgram {
         let commands = Vec::from_iter([&self.command].into_iter().chain(&self.rivals));
         let beside =
             |seat: &Seat| Ok((Sandbox::open(&self.launcher, &copy.events)?, commands[seat.program].clone()));
-        let others = conditions.validators.iter().skip(1).map(beside).collect::<Result<Vec<_>>>()?;
+        let others =
+            conditions(scenarios[0]).validators.iter().skip(1).map(beside).collect::<Result<Vec<_>>>()?;
         let play = async || {
             let mut player = ProgramPlayer::new(
                 &sandbox,
                 &self.command,
                 scenarios[0],
                 source(),
-                conditions.clone(),
+                conditions(scenarios[0]),
                 others,
             )
             .await?;
@@ -254,7 +276,7 @@ impl ValidatorProgram {
                     player.go_on_with(
                         scenario,
                         source(),
-                        Conditions { is_reused: true, ..conditions.clone() },
+                        Conditions { is_reused: true, ..conditions(scenario) },
                     )?;
                 }
                 let result = player.play(next_step, is_fine).await?;
