@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use clap::ArgGroup;
+
 use super::{Exit, screen};
 use crate::config;
 use crate::error::{Error, Result};
@@ -9,11 +11,18 @@ use crate::files::{FORMAT, write_atomically};
 use crate::text::output::{plain, shell_line};
 
 #[derive(clap::Args)]
+#[command(group(ArgGroup::new("target").args(["run_validator", "run_miner", "language"]).required(true).multiple(true)))]
 pub struct InitArguments {
-    /// The language of your implementation
-    #[arg(long)]
-    language: Language,
-    /// The folder to write into [default: this one]
+    /// The shell command line that starts your validator; {flags} in it becomes the usual neuron flags
+    #[arg(long, value_name = "COMMAND")]
+    run_validator: Option<String>,
+    /// The one that starts your miner
+    #[arg(long, value_name = "COMMAND")]
+    run_miner: Option<String>,
+    /// Write a small working adapter in this language instead, for Pelion or C-SWON
+    #[arg(long, conflicts_with_all = ["run_validator", "run_miner"])]
+    language: Option<Language>,
+    /// The folder to write into, where the commands will run [default: this one]
     #[arg(value_name = "DIR")]
     folder: Option<PathBuf>,
 }
@@ -67,19 +76,85 @@ impl Language {
     }
 }
 
-pub fn run(InitArguments { language, folder }: InitArguments) -> Result<Exit> {
-    let Starter { setup, command, files } = language.starter();
-    let config = format!(
-        "format = {FORMAT}\n\n# Fail on a broken SHOULD rule too.\nstrict = false\n\n[[target]]\nadapter = \"{command}\"\n"
-    );
-    let root = folder.clone().unwrap_or_default();
+/// What to write, and what to tell the user.
+struct Project {
+    /// `synaptest.toml`, after its `format`.
+    config: String,
+    files: &'static [(&'static str, &'static str)],
+    setup: Option<&'static str>,
+    advice: String,
+}
+
+impl InitArguments {
+    fn root(&self) -> PathBuf {
+        self.folder.clone().unwrap_or_default()
+    }
+
+    fn for_adapter(&self, Starter { setup, command, files }: Starter) -> Project {
+        let config = format!(
+            "# Fail on a broken SHOULD rule too.\nstrict = false\n\n[[target]]\nadapter = \"{command}\"\n"
+        );
+        let source = self.root().join(files[0].0);
+        let advice = format!("Then make {} call your own code.", source.display());
+        Project { config, files, setup, advice }
+    }
+
+    fn for_programs(&self) -> Result<Project> {
+        // The second word of a command that was not quoted ends up here.
+        if let Some(folder) = self.folder.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(Error::file(
+                folder,
+                "is no folder; if it is part of a command, quote the whole command",
+            ));
+        }
+        let mut config = String::from(
+            "# Settings go here, above the tables. This one is for code that names its subnet:\n\
+             # netuid = 1\n\n\
+             # The shell runs these in this folder. {flags} becomes --netuid, --wallet.name and the other usual flags.\n\
+             [[target]]\n",
+        );
+        for (key, command) in [("run-validator", &self.run_validator), ("run-miner", &self.run_miner)] {
+            let Some(command) = command else { continue };
+            if command.trim().is_empty() {
+                return Err(Error::Usage(format!("the command of --{key} is empty")));
+            }
+            config += &format!("{key} = {}\n", toml::Value::from(command.as_str()));
+        }
+        let advice = match (&self.run_validator, &self.run_miner) {
+            (None, _) => {
+                config += "protocol = \"any\"    # or pelion or cswon, which need no example\nexample = \"request.txt\"\n";
+                "Before that, save one request of your validator's as request.txt, or set `protocol` to pelion or cswon."
+            }
+            (_, None) => {
+                "Unless your subnet is Pelion or C-SWON, add `run-miner` first: its replies are the honest ones."
+            }
+            _ => {
+                "If your programs need more miners, an outside service or a database, see the hints in that file."
+            }
+        };
+        Ok(Project {
+            config: config + template!("hints.toml"),
+            files: &[],
+            setup: None,
+            advice: advice.into(),
+        })
+    }
+}
+
+pub fn run(arguments: InitArguments) -> Result<Exit> {
+    let Project { config, files, setup, advice } = match arguments.language {
+        Some(language) => arguments.for_adapter(language.starter()),
+        None => arguments.for_programs()?,
+    };
+    let (config, root, folder) =
+        (format!("format = {FORMAT}\n\n{config}"), arguments.root(), arguments.folder);
     let files: Vec<(PathBuf, &str)> = files
         .iter()
         .chain([&(config::FILE_NAME, &*config)])
         .map(|&(name, text)| (root.join(name), text))
         .collect();
     if let Some((path, _)) = files.iter().find(|(path, _)| path.symlink_metadata().is_ok()) {
-        return Err(Error::file(path, "exists already, so nothing was written; name another folder"));
+        return Err(Error::file(path, "exists already, so nothing was written; edit it, or move it away"));
     }
     let mut out = String::new();
     for (path, text) in &files {
@@ -96,6 +171,6 @@ pub fn run(InitArguments { language, folder }: InitArguments) -> Result<Exit> {
     let steps = [enter, setup.map(String::from), Some(shell_line([&*program, "check"]))];
     out += "\nGet a first verdict:\n";
     out.extend(steps.iter().flatten().map(|step| format!("  $ {}\n", screen::paint().command(step))));
-    out += &format!("\nThen make {} call your own code.\n", plain(&files[0].0.to_string_lossy()));
+    out += &format!("\n{}\n", plain(&advice));
     screen::print(&out).map(|()| Exit::Passed)
 }

@@ -50,6 +50,8 @@ struct Cli {
 // `--help` lists them in this order, under the headings in `help.rs`.
 #[derive(Subcommand)]
 enum Command {
+    /// Write a synaptest.toml for your programs, or for a small working adapter
+    Init(init::InitArguments),
     /// Test programs, adapters or running miners with vectors and scenarios
     Check(check::CheckArguments),
     /// Put generated and mutated inputs to each target, and shrink what fails
@@ -58,8 +60,6 @@ enum Command {
     Repro(repro::ReproArguments),
     /// Play honest miners beside strategies that game a validator, and show what each earns
     Incentives(incentives::IncentivesArguments),
-    /// Write a small working adapter and a synaptest.toml
-    Init(init::InitArguments),
     /// Run a mock miner, validator or subnet on its own
     #[command(subcommand)]
     Mock(mock::MockCommand),
@@ -144,10 +144,17 @@ fn parse() -> Cli {
 fn tip(error: &clap::Error) -> Option<&'static str> {
     let culprit = error.get(ContextKind::InvalidArg)?.to_string();
     let words: Vec<_> = std::env::args_os().collect();
-    let follows_adapter = words.windows(3).any(|three| three[0] == "--adapter" && three[2] == *culprit);
+    let follows = |flag: &str| {
+        !culprit.starts_with("--") && words.windows(3).any(|three| three[0] == flag && three[2] == *culprit)
+    };
     match error.kind() {
-        ErrorKind::UnknownArgument if follows_adapter => {
+        ErrorKind::UnknownArgument if follows("--adapter") => {
             Some("quote the adapter's whole command, as in --adapter 'python3 adapter.py'")
+        }
+        ErrorKind::UnknownArgument
+            if culprit == "{flags}" || ["--run-validator", "--run-miner"].into_iter().any(follows) =>
+        {
+            Some("quote the program's whole command, as in --run-miner 'python miner.py {flags}'")
         }
         ErrorKind::InvalidValue if culprit.starts_with("--language") => {
             Some("an adapter can be in any language: the Python one is the shortest to translate")
