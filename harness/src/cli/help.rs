@@ -5,9 +5,10 @@ use clap::{Arg, Command};
 pub const ABOUT: &str = "\
 A conformance harness and fuzzer for Bittensor subnets.
 
-To test your validator and miner as they are, on a mock chain and for any subnet:
-  synaptest check --run-validator 'python neurons/validator.py {flags}' \\
-                  --run-miner 'python neurons/miner.py {flags}'
+Begin in your subnet's folder. This tests your validator and miner as they are, on a mock chain:
+  synaptest init --run-validator 'python neurons/validator.py {flags}' \\
+                 --run-miner 'python neurons/miner.py {flags}'
+  synaptest check
 
 To test your parsing and scoring of Pelion or C-SWON in detail, through a small adapter:
   synaptest init --language python
@@ -15,10 +16,16 @@ To test your parsing and scoring of Pelion or C-SWON in detail, through a small 
 
 pub const EXIT_CODES: &str = "Exit codes: 0 passed, 1 a rule was broken or targets differ, 2 no verdict.";
 
+/// Headings of flags.
+pub const TARGETS: &str = "Targets";
+pub const PROGRAMS: &str = "Programs";
+pub const MINERS: &str = "Running miners";
+
 /// The first command of each group, and the group's heading.
-const GROUPS: [(&str, &str); 5] = [
-    ("check", "Test"),
-    ("init", "Develop"),
+const GROUPS: [(&str, &str); 6] = [
+    ("init", "Begin"),
+    ("fuzz", "Test further"),
+    ("mock", "Develop"),
     ("report", "Keep results"),
     ("rules", "Look up"),
     ("completions", "Shell"),
@@ -49,11 +56,11 @@ pub fn hide(fields: &[&str]) -> impl Fn(Arg) -> Arg {
 
 /// For a command that tests only validators.
 pub fn hide_miners(flag: Arg) -> Arg {
-    hide(&["miner", "hotkey", "transport", "key", "allow_remote", "example"])(flag)
+    if flag.get_help_heading() == Some(MINERS) { flag.hide(true) } else { hide(&["example"])(flag) }
 }
 
 /// For a command that only makes calls, which no program or running miner answers.
 pub fn hide_programs_and_miners(flag: Arg) -> Arg {
-    let is_for_programs = flag.get_help_heading() == Some("Programs") || flag.get_id() == "protocol";
+    let is_for_programs = flag.get_help_heading() == Some(PROGRAMS) || flag.get_id() == "protocol";
     if is_for_programs { flag.hide(true) } else { hide_miners(flag) }
 }

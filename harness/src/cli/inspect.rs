@@ -26,7 +26,7 @@ const MAX_BYTES: usize = 8 << 20;
 const NOTES_SHOWN: usize = 40;
 
 #[derive(clap::Args)]
-#[command(mut_args(help::hide_programs_and_miners), mut_args(help::hide(&["equivalent"])))]
+#[command(mut_args(help::hide_programs_and_miners), mut_args(help::hide(&["equivalent", "tasks"])))]
 pub struct InspectArguments {
     /// A JSON document of either protocol, JSON Lines, HAR or a captured HTTP exchange; - for standard input
     file: PathBuf,

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
+use super::help;
 use crate::error::{Error, Result};
 use crate::protocols::Catalog;
 use crate::subnet::request::Transport;
 use crate::targets::running_miner::{Naming, RunningMiner};
 
 #[derive(clap::Args)]
-#[command(group(clap::ArgGroup::new("has_protocol").multiple(true)))]
+#[command(next_help_heading = help::MINERS, group(clap::ArgGroup::new("has_protocol").multiple(true)))]
 pub struct MinerOptions {
     /// A running miner to test, such as http://127.0.0.1:8091; repeat it for several
     #[arg(long, value_name = "URL", requires_all = ["hotkey", "protocol"], group = "has_protocol")]
@@ -16,8 +17,8 @@ pub struct MinerOptions {
     /// That miner's hotkey; one for each --miner, or one for all
     #[arg(long, value_name = "SS58", requires = "miner")]
     hotkey: Vec<String>,
-    /// The protocol that it serves: pelion or cswon; for a program, also any
-    #[arg(long, value_name = "NAME", requires = "has_protocol")]
+    /// The protocol of a miner or a program: pelion or cswon; for a program, also any
+    #[arg(long, value_name = "NAME", requires = "has_protocol", help_heading = help::TARGETS)]
     pub protocol: Vec<String>,
     /// How requests to it are signed: sdk10 or btauth [default: sdk10]
     #[arg(long, value_name = "NAME", requires = "miner", value_parser = Transport::named)]

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::miners::MinerOptions;
 use super::options::seconds;
 use super::project::ProjectOptions;
-use super::{Exit, mock_subnet, screen};
+use super::{Exit, help, mock_subnet, screen};
 use crate::bittensor::Headers;
 use crate::bittensor::auth::SECOND;
 use crate::error::{Error, Result};
@@ -40,6 +40,7 @@ pub enum MockCommand {
 }
 
 #[derive(clap::Args)]
+#[command(mut_args(help::hide(&["tasks"])))]
 pub struct MinerArguments {
     /// The port to listen on [default: any free one]
     #[arg(long, value_name = "N")]
@@ -58,9 +59,8 @@ pub struct MinerArguments {
 }
 
 #[derive(clap::Args)]
+#[command(mut_arg("protocol", |flag| flag.help_heading(help::MINERS).help("The protocol that it serves: pelion or cswon")))]
 pub struct ValidatorArguments {
-    #[command(flatten)]
-    miners: MinerOptions,
     /// Which sample task to send, or with --tasks which task id [default: the first]
     #[arg(long, value_name = "NAME")]
     task: Option<String>,
@@ -72,6 +72,8 @@ pub struct ValidatorArguments {
     record: Option<PathBuf>,
     #[command(flatten)]
     project: ProjectOptions,
+    #[command(flatten)]
+    miners: MinerOptions,
 }
 
 pub fn run(command: MockCommand) -> Result<Exit> {

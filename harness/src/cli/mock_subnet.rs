@@ -10,7 +10,7 @@ use tokio::time::sleep;
 
 use super::options::seconds;
 use super::project::ProjectOptions;
-use super::{Exit, screen};
+use super::{Exit, help, screen};
 use crate::bittensor::keys::Key;
 use crate::error::{Error, Result};
 use crate::mock::chain::ChainServer;
@@ -32,6 +32,7 @@ const MINER_AXON_FLAGS: &str = " --axon.external_ip 127.0.0.2 --axon.port 8092";
 const MAX_UNPRINTED: usize = 10_000;
 
 #[derive(clap::Args)]
+#[command(mut_args(help::hide(&["tasks"])))]
 pub struct SubnetArguments {
     /// The chain's port [default: any free one]
     #[arg(long, value_name = "N")]

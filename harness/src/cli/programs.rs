@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use super::options::seconds;
-use super::screen;
+use super::{help, screen};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::mock::web::AllowedHost;
@@ -17,7 +17,7 @@ use crate::targets::Spec;
 use crate::targets::program::{ProgramSettings, ProgramSpec, refusal, writable_path};
 
 #[derive(clap::Args)]
-#[command(next_help_heading = "Programs")]
+#[command(next_help_heading = help::PROGRAMS)]
 pub struct ProgramOptions {
     /// A validator to run as it is, as a shell command line; {flags} in it becomes the usual neuron flags. Repeat
     /// it to compare validators

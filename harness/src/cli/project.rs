@@ -16,8 +16,7 @@ const WARNINGS_SHOWN: usize = 100;
 
 #[derive(clap::Args)]
 pub struct ProjectOptions {
-    /// Take targets and settings from this file [default: the nearest synaptest.toml; with an adapter or a
-    /// miner named, only its constants and tasks]
+    /// Take your own constants from this file [default: the nearest synaptest.toml]
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
     /// Use your own tasks: a JSON list or JSON Lines of C-SWON tasks or Pelion Questions

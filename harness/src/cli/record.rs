@@ -19,7 +19,7 @@ use crate::text::output::{count, plain, shell_line};
 use crate::{files, suite};
 
 #[derive(clap::Args)]
-#[command(mut_args(help::hide_programs_and_miners))]
+#[command(mut_args(help::hide_programs_and_miners), mut_args(help::hide(&["tasks"])))]
 pub struct RecordArguments {
     /// The vector file to write
     #[arg(long, value_name = "FILE")]

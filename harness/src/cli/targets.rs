@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use clap::Args;
 
+use super::help;
 use super::options::{OutputOptions, VerdictOptions, seconds};
 use super::programs::{ProgramOptions, prepare_isolation};
 use super::project::ProjectOptions;
@@ -20,13 +21,15 @@ use crate::text::suggestion;
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(5);
 
 #[derive(Args)]
-#[command(next_help_heading = "Targets")]
+#[command(next_help_heading = help::TARGETS)]
+#[command(mut_arg("config", |flag| flag.help(
+    "Take targets and settings from this file [default: the nearest synaptest.toml; with an adapter or a miner \
+     named, only its constants and tasks]"
+)))]
 pub struct TargetOptions {
     /// An adapter to test, as a shell command line; repeat it for several
     #[arg(long, value_name = "COMMAND")]
     adapter: Vec<String>,
-    #[command(flatten)]
-    miners: super::miners::MinerOptions,
     /// The limit for one request; ten times this for the greeting [default: 5; for a miner, its protocol's deadline]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
@@ -34,6 +37,8 @@ pub struct TargetOptions {
     pub project: ProjectOptions,
     #[command(flatten)]
     programs: ProgramOptions,
+    #[command(flatten)]
+    miners: super::miners::MinerOptions,
     #[arg(skip)]
     configured: Config,
 }
@@ -137,7 +142,7 @@ impl TargetOptions {
         let specs = self.specs()?;
         if specs == [Spec::Reference] {
             super::screen::note(
-                "note: no target is named, so this tests the built-in reference; `synaptest init` starts on your own",
+                "note: no target is named, so this tests the built-in reference; `synaptest --help` says how to test your own code",
             );
         }
         // A miner gets as long as its protocol's validators wait.
