@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::project::ProjectOptions;
-use super::{Exit, screen};
+use super::{Exit, help, screen};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::protocols::Catalog;
@@ -14,6 +14,7 @@ use crate::suite::vectors::Vector;
 use crate::text::output::{count, shell_line};
 
 #[derive(clap::Args)]
+#[command(mut_args(help::hide(&["tasks"])))]
 pub struct PromoteArguments {
     /// Files from a report's findings folder, or that folder
     #[arg(value_name = "FILE", required = true)]
