@@ -46,12 +46,19 @@ const CACHES: [&str; 7] = [
     ".local/share/uv",
     "nltk_data",
 ];
-const FOLDER_VARIABLES: [&str; 7] = [
+const FOLDER_VARIABLES: [&str; 14] = [
     "TMPDIR",
     "XDG_CACHE_HOME",
     "HF_HOME",
     "HF_HUB_CACHE",
+    "HUGGINGFACE_HUB_CACHE",
+    "HF_DATASETS_CACHE",
+    "HF_MODULES_CACHE",
     "TRANSFORMERS_CACHE",
+    "SENTENCE_TRANSFORMERS_HOME",
+    "NLTK_DATA",
+    "TIKTOKEN_CACHE_DIR",
+    "DATA_GYM_CACHE_DIR",
     "TORCH_HOME",
     "UV_CACHE_DIR",
 ];
@@ -131,7 +138,9 @@ fn keys(folders: &[&Path]) -> Vec<PathBuf> {
     keys.extend(linked.flat_map(|folder| entries(&folder).collect::<Vec<_>>()));
     keys.extend(MACHINES_KEYS.map(PathBuf::from));
     keys.extend(["BT_WALLET_PATH", "HF_TOKEN_PATH"].iter().filter_map(env::var_os).map(PathBuf::from));
-    keys.extend(env::var_os("HF_HOME").map(|folder| Path::new(&folder).join("token")));
+    let in_the_cache = env::var_os("XDG_CACHE_HOME").map(|folder| Path::new(&folder).join("huggingface"));
+    let of_the_hub = env::var_os("HF_HOME").map(PathBuf::from).into_iter().chain(in_the_cache);
+    keys.extend(of_the_hub.flat_map(|folder| ["token", "stored_tokens"].map(|name| folder.join(name))));
     keys.extend(folders.iter().copied().chain(own.iter().map(|home| &**home)).flat_map(wallets_in));
     keys
 }

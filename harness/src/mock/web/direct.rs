@@ -1,9 +1,9 @@
 //! How a program on an isolated network finds the web: we are its name server, and give each host that it
 //! may call a loopback address where we listen. This needs no help from its HTTP client.
 
-use std::io;
 use std::net::{IpAddr, Ipv4Addr};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+use std::{fs, io};
 
 use simple_dns::rdata::RData;
 use simple_dns::{CLASS, Packet, PacketFlag, QTYPE, RCODE, ResourceRecord, TYPE};
@@ -17,6 +17,23 @@ pub const RESOLV_CONF: &str = "nameserver 127.0.0.1\nsearch .\n";
 const DNS_PORT: u16 = 53;
 /// Far from the addresses of mock miners.
 const FIRST_ADDRESS: Ipv4Addr = Ipv4Addr::new(127, 254, 0, 1);
+
+static OWN_NAME: LazyLock<String> = LazyLock::new(|| {
+    fs::read_to_string("/proc/sys/kernel/hostname").unwrap_or_default().trim().to_ascii_lowercase()
+});
+
+/// Of the machine's own file, only the names for loopback are kept. Any other would lead past our listeners.
+pub fn hosts(web: &Web, real: &str) -> String {
+    let own = address_of(web, &OWN_NAME).unwrap_or(Ipv4Addr::LOCALHOST);
+    let mut hosts = format!("127.0.0.1 localhost\n{own} {}\n::1 ip6-localhost ip6-loopback\n", *OWN_NAME);
+    for line in real.lines() {
+        let mut words = line.split('#').next().unwrap_or_default().split_whitespace();
+        let address = words.next().and_then(|word| word.parse().ok()).filter(Ipv4Addr::is_loopback);
+        let names = words.filter(|name| address_of(web, &name.to_ascii_lowercase()).is_none());
+        hosts.extend(names.filter_map(|name| Some(format!("{} {name}\n", address?))));
+    }
+    hosts
+}
 
 /// Serves on the calling thread's network until the tasks are dropped.
 pub async fn serve(web: &Arc<Web>) -> io::Result<JoinSet<()>> {
@@ -43,8 +60,10 @@ pub async fn serve(web: &Arc<Web>) -> io::Result<JoinSet<()>> {
 }
 
 fn address_of(web: &Web, host: &str) -> Option<Ipv4Addr> {
-    let position = web.routes.keys().position(|site| site.host == host)?;
-    Some(Ipv4Addr::from_bits(FIRST_ADDRESS.to_bits() + position as u32))
+    let position = web.routes.keys().position(|site| site.host == host && !site.is_loopback());
+    let is_own = host == "localhost" || host.ends_with(".localhost") || host == *OWN_NAME;
+    let routed = position.map(|position| Ipv4Addr::from_bits(FIRST_ADDRESS.to_bits() + position as u32));
+    routed.or(is_own.then_some(Ipv4Addr::LOCALHOST))
 }
 
 fn answer(web: &Web, query: &[u8]) -> Option<Vec<u8>> {

@@ -1,12 +1,14 @@
 //! The web as a program sees it: canned replies, the hosts that the user lets through, and nothing else.
 
 mod answer;
+mod chain;
 mod direct;
 mod outside;
 mod proxy;
 mod site;
 mod tls;
 
+pub use chain::{ToChain, is_public_chain};
 pub use site::{AllowedHost, Site, SiteError, Stub, StubCommand};
 
 use std::collections::BTreeMap;
@@ -47,7 +49,8 @@ impl<T: AsyncRead + AsyncWrite + Unpin + Send + 'static> Stream for T {}
 #[derive(Clone, Copy, Default)]
 struct Route {
     has_stubs: bool,
-    /// Its stubs are for HTTPS.
+    leads_to_the_chain: bool,
+    /// Its stubs or its chain speak TLS.
     has_tls: bool,
     /// What no stub answers goes to the real site.
     is_allowed: bool,
@@ -65,8 +68,9 @@ pub struct Web {
     connector: TlsConnector,
     tried: Arc<Mutex<BTreeMap<String, HostAccess>>>,
     files: Arc<TempDir>,
-    /// Each gateway has its own.
+    /// Each gateway has its own of these two.
     compute: Option<Compute>,
+    to_chain: Option<ToChain>,
 }
 
 /// The web's listeners on one network. They stop when this is dropped.
@@ -78,16 +82,23 @@ pub struct Gateway {
 
 impl Web {
     /// The first stub that matches answers, and the SDK's look-up of its own address comes last.
-    pub fn start(stubs: &[Stub], allowed: &[AllowedHost]) -> io::Result<Arc<Web>> {
+    pub fn start(stubs: &[Stub], allowed: &[AllowedHost], is_isolated: bool) -> io::Result<Arc<Web>> {
         super::outside();
         let stubs = [stubs, &[Stub::look_up()]].concat();
         let mut routes = BTreeMap::<Site, Route>::new();
-        for site in allowed.iter().flat_map(AllowedHost::sites) {
+        let allowed = allowed.iter().filter(|host| !(is_isolated && is_public_chain(host.name())));
+        for site in allowed.flat_map(AllowedHost::sites) {
             routes.entry(site).or_default().is_allowed = true;
         }
         for stub in &stubs {
             let route = routes.entry(stub.site.clone()).or_default();
             (route.has_stubs, route.has_tls) = (true, stub.has_tls);
+        }
+        for (site, has_tls) in chain::sites().filter(|_| is_isolated) {
+            // The user may have stubbed it, or let a port of this machine through.
+            if !routes.contains_key(&Site::new("localhost", site.port)) || !site.is_loopback() {
+                routes.entry(site).or_insert(Route { leads_to_the_chain: true, has_tls, ..Route::default() });
+            }
         }
         let (acceptor, authority) =
             tls::authority_for(routes.keys().map(|site| site.host.clone()).collect())?;
@@ -103,6 +114,7 @@ impl Web {
             tried: Arc::default(),
             files: TempDir::new()?.into(),
             compute: None,
+            to_chain: None,
         };
         web.write_files(&format!("{authority}\n{real}"))?;
         Ok(Arc::new(web))
@@ -112,6 +124,8 @@ impl Web {
         fs::write(self.trusted(), authorities)?;
         fs::create_dir(self.etc())?;
         fs::write(self.etc().join("resolv.conf"), direct::RESOLV_CONF)?;
+        let hosts = fs::read_to_string("/etc/hosts").unwrap_or_default();
+        fs::write(self.etc().join("hosts"), direct::hosts(self, &hosts))?;
         // Other sources of names, such as systemd's, would ask the real network on the program's behalf.
         let sources = fs::read_to_string("/etc/nsswitch.conf").unwrap_or_default();
         let others: Vec<&str> = sources.lines().filter(|line| !line.starts_with("hosts:")).collect();
@@ -128,8 +142,13 @@ impl Web {
     }
 
     /// Listens on the calling thread's network.
-    pub async fn open_gateway(&self, is_isolated: bool, compute: Compute) -> io::Result<Gateway> {
-        let web = Arc::new(Web { compute: Some(compute), ..self.clone() });
+    pub async fn open_gateway(
+        &self,
+        is_isolated: bool,
+        compute: Compute,
+        to_chain: ToChain,
+    ) -> io::Result<Gateway> {
+        let web = Arc::new(Web { compute: Some(compute), to_chain: Some(to_chain), ..self.clone() });
         let (tasks, proxy) = match is_isolated {
             true => (direct::serve(&web).await?, None),
             false => proxy::serve(&web).await.map(|(tasks, address)| (tasks, Some(address)))?,
@@ -156,7 +175,13 @@ impl Web {
     /// Joins a client to its site. One without a route is a mock on loopback, reached through the proxy.
     async fn connect(self: Arc<Web>, site: Site, mut client: impl Stream) -> io::Result<()> {
         let route = self.routes.get(&site).copied().unwrap_or_default();
-        if route.has_stubs {
+        if let Some(to_chain) = self.to_chain.as_ref().filter(|_| route.leads_to_the_chain) {
+            let mut client: Box<dyn Stream> = match route.has_tls {
+                true => Box::new(self.acceptor.accept(client).await?),
+                false => Box::new(client),
+            };
+            return copy_bidirectional(&mut client, &mut to_chain().await?).await.map(drop);
+        } else if route.has_stubs {
             self.note(&site.host, HostAccess::Stubbed);
             return match route.has_tls {
                 true => answer::serve(&self, &site, route, self.acceptor.accept(client).await?).await,
@@ -188,7 +213,11 @@ async fn accept<F: Future<Output = io::Result<()>> + Send + 'static>(
     let mut connections = JoinSet::new();
     loop {
         match listener.accept().await {
-            Ok((stream, _)) => drop(connections.spawn(serve(stream))),
+            Ok((stream, _)) => {
+                // Bytes that are held back wait for the real clock. This fails only if the client has left.
+                let _ = stream.set_nodelay(true);
+                connections.spawn(serve(stream));
+            }
             // Out of file descriptors: some will be free soon.
             Err(_) => tokio::time::sleep(Duration::from_millis(10)).await,
         }

@@ -69,6 +69,10 @@ pub struct AllowedHost {
 }
 
 impl AllowedHost {
+    pub fn name(&self) -> &str {
+        &self.host
+    }
+
     pub fn sites(&self) -> Vec<Site> {
         let ports = self.port.map_or(vec![HTTP_PORT, HTTPS_PORT], |port| vec![port]);
         ports.into_iter().map(|port| Site::new(&self.host, port)).collect()

@@ -1,6 +1,7 @@
 //! Unmodified validators and miners, each run in a sandbox with mocks around it. Start at [`Programs`].
 
 mod diagnosis;
+mod environment;
 mod example;
 mod files;
 mod miner;

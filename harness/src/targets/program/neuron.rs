@@ -1,17 +1,16 @@
 //! What a validator or a miner needs to start: a home, a wallet, flags and environment.
 
-use std::ffi::OsString;
 use std::fmt::{self, Display};
 use std::net::{Ipv4Addr, TcpListener};
-use std::os::unix::fs::symlink;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::{env, fs, io};
+use std::{fs, io};
 
 use serde_json::json;
 
 use super::diagnosis::{likely_cause, obstacle};
+use super::environment::{self, Variables, link_caches};
 use super::files::Files;
 use super::sandbox::{Sandbox, cannot_start, refusal};
 use super::settings::FLAGS;
@@ -19,8 +18,6 @@ use crate::bittensor::keys::{DEVELOPMENT_SEEDS, Key};
 use crate::bittensor::ss58;
 use crate::error::{Error, Result};
 use crate::mock::clock;
-use crate::process::access::caches;
-use crate::process::isolation;
 use crate::process::program::{Invocation, Program};
 use crate::process::traceback::Traceback;
 use crate::text::output::shell_word;
@@ -30,16 +27,6 @@ const WALLETS: &str = ".bittensor/wallets";
 const WALLET_NAME: &str = "default";
 pub const HOTKEY_NAME: &str = "default";
 const AXON_PORT: u16 = 8091;
-/// These would lead a program out of its fresh home, to the state of earlier runs.
-const STATE_VARIABLES: [&str; 3] = ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"];
-const TEMPORARY_VARIABLES: [&str; 4] = ["TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR"];
-/// Tools that live in the real home, and look for themselves under `HOME` unless told.
-const TOOL_FOLDERS: [(&str, &str); 4] = [
-    ("PYTHONUSERBASE", ".local"),
-    ("PYENV_ROOT", ".pyenv"),
-    ("CARGO_HOME", ".cargo"),
-    ("RUSTUP_HOME", ".rustup"),
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -86,11 +73,11 @@ pub struct Installation {
 impl Installation {
     /// `chain` is the URL of the mock chain.
     pub fn new(sandbox: &Arc<Sandbox>, role: Role, command: &str, chain: &str) -> Result<Installation> {
+        if let Ok(address) = chain.trim_start_matches("ws://").parse() {
+            sandbox.chain.get_or_init(|| address);
+        }
         let furnish = |home: &Path| {
-            for (name, real) in caches() {
-                fs::create_dir_all(home.join(name).parent().unwrap_or(home))?;
-                symlink(real, home.join(name))?;
-            }
+            link_caches(home)?;
             write_wallet(&home.join(WALLETS).join(WALLET_NAME), role)
         };
         let (launcher, is_isolated) = (&sandbox.launcher, sandbox.network.is_isolated());
@@ -170,9 +157,10 @@ impl Installation {
         self.settings().map(|(flag, _, _, value)| format!("{flag} {}", shell_word(&value))).join(" ")
     }
 
-    fn environment(&self) -> Vec<(String, Option<OsString>)> {
+    fn environment(&self) -> Variables {
         let mut variables = self.sandbox.gateway.environment.clone();
-        let mut set = |name: &str, value: Option<OsString>| variables.push((name.into(), value));
+        variables.extend(environment::variables(&self.sandbox.launcher.settings, &self.files));
+        let mut set = |name: &str, value| variables.push((name.into(), value));
         for (_, ours, sdks, value) in self.settings() {
             set(ours, Some(value.clone().into()));
             set(sdks, Some(value.into()));
@@ -182,16 +170,6 @@ impl Installation {
         set("BT_CHAIN_ENDPOINT", Some(self.chain.clone().into()));
         // SDK 10.5 ignores its command line otherwise.
         set("BT_NO_PARSE_CLI_ARGS", Some("false".into()));
-        set("PYTHONUNBUFFERED", Some("1".into()));
-        set("HOME", Some(self.files.home().into()));
-        if self.files.view().is_some() {
-            TEMPORARY_VARIABLES.iter().for_each(|name| set(name, Some(isolation::TEMPORARY.into())));
-        }
-        STATE_VARIABLES.iter().for_each(|name| set(name, None));
-        for (name, folder) in TOOL_FOLDERS.iter().filter(|(name, _)| env::var_os(name).is_none()) {
-            let folder = env::var_os("HOME").map(|home| PathBuf::from(home).join(folder));
-            set(name, folder.filter(|folder| folder.is_dir()).map(Into::into));
-        }
         variables
     }
 }

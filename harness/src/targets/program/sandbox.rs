@@ -1,10 +1,12 @@
 //! What a program runs in: a network with the mock web on it, and the event loop that serves its mocks.
 
 use std::io;
+use std::net::SocketAddr;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use tokio::net::TcpSocket;
 use tokio::runtime::{Builder, Runtime};
 
 use super::settings::ProgramSettings;
@@ -12,7 +14,7 @@ use super::stubs::StubRunner;
 use crate::error::{Error, Result};
 use crate::interrupt;
 use crate::mock::clock;
-use crate::mock::web::{Compute, Gateway, Web};
+use crate::mock::web::{Compute, Gateway, ToChain, Web};
 use crate::process;
 use crate::process::access::Paths;
 use crate::process::clock::VirtualClock;
@@ -35,7 +37,8 @@ pub struct Launcher {
 impl Launcher {
     /// Call it from outside any sandbox: the threads that reach allowed hosts have to start on this machine's network.
     pub fn new(settings: &ProgramSettings) -> Result<Launcher> {
-        let web = Web::start(&settings.stubs, &settings.allowed_hosts).map_err(cannot_start("the stubs"))?;
+        let web = Web::start(&settings.stubs, &settings.allowed_hosts, settings.is_isolated)
+            .map_err(cannot_start("the stubs"))?;
         let of_the_project = settings.config.as_deref().and_then(Path::parent);
         let folders: Vec<&Path> = [Path::new(".")].into_iter().chain(of_the_project).collect();
         let paths = Paths::new(&folders, &settings.writable, &web.etc()).map_err(refusal)?;
@@ -105,24 +108,42 @@ impl EventLoop {
 
 pub struct Sandbox {
     pub launcher: Launcher,
-    pub network: Network,
+    pub network: Arc<Network>,
     pub gateway: Gateway,
+    /// Where its program's mock chain listens, once it does.
+    pub chain: Arc<OnceLock<SocketAddr>>,
 }
 
 impl Sandbox {
     pub fn open(launcher: &Launcher, events: &EventLoop) -> Result<Arc<Sandbox>> {
-        let network = launcher.settings.network().map_err(refusal)?;
+        let (network, chain) = (Arc::new(launcher.settings.network().map_err(refusal)?), Arc::default());
         let stubs = Arc::clone(&events.stubs);
         let compute: Compute = Arc::new(move |command, request| {
             let stubs = Arc::clone(&stubs);
             Box::pin(async move { stubs.run(&command.line, &command.folder, &request).await })
         });
         let open = async || {
-            launcher.web.open_gateway(network.is_isolated(), compute).await.map_err(cannot_start("the stubs"))
+            launcher
+                .web
+                .open_gateway(network.is_isolated(), compute, way_to(&chain, &network))
+                .await
+                .map_err(cannot_start("the stubs"))
         };
         let gateway = events.run(&network, open)?;
-        Ok(Arc::new(Sandbox { launcher: launcher.clone(), network, gateway }))
+        Ok(Arc::new(Sandbox { launcher: launcher.clone(), network, gateway, chain }))
     }
+}
+
+/// The event loop may be on another program's network when the call comes.
+fn way_to(chain: &Arc<OnceLock<SocketAddr>>, network: &Arc<Network>) -> ToChain {
+    let (chain, network) = (Arc::clone(chain), Arc::clone(network));
+    Arc::new(move || {
+        let (address, socket) = (chain.get().copied(), network.visit(TcpSocket::new_v4));
+        Box::pin(async move {
+            let stream = socket?.connect(address.ok_or(io::ErrorKind::NotConnected)?).await?;
+            stream.set_nodelay(true).map(|()| stream)
+        })
+    })
 }
 
 /// For a machine that cannot give a program its sandbox.

@@ -5,7 +5,7 @@ use std::num::NonZeroU8;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::mock::web::{AllowedHost, Stub};
+use crate::mock::web::{AllowedHost, Stub, is_public_chain};
 use crate::mock::world::SubnetSettings;
 use crate::process::isolation::Network;
 use crate::process::limits::ResourceLimits;
@@ -152,7 +152,10 @@ impl ProgramSettings {
         let whole = "programs run with no sandbox: they can change your files, read your wallets and reach a real chain";
         let writable =
             self.writable.iter().map(|path| format!("programs really write to {}", path.display()));
-        let hosts = self.allowed_hosts.iter().map(|host| format!("programs can reach {host}"));
+        let hosts = self.allowed_hosts.iter().map(|host| match is_public_chain(host.name()) {
+            true => format!("{host} is not let through, since it leads to the mock chain"),
+            false => format!("programs can reach {host}"),
+        });
         if self.is_isolated { writable.chain(hosts).collect() } else { vec![whole.into()] }
     }
 
