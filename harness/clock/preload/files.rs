@@ -1,16 +1,26 @@
-//! The times of files. The kernel dates them by the real clock, and the page's marks say what time it was then.
+//! The times of files, and the opening of them. The kernel dates them by the real clock, and the page's marks say what time it was then.
 
-use core::ffi::{c_char, c_int, c_void};
+use core::ffi::{CStr, c_char, c_int, c_void};
 use core::sync::atomic::Ordering::SeqCst;
 
 use crate::page;
-use crate::page::SECOND;
+use crate::page::{SECOND, TRUSTED};
 use crate::system::{Status, Timespec, call, number, raw};
 use crate::writes::{CREATE, TRUNCATE, WRITE_ONLY, file_of, opening};
 
 pub const HERE: c_int = -100;
 const NO_FOLLOW: c_int = 0x100;
 const WRITING: c_int = 0o103;
+
+/// How the paths end of the bundles that clients read, whatever the environment says.
+const BUNDLES: [&[u8]; 6] = [
+    b"/certifi/cacert.pem",
+    b"/botocore/cacert.pem",
+    b"/httplib2/cacerts.txt",
+    b"/_credentials/roots.pem",
+    b"/ssl/certs/ca-certificates.crt",
+    b"/tls/certs/ca-bundle.crt",
+];
 
 type Path = *const c_char;
 
@@ -68,6 +78,15 @@ unsafe fn note(is_writing: bool) {
     page().has_written.fetch_or(is_writing.into(), SeqCst);
 }
 
+/// Whoever reads a bundle of certificates gets the one that has the stubs' authority too.
+unsafe fn or_trusted(path: Path, is_writing: bool) -> Path {
+    let is_its_end = |end: &&[u8]| {
+        let name = CStr::from_ptr(path).to_bytes();
+        name.iter().rev().take(end.len()).eq(end.iter().rev())
+    };
+    if !is_writing && !path.is_null() && BUNDLES.iter().any(is_its_end) { TRUSTED.as_ptr() } else { path }
+}
+
 /// glibc has each of these under several names, and those with `x` take a version first.
 macro_rules! named {
     ($([$($name:ident)+] $parameters:tt -> $result:ty $body:block)*) => {$($(
@@ -93,6 +112,7 @@ named! {
     }
     [openat openat64] (folder: c_int, path: Path, flags: c_int, mode: u32) -> c_int {
         note(flags & WRITING != 0);
+        let path = or_trusted(path, flags & WRITING != 0);
         opening(folder, path, flags, || {
             let file = call(number::OPENAT, [folder as isize, path as isize, flags as isize, mode as isize, 0, 0]);
             (file as c_int, file as c_int)
@@ -101,6 +121,7 @@ named! {
     [open open64] (path: Path, flags: c_int, mode: u32) -> c_int { openat(HERE, path, flags, mode) }
     [fopen fopen64] (path: Path, mode: *const u8) -> *mut c_void {
         note(*mode != b'r');
+        let path = or_trusted(path, *mode != b'r');
         let flags = if *mode == b'w' { WRITE_ONLY | CREATE | TRUNCATE } else { 0 };
         opening(HERE, path, flags, || {
             let stream = next!(fopen: fn(Path, *const u8) -> *mut c_void)(path, mode);

@@ -3,7 +3,7 @@
 mod faults;
 mod page;
 
-pub use page::{ARMED, FileEntry, Mark, Name, PATH, Page, SECOND, Slot, TEARING, TICK, TORN, Writes};
+pub use page::{ARMED, FileEntry, Mark, Name, PATH, Page, SECOND, Slot, TEARING, TICK, TORN, TRUSTED, Writes};
 
 use std::fs::File;
 use std::io;

@@ -10,6 +10,8 @@ pub const TICK: i64 = 1000;
 pub const WAKE: i32 = 63;
 /// Where a program finds this memory.
 pub const PATH: &core::ffi::CStr = c"/.sandbox/clock/page";
+/// Where it finds the certificates that it is to trust.
+pub const TRUSTED: &core::ffi::CStr = c"/.sandbox/clock/trusted.pem";
 
 /// The stages of [`Writes::tear`].
 pub const ARMED: u64 = 1;

@@ -81,12 +81,14 @@ pub enum Access {
 pub struct Paths {
     /// By real path. A folder comes before what it holds, and the innermost counts.
     pub exceptions: BTreeMap<PathBuf, Access>,
+    /// The certificates that the clock's library gives a client in place of its own.
+    pub trusted: Option<PathBuf>,
 }
 
 impl Paths {
     /// `folders` are those that the program is run from, and the files in `etc` stand in for those of `/etc`.
-    pub fn new(folders: &[&Path], writable: &[PathBuf], etc: &Path) -> io::Result<Paths> {
-        let mut paths = Paths::default();
+    pub fn new(folders: &[&Path], writable: &[PathBuf], etc: &Path, trusted: PathBuf) -> io::Result<Paths> {
+        let mut paths = Paths { trusted: Some(trusted), ..Paths::default() };
         let named = FOLDER_VARIABLES.iter().filter_map(env::var_os).map(PathBuf::from);
         paths.add(TEMPORARY_FOLDERS.map(PathBuf::from).into_iter().chain(named), Access::Private);
         paths.add(caches().map(|(_, real)| real), Access::Private);

@@ -132,7 +132,8 @@ impl Web {
         fs::write(self.etc().join("nsswitch.conf"), others.join("\n") + "\nhosts: files dns\n")
     }
 
-    fn trusted(&self) -> PathBuf {
+    /// Our own authority, and those that this machine trusts.
+    pub fn trusted(&self) -> PathBuf {
         self.files.path().join("trusted.pem")
     }
 

@@ -53,14 +53,14 @@ pub fn create_view(
         tree.apply(path, access)?;
     }
     furnish(&inside(HOME))?;
-    let page = has_clock.then(add_clock).transpose()?;
+    let page = has_clock.then(|| add_clock(paths.trusted.as_deref())).transpose()?;
     tree.to_protect.iter().try_for_each(|at| mounts::protect(at))?;
     Ok((File::open("/proc/thread-self/ns/mnt")?, page))
 }
 
-/// Has every process load our library, whatever its environment. Both files are mounts, which cannot be deleted, on a
+/// Has every process load our library, whatever its environment. Its files are mounts, which cannot be deleted, on a
 /// disk that the program's own files do not fill.
-fn add_clock() -> io::Result<File> {
+fn add_clock(trusted: Option<&Path>) -> io::Result<File> {
     let page = Path::new(OsStr::from_bytes(synaptest_clock::PATH.to_bytes()));
     let (library, list) = (page.with_file_name(LIBRARY_NAME), Path::new(STORE).join("preload"));
     let folder = inside(page.parent().unwrap_or(page));
@@ -68,6 +68,11 @@ fn add_clock() -> io::Result<File> {
     mounts::new("tmpfs", &folder, &format!("size={}", 2 * size_of::<synaptest_clock::Page>()))?;
     fs::write(inside(&library), synaptest_clock::LIBRARY)?;
     mounts::bind_protected(&inside(&library), &inside(&library))?;
+    if let Some(trusted) = trusted {
+    let bundle = inside(OsStr::from_bytes(synaptest_clock::TRUSTED.to_bytes()));
+    make_like(trusted, &bundle)?;
+    mounts::bind_protected(trusted, &bundle)?;
+}
     fs::write(&list, library.as_os_str().as_bytes())?;
     if inside(PRELOAD_LIST).exists() {
         mounts::bind_protected(&list, &inside(PRELOAD_LIST))?;

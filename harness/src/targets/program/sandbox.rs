@@ -41,7 +41,7 @@ impl Launcher {
             .map_err(cannot_start("the stubs"))?;
         let of_the_project = settings.config.as_deref().and_then(Path::parent);
         let folders: Vec<&Path> = [Path::new(".")].into_iter().chain(of_the_project).collect();
-        let paths = Paths::new(&folders, &settings.writable, &web.etc()).map_err(refusal)?;
+        let paths = Paths::new(&folders, &settings.writable, &web.etc(), web.trusted()).map_err(refusal)?;
         let is_wanted = settings.is_isolated && !settings.is_real_time;
         let obstacle = process::clock::obstacle().filter(|_| is_wanted);
         let settings = ProgramSettings { is_real_time: !is_wanted || obstacle.is_some(), ..settings.clone() };
