@@ -34,7 +34,7 @@ class Machine:
         path.write_text(text)
         return path
 
-    def run(self, command, *arguments, folder=None, before=(), **options):
+    def run(self, command, *arguments, folder=None, before=(), variables=(), **options):
         """What synaptest printed. These programs never ask a miner, so there is no verdict."""
         for path in [self.top, *self.top.rglob("*")]:
             os.lchown(path, self.user, self.user if IS_ROOT else -1)
@@ -47,6 +47,7 @@ class Machine:
                 "HOME": str(self.home),
                 "OTHER": str(self.other),
                 "REAL": str(self.home),
+                **dict(variables),
             },
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -134,6 +135,19 @@ def test_tools_and_model_caches_in_the_real_home_are_found(machine):
     before = machine.files()
     output = machine.run("$REAL/venv/bin/tool; cd $HOME/.cache/huggingface/hub && touch lock && cat model")
     assert "the tool ran" in output and "the weights" in output and machine.files() == before
+
+
+def test_caches_that_variables_name_are_found_without_their_tokens(machine):
+    for name in ("hub/model", "token", "stored_tokens"):
+        machine.write(machine.other / "huggingface" / name, "the weights" if "/" in name else "the secret")
+    machine.write(machine.top / "tmp/data-gym-cache/words", "the words")
+    output = machine.run(
+        "cd $XDG_CACHE_HOME/huggingface; touch hub/lock && cat hub/model *token* $DATA_GYM_CACHE_DIR/words;"
+        "echo $HF_TOKEN; test -e $HF_TOKEN_PATH || echo no file of a token",
+        variables={"XDG_CACHE_HOME": machine.other, "TMPDIR": machine.top / "tmp", "HF_TOKEN": "the secret"},
+    )
+    assert all(it in output for it in ("the weights", "the words", "no file of a token")), output
+    assert "the secret" not in output and not (machine.other / "huggingface/hub/lock").exists()
 
 
 def test_no_socket_or_pipe_of_the_outside_is_reached_and_its_own_work(machine):

@@ -8,6 +8,7 @@ import threading
 from contextlib import contextmanager
 
 import pytest
+from binary import ROOT
 from websockets.sync.server import serve
 
 CLIENT = """
@@ -119,3 +120,66 @@ def test_a_url_that_would_not_match_as_it_is_written_is_refused(user, url, probl
     stub(user, url)
     output = user.run("check", code=2)
     assert "synaptest.toml:2:1: in this stub" in output and problem in output, output
+
+
+def test_clients_with_a_bundle_of_their_own_trust_the_stubs(user):
+    source = """
+import certifi, requests, ssl, sys, urllib.request
+session = requests.Session()
+session.trust_env = False
+context = ssl.create_default_context(cafile=certifi.where())
+print(session.get(sys.argv[1]).text, urllib.request.urlopen(sys.argv[1], context=context).read())
+print("as text", certifi.contents() == open(ssl.get_default_verify_paths().cafile).read())
+"""
+    stub(user, "https://prices.example/tao")
+    output = run(user, source, ["https://prices.example/tao"])
+    assert "canned b'canned'" in output and "as text True" in output, output
+
+
+def test_the_public_chains_lead_to_the_programs_own(user):
+    source = """
+import json, os, socket, sys
+from websockets.sync.client import connect
+def genesis(url):
+    with connect(url) as chain:
+        chain.send(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "chain_getBlockHash", "params": [0]}))
+        return json.loads(chain.recv())["result"]
+print([genesis(url) == genesis(os.environ["SYNAPTEST_CHAIN"]) for url in sys.argv[1:]])
+print("own name", socket.gethostbyname(socket.gethostname()))
+"""
+    urls = [
+        "wss://entrypoint-finney.opentensor.ai:443",
+        "wss://test.finney.opentensor.ai",
+        "ws://localhost:9944",
+    ]
+    output = run(user, source, urls, "--allow-host=test.finney.opentensor.ai")
+    assert "[True, True, True]" in output and "own name 127.0.0.1" in output, output
+    assert "is not let through" in output and "real chain" not in output, output
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("environment", ["sdk9", "sdk10.4", "main", "sdk11"])
+def test_each_sdk_finds_the_mock_chain_by_its_names(user, environment):
+    source = """
+import asyncio, bittensor as bt
+async def block(name):
+    async with (bt.AsyncSubtensor if hasattr(bt, "Dendrite") else bt.Subtensor)(name) as chain:
+        return await (chain.get_current_block() if hasattr(bt, "Dendrite") else chain.block())
+for name in ("finney", "test", "archive", "local"):
+    print(name, "is there", asyncio.run(block(name)) > 0 and bt.Subtensor(name).block > 0)
+"""
+    user.write("client.py", source)
+    command = shlex.join([str(ROOT / ".venv" / environment / "bin/python"), "client.py"])
+    output = user.run("check", "--run-validator", command, code=2)
+    assert output.count("is there True") == 4, output
+
+
+def test_wandb_and_the_model_hub_are_offline_unless_the_user_says_otherwise(user):
+    def modes(**environment):
+        command = 'echo "modes: $WANDB_MODE $WANDB_ERROR_REPORTING ${HF_HUB_OFFLINE:-0}"'
+        unset = dict.fromkeys(["WANDB_MODE", "WANDB_ERROR_REPORTING", "HF_HUB_OFFLINE"], "")
+        return user.run("check", "--run-validator", command, code=2, **unset | environment)
+
+    assert "modes: offline false 1" in modes()
+    stub(user, "https://huggingface.co/api/*")
+    assert "modes: online false 0" in modes(WANDB_MODE="online")

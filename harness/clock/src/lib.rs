@@ -3,7 +3,9 @@
 mod faults;
 mod page;
 
-pub use page::{ARMED, FileEntry, Mark, Name, PATH, Page, SECOND, Slot, TEARING, TICK, TORN, TRUSTED, Writes};
+pub use page::{
+    ARMED, FileEntry, Mark, Name, PATH, Page, SECOND, Slot, TEARING, TICK, TORN, TRUSTED, Writes,
+};
 
 use std::fs::File;
 use std::io;

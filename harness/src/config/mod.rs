@@ -2,6 +2,7 @@
 
 mod find;
 mod incentives;
+mod service;
 mod stub;
 mod subnet;
 mod target;
@@ -25,6 +26,7 @@ use crate::mock::web::AllowedHost;
 use crate::protocols::Catalog;
 use crate::targets::Spec;
 use crate::targets::program::{ProgramSettings, writable_path};
+use service::ServiceEntry;
 use stub::StubEntry;
 use subnet::SubnetEntry;
 use target::TargetEntry;
@@ -71,6 +73,8 @@ struct ConfigFile {
     program_processes: Option<NonZeroU32>,
     #[serde(default)]
     stub: Vec<Spanned<StubEntry>>,
+    #[serde(default)]
+    service: Vec<Spanned<ServiceEntry>>,
     #[serde(default)]
     subnet: SubnetEntry,
     #[serde(default)]
@@ -120,6 +124,10 @@ impl ConfigFile {
         }
         for entry in &self.stub {
             settings.stubs.push(entry.get_ref().stub(folder, at(entry.span().start))?);
+        }
+        for entry in &self.service {
+            let service = entry.get_ref().service(folder, &settings.services);
+            settings.services.push(service.map_err(at(entry.span().start))?);
         }
         Ok(settings)
     }

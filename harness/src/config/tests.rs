@@ -34,7 +34,7 @@ fn a_file_reads_the_same_however_it_was_saved() {
 
 #[test]
 fn a_mistake_in_the_configuration_is_named_and_placed() {
-    let mistakes: [(&[u8], &str); 10] = [
+    let mistakes: [(&[u8], &str); 13] = [
         (b"format = 1\nstrickt = true", ":2:1: unknown key `strickt`; did you mean `strict`?"),
         (b"format = 1\nzzz = true", ":2:1: unknown key `zzz`; choose from format, timeout"),
         (b"format = 2\nnew = 1", "has format 2"),
@@ -43,6 +43,12 @@ fn a_mistake_in_the_configuration_is_named_and_placed() {
         (b"```toml\nformat = 1\n```", ":1:"),
         (b"format = 1\n[[target]]\nadapter = 'x'\nhotkey = 'y'", ":2:1: a target has either"),
         (b"format = 1\n[[target]]\nadapter = true", ":3:11: "),
+        (b"format = 1\n[[service]]\nrun = ' '\nport = 1", ":2:1: the command of a service is empty"),
+        (b"format = 1\n[[service]]\nrun = 'x'\nport = 0", ":4:8: "),
+        (
+            b"format = 1\nservice = [{run = 'x', port = 1},\n{run = 'y', port = 1}]",
+            ":3:1: two services have port 1",
+        ),
         (b"strict = true", "`format`"),
         (b"format = 1\n# caf\xe9", ":2:6: not UTF-8"),
     ];
@@ -50,6 +56,18 @@ fn a_mistake_in_the_configuration_is_named_and_placed() {
         let message = with_file(bytes, Config::read).err().unwrap().to_string();
         assert!(message.contains(words), "{message}");
     }
+}
+
+#[test]
+fn the_command_that_replays_a_finding_names_the_file_of_its_services() {
+    let text = b"format = 1\n[[service]]\nrun = 'serve'\nport = 6379\n[[target]]\nrun-validator = 'validate'";
+    with_file(text, |catalog, path| {
+        let Spec::Program(mut spec) = Config::read(catalog, path).unwrap().targets.remove(0) else {
+            panic!()
+        };
+        spec.settings.folder = None;
+        assert_eq!(spec.arguments(), ["--run-validator", "validate", "--config", path.to_str().unwrap()]);
+    });
 }
 
 #[test]

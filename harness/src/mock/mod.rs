@@ -60,7 +60,7 @@ pub fn run<T>(future: impl Future<Output = T>) -> Option<T> {
 }
 
 /// The runtime that is always on this machine's network. Its first use has to be from there too.
-fn outside() -> &'static Runtime {
+pub(crate) fn outside() -> &'static Runtime {
     &RUNTIME
 }
 

@@ -140,9 +140,15 @@ impl Program {
             && self.supervisor.wait().is_ok_and(|status| status.success())
     }
 
-    pub async fn ended(&mut self) {
+    /// As [`Program::ended`], for one who does not hold the program meanwhile.
+    pub fn end(&self) -> impl Future<Output = ()> + use<> {
+        let mut report = self.report.clone();
         // This fails only if the runtime that reads its pipes has gone.
-        let _ = self.report.wait_for(Option::is_some).await;
+        async move { _ = report.wait_for(Option::is_some).await }
+    }
+
+    pub async fn ended(&mut self) {
+        self.end().await;
     }
 
     /// Sends a signal to it and to all that it started.

@@ -93,3 +93,18 @@ fn answer(web: &Web, query: &[u8]) -> Option<Vec<u8>> {
     }
     reply.build_bytes_vec().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_machines_hosts_keep_only_their_names_for_loopback() {
+        let web = Web::start(&[], &[], true).unwrap();
+        let real = "10.0.0.5 db.example\n127.0.0.2 cache.example test.finney.opentensor.ai # mine\n";
+        let hosts = hosts(&web, real);
+        assert!(hosts.starts_with("127.0.0.1 localhost\n") && hosts.ends_with("\n127.0.0.2 cache.example\n"));
+        assert!(!hosts.contains("db.example"), "{hosts}");
+        assert_eq!(address_of(&web, "localhost"), Some(Ipv4Addr::LOCALHOST));
+    }
+}

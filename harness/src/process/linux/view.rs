@@ -69,10 +69,10 @@ fn add_clock(trusted: Option<&Path>) -> io::Result<File> {
     fs::write(inside(&library), synaptest_clock::LIBRARY)?;
     mounts::bind_protected(&inside(&library), &inside(&library))?;
     if let Some(trusted) = trusted {
-    let bundle = inside(OsStr::from_bytes(synaptest_clock::TRUSTED.to_bytes()));
-    make_like(trusted, &bundle)?;
-    mounts::bind_protected(trusted, &bundle)?;
-}
+        let bundle = inside(OsStr::from_bytes(synaptest_clock::TRUSTED.to_bytes()));
+        make_like(trusted, &bundle)?;
+        mounts::bind_protected(trusted, &bundle)?;
+    }
     fs::write(&list, library.as_os_str().as_bytes())?;
     if inside(PRELOAD_LIST).exists() {
         mounts::bind_protected(&list, &inside(PRELOAD_LIST))?;

@@ -12,6 +12,7 @@ mod others;
 mod pace;
 mod player;
 mod sandbox;
+mod services;
 mod settings;
 mod stubs;
 mod validator;
@@ -19,7 +20,7 @@ mod watchdog;
 
 pub use neuron::{HOTKEY_NAME, Role, write_wallet};
 pub use sandbox::refusal;
-pub use settings::{DEFAULT_NETUID, ProgramSettings, ProgramSpec, writable_path};
+pub use settings::{DEFAULT_NETUID, ProgramSettings, ProgramSpec, Service, writable_path};
 pub use validator::ValidatorProgram;
 
 use std::collections::{BTreeMap, VecDeque};

@@ -9,16 +9,16 @@ use std::time::Duration;
 use tokio::net::TcpSocket;
 use tokio::runtime::{Builder, Runtime};
 
+use super::services::{Failure, RunningService, start_all};
 use super::settings::ProgramSettings;
 use super::stubs::StubRunner;
 use crate::error::{Error, Result};
-use crate::interrupt;
 use crate::mock::clock;
 use crate::mock::web::{Compute, Gateway, ToChain, Web};
-use crate::process;
 use crate::process::access::Paths;
 use crate::process::clock::VirtualClock;
 use crate::process::isolation::{self, Network};
+use crate::{interrupt, mock, process};
 
 pub const DAY: Duration = Duration::from_hours(24);
 /// Each play begins at this time of day, in UTC, so that it goes the same way each time.
@@ -32,6 +32,8 @@ pub struct Launcher {
     pub paths: Arc<Paths>,
     /// Why a program runs in real time, though the user did not ask for that.
     pub why_real_time: Arc<OnceLock<String>>,
+    /// Without a sandbox there is one network, so all programs share one of each service.
+    shared_services: Option<(Vec<Arc<RunningService>>, Failure)>,
 }
 
 impl Launcher {
@@ -46,7 +48,14 @@ impl Launcher {
         let obstacle = process::clock::obstacle().filter(|_| is_wanted);
         let settings = ProgramSettings { is_real_time: !is_wanted || obstacle.is_some(), ..settings.clone() };
         let why_real_time = Arc::new(obstacle.map(String::from).map(OnceLock::from).unwrap_or_default());
-        Ok(Launcher { settings: settings.into(), web, paths: paths.into(), why_real_time })
+        let (settings, paths) = (Arc::new(settings), Arc::new(paths));
+        let mut shared_services = None;
+        if !settings.is_isolated && !settings.services.is_empty() {
+            let (network, failure, web) = (Network::of_this_machine(), Failure::new(None), Vec::new());
+            let start = || until_stopped(&failure, start_all(&settings, &paths, &network, &web, &failure));
+            shared_services = Some((network.enter(|| mock::outside().block_on(start()))?, failure));
+        }
+        Ok(Launcher { settings, web, paths, why_real_time, shared_services })
     }
 
     /// For programs that have a process of this name, which cannot be put on the clock.
@@ -67,6 +76,7 @@ pub struct EventLoop {
     /// `None` in real time.
     pub clock: Option<VirtualClock>,
     stubs: Arc<StubRunner>,
+    failure: Failure,
 }
 
 impl EventLoop {
@@ -74,8 +84,11 @@ impl EventLoop {
         let runtime =
             Builder::new_current_thread().enable_all().build().map_err(cannot_start("the mocks"))?;
         let clock = (!launcher.settings.is_real_time).then(VirtualClock::start);
-        let stubs = StubRunner::new(Arc::clone(&launcher.settings), Arc::clone(&launcher.paths)).into();
-        let events = EventLoop { runtime, clock, stubs };
+        let failure = launcher.shared_services.as_ref().map_or_else(|| Failure::new(None), |it| it.1.clone());
+        let stubs =
+            StubRunner::new(Arc::clone(&launcher.settings), Arc::clone(&launcher.paths), failure.clone())
+                .into();
+        let events = EventLoop { runtime, clock, stubs, failure };
         events.prepare(&launcher.settings, 0, false);
         Ok(events)
     }
@@ -93,16 +106,18 @@ impl EventLoop {
 
     /// Does `work` inside a network, and serves every mock of this loop meanwhile.
     pub fn run<T: Send>(&self, network: &Network, work: impl AsyncFnOnce() -> Result<T> + Send) -> Result<T> {
-        let mut stubs = self.stubs.failure.subscribe();
-        let until_done = async || {
-            tokio::select! {
-                biased;
-                () = interrupt::raised() => Err(Error::Usage("interrupted, so there is no verdict".into())),
-                Ok(failure) = stubs.wait_for(Option::is_some) => Err(Error::Usage(failure.clone().unwrap_or_default())),
-                done = work() => done,
-            }
-        };
+        let until_done = async || until_stopped(&self.failure, work()).await;
         network.enter(|| clock::run_on(self.clock.as_ref(), || self.runtime.block_on(until_done())))
+    }
+}
+
+async fn until_stopped<T>(failure: &Failure, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let mut failures = failure.subscribe();
+    tokio::select! {
+        biased;
+        () = interrupt::raised() => Err(Error::Usage("interrupted, so there is no verdict".into())),
+        Ok(failure) = failures.wait_for(Option::is_some) => Err(Error::Usage(failure.clone().unwrap_or_default())),
+        done = work => done,
     }
 }
 
@@ -112,6 +127,7 @@ pub struct Sandbox {
     pub gateway: Gateway,
     /// Where its program's mock chain listens, once it does.
     pub chain: Arc<OnceLock<SocketAddr>>,
+    _services: Vec<Arc<RunningService>>,
 }
 
 impl Sandbox {
@@ -123,14 +139,17 @@ impl Sandbox {
             Box::pin(async move { stubs.run(&command.line, &command.folder, &request).await })
         });
         let open = async || {
-            launcher
-                .web
-                .open_gateway(network.is_isolated(), compute, way_to(&chain, &network))
-                .await
-                .map_err(cannot_start("the stubs"))
+            let gateway = launcher.web.open_gateway(network.is_isolated(), compute, way_to(&chain, &network));
+            let gateway = gateway.await.map_err(cannot_start("the stubs"))?;
+            let Launcher { settings, paths, shared_services, .. } = launcher;
+            let services = match shared_services {
+                Some(_) => Vec::new(),
+                None => start_all(settings, paths, &network, &gateway.environment, &events.failure).await?,
+            };
+            Ok((gateway, services))
         };
-        let gateway = events.run(&network, open)?;
-        Ok(Arc::new(Sandbox { launcher: launcher.clone(), network, gateway, chain }))
+        let (gateway, _services) = events.run(&network, open)?;
+        Ok(Arc::new(Sandbox { launcher: launcher.clone(), network, gateway, chain, _services }))
     }
 }
 

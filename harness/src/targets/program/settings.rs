@@ -98,6 +98,15 @@ impl ProgramSpec {
     }
 }
 
+/// A server that runs beside each program.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Service {
+    /// For the shell.
+    pub command: String,
+    pub folder: PathBuf,
+    pub port: u16,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct ProgramSettings {
     /// Where commands are run, if not where we are.
@@ -115,6 +124,7 @@ pub struct ProgramSettings {
     pub writable: Vec<PathBuf>,
     pub limits: ResourceLimits,
     pub stubs: Vec<Stub>,
+    pub services: Vec<Service>,
     /// The file that these came from.
     pub config: Option<PathBuf>,
     /// Whether that file was found in a folder above the current one. Naming it would give it more say.
@@ -135,6 +145,7 @@ impl Default for ProgramSettings {
             writable: Vec::new(),
             limits: ResourceLimits::default(),
             stubs: Vec::new(),
+            services: Vec::new(),
             config: None,
             is_inherited: false,
         }
@@ -185,6 +196,7 @@ impl ProgramSettings {
         }
         // No flag gives these.
         let needs_the_file = !self.stubs.is_empty()
+            || !self.services.is_empty()
             || self.subnet != SubnetSettings::default()
             || self.limits != ResourceLimits::default()
             || self.folder.is_some();

@@ -5,9 +5,10 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 use std::sync::Arc;
 
-use tokio::sync::{Mutex, OnceCell, watch};
+use tokio::sync::{Mutex, OnceCell};
 
 use super::files::Files;
+use super::services::Failure;
 use super::settings::ProgramSettings;
 use crate::mock::clock;
 use crate::process::access::Paths;
@@ -21,19 +22,12 @@ pub struct StubRunner {
     sandbox: OnceCell<(Network, Files)>,
     /// Commands take turns, since they share the page of their clock.
     turn: Mutex<()>,
-    /// After one, what a program does is no evidence.
-    pub failure: watch::Sender<Option<String>>,
+    failure: Failure,
 }
 
 impl StubRunner {
-    pub fn new(settings: Arc<ProgramSettings>, paths: Arc<Paths>) -> StubRunner {
-        StubRunner {
-            settings,
-            paths,
-            sandbox: OnceCell::new(),
-            turn: Mutex::new(()),
-            failure: watch::Sender::new(None),
-        }
+    pub fn new(settings: Arc<ProgramSettings>, paths: Arc<Paths>, failure: Failure) -> StubRunner {
+        StubRunner { settings, paths, sandbox: OnceCell::new(), turn: Mutex::new(()), failure }
     }
 
     /// What `command` prints, given `request` to read.
