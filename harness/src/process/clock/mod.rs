@@ -24,6 +24,8 @@ use super::usage::{descendants, own_pid, read};
 
 /// The name of the preloaded library's file.
 pub const LIBRARY_NAME: &str = "synaptest-clock.so";
+/// wandb's helper is written in Go. It only keeps records, so its real time does no harm.
+const RECORDER: &str = "wandb-core";
 /// What the monotonic clock reads at first, as on a machine that has been up for a while.
 const UPTIME: i64 = 1_000_000 * SECOND;
 const OPEN_FILES: u64 = 1 << 16;
@@ -237,6 +239,7 @@ impl VirtualClock {
             .into_iter()
             .flat_map(descendants)
             .filter(has_a_socket)
+            .filter(|pid| read(*pid, "comm").trim() != RECORDER)
             .find(|pid| lacks_it(pid) || is_go(pid))?;
         Some(read(found, "comm").trim().into())
     }

@@ -13,7 +13,7 @@ use nix::time::{ClockId, clock_getcpuclockid};
 use nix::unistd::{Pid, gettid};
 use synaptest_clock::Page;
 
-use super::nanoseconds;
+use super::{RECORDER, nanoseconds};
 use crate::process::usage::{descendants, read};
 
 /// Later processors have only the newer forms of these.
@@ -61,6 +61,8 @@ pub struct Thread {
     pub inner_id: u32,
     /// The last for each [`Cause`].
     pub wakings: [Option<Waking>; 2],
+    /// Whether the clock may pass its waits in real time.
+    is_a_recorder: bool,
     /// `None` if we may not read it, as for one that has ended.
     call: Option<File>,
     stat: File,
@@ -93,7 +95,16 @@ impl Thread {
         let status = read(process, &format!("task/{id}/status"));
         let ids = status.lines().find(|line| line.starts_with("NSpid:"))?;
         let inner_id = ids.split_whitespace().next_back()?.parse().ok()?;
-        Some(Thread { process, id, inner_id, wakings: [None; 2], call: open("syscall"), stat: open("stat")? })
+        let is_a_recorder = status.split_whitespace().nth(1) == Some(RECORDER);
+        Some(Thread {
+            process,
+            id,
+            inner_id,
+            is_a_recorder,
+            wakings: [None; 2],
+            call: open("syscall"),
+            stat: open("stat")?,
+        })
     }
 
     /// Those that it has posted. A process's first thread stands for its timers.
@@ -242,7 +253,7 @@ impl Family {
             match thread.activity() {
                 Some(Activity::Asleep(_, has_limit)) => {
                     let is_posted = page.slot(thread.inner_id).due.load(SeqCst) != 0;
-                    if has_limit && !is_posted && thread.process != self.supervisor {
+                    if has_limit && !is_posted && thread.process != self.supervisor && !thread.is_a_recorder {
                         sleep = Sleep::InRealTime;
                     }
                 }
