@@ -65,6 +65,10 @@ const OBSTACLES: &[(&str, &str)] = &[
         r"Name or service not known|NameResolutionError|Temporary failure in name resolution",
         "it calls a host that its network lacks. Stub that in synaptest.toml, or let it through with --allow-host",
     ),
+    (
+        r"LocalEntryNotFoundError|OfflineModeIsEnabled|couldn't connect to 'https://huggingface\.co",
+        "it needs a model or a data set that is not in Hugging Face's cache. Download that first",
+    ),
     (r"No space left on device", "it reached its cap on files; `program-disk` in synaptest.toml raises it"),
     (
         r"can't start new thread|[Cc]annot fork|pthread_create failed|os\.fork\(\)\n(?s:.{0,200})BlockingIOError",
