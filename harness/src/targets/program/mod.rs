@@ -1,6 +1,7 @@
 //! Unmodified validators and miners, each run in a sandbox with mocks around it. Start at [`Programs`].
 
 mod diagnosis;
+mod environment;
 mod example;
 mod files;
 mod miner;
@@ -11,6 +12,7 @@ mod others;
 mod pace;
 mod player;
 mod sandbox;
+mod services;
 mod settings;
 mod stubs;
 mod validator;
@@ -18,7 +20,7 @@ mod watchdog;
 
 pub use neuron::{HOTKEY_NAME, Role, write_wallet};
 pub use sandbox::refusal;
-pub use settings::{DEFAULT_NETUID, ProgramSettings, ProgramSpec, writable_path};
+pub use settings::{DEFAULT_NETUID, ProgramSettings, ProgramSpec, Service, writable_path};
 pub use validator::ValidatorProgram;
 
 use std::collections::{BTreeMap, VecDeque};

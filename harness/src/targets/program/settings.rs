@@ -5,7 +5,7 @@ use std::num::NonZeroU8;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crate::mock::web::{AllowedHost, Stub};
+use crate::mock::web::{AllowedHost, Stub, is_public_chain};
 use crate::mock::world::SubnetSettings;
 use crate::process::isolation::Network;
 use crate::process::limits::ResourceLimits;
@@ -98,6 +98,15 @@ impl ProgramSpec {
     }
 }
 
+/// A server that runs beside each program.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Service {
+    /// For the shell.
+    pub command: String,
+    pub folder: PathBuf,
+    pub port: u16,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct ProgramSettings {
     /// Where commands are run, if not where we are.
@@ -115,6 +124,7 @@ pub struct ProgramSettings {
     pub writable: Vec<PathBuf>,
     pub limits: ResourceLimits,
     pub stubs: Vec<Stub>,
+    pub services: Vec<Service>,
     /// The file that these came from.
     pub config: Option<PathBuf>,
     /// Whether that file was found in a folder above the current one. Naming it would give it more say.
@@ -135,6 +145,7 @@ impl Default for ProgramSettings {
             writable: Vec::new(),
             limits: ResourceLimits::default(),
             stubs: Vec::new(),
+            services: Vec::new(),
             config: None,
             is_inherited: false,
         }
@@ -152,7 +163,10 @@ impl ProgramSettings {
         let whole = "programs run with no sandbox: they can change your files, read your wallets and reach a real chain";
         let writable =
             self.writable.iter().map(|path| format!("programs really write to {}", path.display()));
-        let hosts = self.allowed_hosts.iter().map(|host| format!("programs can reach {host}"));
+        let hosts = self.allowed_hosts.iter().map(|host| match is_public_chain(host.name()) {
+            true => format!("{host} is not let through, since it leads to the mock chain"),
+            false => format!("programs can reach {host}"),
+        });
         if self.is_isolated { writable.chain(hosts).collect() } else { vec![whole.into()] }
     }
 
@@ -182,6 +196,7 @@ impl ProgramSettings {
         }
         // No flag gives these.
         let needs_the_file = !self.stubs.is_empty()
+            || !self.services.is_empty()
             || self.subnet != SubnetSettings::default()
             || self.limits != ResourceLimits::default()
             || self.folder.is_some();
