@@ -6,6 +6,7 @@ mod reveals;
 mod rpc;
 mod rules;
 mod server;
+mod subnets;
 
 use blake2::digest::consts::{U16, U32};
 use blake2::{Blake2b, Digest};

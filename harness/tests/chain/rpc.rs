@@ -102,7 +102,8 @@ fn keys_come_in_pages() {
         ask(&mut chain, "state_getKeysPaged", json!([ACCOUNTS_PREFIX, count, after])).0["result"].take()
     };
     let all = page(100, &Value::Null);
-    assert_eq!(all.as_array().unwrap().len(), 4);
+    // Four coldkeys are of our subnet, and four of the others.
+    assert_eq!(all.as_array().unwrap().len(), 8);
     assert_eq!(page(2, &all[0]), json!([all[1], all[2]]));
 }
 

@@ -40,7 +40,8 @@ fn malformed_weights_fail_in_the_block() {
     for (signer, call, error) in [
         (VALIDATOR, weights_on(0, 0, &[2], &[1]), CanNotSetRootNetworkWeights),
         (VALIDATOR, weights_on(NETUID, 0, &[2, 3], &[1]), WeightVecNotEqualSize),
-        (VALIDATOR, weights_on(2, 0, &[2], &[1]), MechanismDoesNotExist),
+        (VALIDATOR, weights_on(2, 0, &[2], &[1]), HotKeyNotRegisteredInSubNet),
+        (VALIDATOR, weights_on(129, 0, &[2], &[1]), MechanismDoesNotExist),
         (VALIDATOR, weights_on(NETUID, 1, &[2], &[1]), MechanismDoesNotExist),
         (VALIDATOR, weights(&[0, 1, 2, 3, 4]), UidsLengthExceedUidsInSubNet),
         (STRANGER, weights(&[2]), HotKeyNotRegisteredInSubNet),

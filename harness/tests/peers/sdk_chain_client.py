@@ -76,6 +76,36 @@ def emission():
     ]
 
 
+def other_subnet(number):
+    other = chain.metagraph(number, lite=False)
+    return {
+        "sizes": [
+            len(other.hotkeys),
+            chain.subnetwork_n(number),
+            len(chain.get_metagraph_info(number).hotkeys),
+        ],
+        "permits": [bool(permit) for permit in other.validator_permit],
+        "incentive": round(float(other.I.sum()), 3),
+        "stake": [float(other.S[1]), chain.get_stake(other.coldkeys[1], other.hotkeys[1], number).tao],
+        "uids": [chain.get_uid_for_hotkey_on_subnet(key, number) for key in (other.hotkeys[1], hotkey)],
+        "own_stake": chain.get_stake(graph.coldkeys[uid], hotkey, number).tao,
+        "price": chain.subnet(number).price.tao,
+        "tempo": chain.get_subnet_hyperparameters(number).tempo,
+    }
+
+
+def subnets():
+    pools = chain.all_subnets()
+    return {
+        "total": chain.get_total_subnets(),
+        "netuids": sorted((chain.get_subnets if IS_SDK_9 else chain.get_all_subnets_netuid)()),
+        "pools": [
+            pool.netuid for pool in pools if pool.tao_in.rao and pool.alpha_in.rao and pool.alpha_out.rao
+        ],
+        "own": chain.get_netuids_for_hotkey(hotkey),
+    }
+
+
 graph = chain.metagraph(netuid)
 seen = {
     "hotkeys": graph.hotkeys,
@@ -92,6 +122,9 @@ seen = {
     "balance": chain.get_balance(graph.coldkeys[uid]).tao,
     "time": chain.get_timestamp(10_000).timestamp(),
     "own_axon": [own_axon(), serve("127.0.0.1"), serve("192.0.2.1")],
+    "subnets": subnets(),
+    "root": other_subnet(0),
+    "other": other_subnet(64),
     "unknown_uid": error_of_weights([3, 99]),
     "weights": set_weights(),
     "weights_before": dict(chain.weights(netuid, block=int(graph.block))).get(uid, []),

@@ -26,10 +26,10 @@ pub fn find(name: &str) -> Option<&'static Method> {
 
 fn neurons() -> Vec<Method> {
     let api = Api("NeuronInfoRuntimeApi");
-    let all = |state: &State, (netuid,)| if_ours(state, netuid, NeuronInfo::all).unwrap_or_default();
+    let all = |state: &State, (netuid,)| in_subnet(state, netuid, NeuronInfo::all).unwrap_or_default();
     let one = |state: &State, (netuid, uid): (u16, u16)| {
-        let neuron = state.neurons.get(usize::from(uid))?;
-        if_ours(state, netuid, |state| NeuronInfo::of(state, uid, neuron))
+        let subnet = state.subnet(netuid)?;
+        Some(NeuronInfo::of(&subnet, uid, subnet.neurons.get(usize::from(uid))?))
     };
     vec![
         api.method("get_neurons", ["netuid"], all).listing_axons(),
@@ -41,11 +41,11 @@ fn neurons() -> Vec<Method> {
 
 fn metagraphs() -> Vec<Method> {
     let api = Api("SubnetInfoRuntimeApi");
-    let of_subnet = |state: &State, (netuid,)| if_ours(state, netuid, Metagraph::of);
+    let of_subnet = |state: &State, (netuid,)| in_subnet(state, netuid, Metagraph::of);
     let of_mechanism = |state: &State, (netuid, mechanism): (u16, u8)| {
-        if_ours(state, netuid, Metagraph::of).filter(|_| mechanism == 0)
+        in_subnet(state, netuid, Metagraph::of).filter(|_| mechanism == 0)
     };
-    let all = |state: &State, ()| vec![Some(Metagraph::of(state))];
+    let all = |state: &State, ()| in_each(state, |it| Some(Metagraph::of(it)));
     let methods = [
         api.method("get_metagraph", ["netuid"], of_subnet),
         api.method("get_mechagraph", ["netuid", "mecid"], of_mechanism),
@@ -72,36 +72,36 @@ fn metagraphs() -> Vec<Method> {
 
 fn subnets() -> Vec<Method> {
     let (api, swap) = (Api("SubnetInfoRuntimeApi"), Api("SwapRuntimeApi"));
-    let settings = |state: &State, (netuid,)| if_ours(state, netuid, |state| state.hyperparameters.clone());
-    let info = |state: &State, (netuid,)| if_ours(state, netuid, SubnetInfo::of);
-    let all_info = |state: &State, ()| vec![Some(SubnetInfo::of(state))];
+    let settings = |state: &State, (netuid,)| in_subnet(state, netuid, |state| state.hyperparameters.clone());
+    let info = |state: &State, (netuid,)| in_subnet(state, netuid, SubnetInfo::of);
+    let all_info = |state: &State, ()| in_each(state, |it| Some(SubnetInfo::of(it)));
     let swapped = |state: &State, (netuid, amount)| {
-        if_ours(state, netuid, |_| SimSwapResult::of(amount)).unwrap_or_default()
+        in_subnet(state, netuid, |_| SimSwapResult::of(amount)).unwrap_or_default()
     };
     vec![
         api.method("get_subnet_hyperparams", ["netuid"], settings),
         api.method("get_subnet_hyperparams_v2", ["netuid"], settings),
         api.method("get_subnet_hyperparams_v3", ["netuid"], |state, (netuid,)| {
-            if_ours(state, netuid, |state| state.hyperparameters.by_name())
+            in_subnet(state, netuid, |state| state.hyperparameters.by_name())
         }),
         api.method("get_subnet_info", ["netuid"], info),
         api.method("get_subnet_info_v2", ["netuid"], info),
         api.method("get_subnets_info", [], all_info),
         api.method("get_subnets_info_v2", [], all_info),
         api.method("get_dynamic_info", ["netuid"], |state, (netuid,)| {
-            if_ours(state, netuid, DynamicInfo::of)
+            in_subnet(state, netuid, DynamicInfo::of)
         }),
-        api.method("get_all_dynamic_info", [], |state, ()| vec![Some(DynamicInfo::of(state))]),
+        api.method("get_all_dynamic_info", [], |state, ()| in_each(state, |it| Some(DynamicInfo::of(it)))),
         api.method("get_next_epoch_start_block", ["netuid"], |state, (netuid,)| {
-            if_ours(state, netuid, State::next_epoch_block)
+            in_subnet(state, netuid, State::next_epoch_block)
         }),
         swap.method("current_alpha_price", ["netuid"], |state, (netuid,)| {
-            if_ours(state, netuid, |_| RAO_PER_TAO).unwrap_or(0)
+            in_subnet(state, netuid, |_| RAO_PER_TAO).unwrap_or(0)
         }),
         swap.method("sim_swap_tao_for_alpha", ["netuid", "tao"], swapped),
         swap.method("sim_swap_alpha_for_tao", ["netuid", "alpha"], swapped),
         swap.method("current_alpha_price_all", [], |state, ()| {
-            vec![SubnetPrice { netuid: state.netuid, price: RAO_PER_TAO }]
+            Vec::from_iter(state.netuids().map(|netuid| SubnetPrice { netuid, price: RAO_PER_TAO }))
         }),
     ]
 }
@@ -146,8 +146,12 @@ fn accounts() -> Vec<Method> {
     ]
 }
 
-fn if_ours<T>(state: &State, netuid: u16, answer: impl Fn(&State) -> T) -> Option<T> {
-    (netuid == state.netuid).then(|| answer(state))
+fn in_subnet<T>(state: &State, netuid: u16, answer: impl Fn(&State) -> T) -> Option<T> {
+    state.subnet(netuid).map(|subnet| answer(&subnet))
+}
+
+fn in_each<T>(state: &State, answer: impl Fn(&State) -> T) -> Vec<T> {
+    state.subnets().map(|subnet| answer(&subnet)).collect()
 }
 
 type Handler = Box<dyn Fn(&State, &[u8]) -> Result<Vec<u8>, Error> + Send + Sync>;
@@ -156,13 +160,20 @@ pub struct Method {
     pub api: &'static str,
     pub metadata: RuntimeApiMethodMetadata,
     /// Whether its answer tells a validator whom to ask.
-    pub lists_axons: bool,
+    lists_axons: bool,
     handler: Handler,
 }
 
 impl Method {
     pub fn call(&self, state: &State, arguments: &[u8]) -> Result<Vec<u8>, Error> {
         (self.handler)(state, arguments)
+    }
+
+    /// The subnet whose axons this call lists, if it does. One that lists them all counts as listing `ours`.
+    pub fn lists_axons_of(&self, ours: u16, mut arguments: &[u8]) -> Option<u16> {
+        let netuid =
+            if self.metadata.inputs.is_empty() { Some(ours) } else { u16::decode(&mut arguments).ok() };
+        netuid.filter(|_| self.lists_axons)
     }
 
     fn listing_axons(self) -> Method {

@@ -1,6 +1,6 @@
 //! The chain as a row of blocks: the one that is being built, and those that are sealed.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::{Deref, DerefMut};
 
 use blake2::digest::consts::U32;
@@ -10,10 +10,11 @@ use super::dispatch::SeenWeights;
 use super::extrinsic::Extrinsic;
 use super::refusal::Refusal;
 use super::state::State;
+use super::subnets::ROOT_NETUID;
 use super::{Submission, extrinsic};
 
 /// Late enough for a neuron to have a past.
-const FIRST_BLOCK: u64 = 10_000;
+pub(super) const FIRST_BLOCK: u64 = 10_000;
 /// Only a block that changes something needs a state of its own.
 const KEPT_STATES: usize = 512;
 /// A client reads its receipt straight after submitting, so older extrinsics can be forgotten.
@@ -52,6 +53,8 @@ pub struct Chain {
     extrinsics: BTreeMap<u64, Vec<Vec<u8>>>,
     /// The latest heads, newest first. Never empty.
     heads: VecDeque<u64>,
+    /// The subnets whose neurons a client has listed.
+    pub(super) listed: BTreeSet<u16>,
 }
 
 impl Deref for Chain {
@@ -72,7 +75,13 @@ impl Chain {
     pub fn new(netuid: u16) -> Chain {
         let mut next = State { netuid, block: FIRST_BLOCK + 1, ..State::default() };
         next.schedule_epochs(FIRST_BLOCK);
-        Chain { next, sealed: VecDeque::new(), extrinsics: BTreeMap::new(), heads: [FIRST_BLOCK].into() }
+        Chain {
+            next,
+            sealed: VecDeque::new(),
+            extrinsics: BTreeMap::new(),
+            heads: [FIRST_BLOCK].into(),
+            listed: BTreeSet::new(),
+        }
     }
 
     /// The head.
@@ -82,6 +91,12 @@ impl Chain {
 
     pub fn blocks_until_epoch(&self) -> u64 {
         self.at(self.block()).next_epoch_block() - self.block()
+    }
+
+    /// The subnet that clients seem to take for theirs: they have listed its neurons, and no other's but the root's.
+    pub fn mistaken_netuid(&self) -> Option<u16> {
+        let mut others = self.listed.iter().copied().filter(|netuid| *netuid != ROOT_NETUID);
+        others.next().filter(|netuid| *netuid != self.netuid && others.next().is_none())
     }
 
     /// Makes direct changes, and seals a block so that clients see them at once.

@@ -12,13 +12,13 @@ use super::refusal::Refusal::{self, Commitments, Dispatch, Pool};
 use super::refusal::SubtensorError::*;
 use super::reveal::Commit;
 use super::state::State;
+use super::subnets::ROOT_NETUID;
 use super::timelock::{self, Payload};
 
 const COMMIT_REVEAL_VERSION: u16 = 4;
 const COMMITS_PER_EPOCH: usize = 10;
 /// With the byte that names the algorithm.
 const CERTIFICATE_BYTES: RangeInclusive<usize> = 1..=65;
-const ROOT_NETUID: u16 = 0;
 const LOCALHOST_V4: u128 = 0x7f00_0001;
 const LOCALHOST_V6: u128 = 1;
 
@@ -148,7 +148,9 @@ impl State {
     ) -> Result<u16, Refusal> {
         require(netuid != ROOT_NETUID, Dispatch(CanNotSetRootNetworkWeights))?;
         require(uids.len() == weights.len(), Dispatch(WeightVecNotEqualSize))?;
-        require(netuid == self.netuid && mechanism == 0, Dispatch(MechanismDoesNotExist))?;
+        require(self.netuids().contains(&netuid) && mechanism == 0, Dispatch(MechanismDoesNotExist))?;
+        // Before the size, since a real subnet is larger than our others.
+        require(netuid == self.netuid, Dispatch(HotKeyNotRegisteredInSubNet))?;
         require(uids.len() <= self.neurons.len(), Dispatch(UidsLengthExceedUidsInSubNet))?;
         let uid = self.uid_of(&signer).ok_or(Dispatch(HotKeyNotRegisteredInSubNet))?;
         require(self.has_enough_stake(Some(uid)), Dispatch(NotEnoughStakeToSetWeights))?;
@@ -178,10 +180,10 @@ impl State {
     ) -> Result<u16, Refusal> {
         require(self.has_enough_stake(self.uid_in(netuid, signer)), Pool(NotEnoughStakeToSetWeights))?;
         require(!is_past, Pool(InvalidRevealRound))?;
-        require(netuid == self.netuid && mechanism == 0, Dispatch(MechanismDoesNotExist))?;
+        require(self.netuids().contains(&netuid) && mechanism == 0, Dispatch(MechanismDoesNotExist))?;
         require(self.hyperparameters.commit_reveal_weights_enabled, Dispatch(CommitRevealDisabled))?;
         require(version == COMMIT_REVEAL_VERSION, Dispatch(IncorrectCommitRevealVersion))?;
-        let uid = self.uid_of(&signer).ok_or(Dispatch(HotKeyNotRegisteredInSubNet))?;
+        let uid = self.uid_in(netuid, signer).ok_or(Dispatch(HotKeyNotRegisteredInSubNet))?;
         require(self.may_set_weights(uid), Dispatch(CommittingWeightsTooFast))?;
         let earlier = self.commits.iter().filter(|it| it.signer == signer && it.epoch == self.epoch_index);
         require(earlier.count() < COMMITS_PER_EPOCH, Dispatch(TooManyUnrevealedCommits))?;

@@ -6,7 +6,7 @@ use super::yuma::{self, NeuronInput};
 
 pub(super) const ALPHA_PER_BLOCK: u64 = RAO_PER_TAO;
 /// What the owner's 18% leaves for the neurons.
-const EMISSION_PER_BLOCK: u64 = ALPHA_PER_BLOCK / 100 * 82;
+pub(super) const EMISSION_PER_BLOCK: u64 = ALPHA_PER_BLOCK / 100 * 82;
 
 impl State {
     pub(super) fn tempo(&self) -> u64 {
@@ -69,7 +69,7 @@ impl State {
     }
 
     /// Counts the epochs on the way, forwards or backwards, and runs none.
-    fn pass_to(&mut self, block: u64) {
+    pub(super) fn pass_to(&mut self, block: u64) {
         let (first, tempo) = (self.next_epoch_block(), self.tempo());
         if block >= first {
             self.last_epoch_block = block - (block - first) % tempo;

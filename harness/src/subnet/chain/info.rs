@@ -1,5 +1,7 @@
 //! What the runtime APIs say of neurons, stakes and the subnet.
 
+use std::collections::BTreeMap;
+
 use parity_scale_codec::{Compact, Encode};
 use scale_info::TypeInfo;
 
@@ -7,9 +9,8 @@ use super::epoch::ALPHA_PER_BLOCK;
 use super::hyperparameters::{BURN, MAX_UIDS};
 use super::neuron::{AccountId, AxonInfo, Neuron, RAO_PER_TAO};
 use super::state::State;
+use super::subnets::ROOT_NETUID;
 
-pub const NAME: &str = "synaptest";
-pub const SYMBOL: &str = "α";
 /// The pool holds this much of both TAO and alpha, so the price is 1.
 pub const POOL_RESERVE: u64 = 1_000_000 * RAO_PER_TAO;
 /// 18%, the chain's default.
@@ -40,6 +41,14 @@ pub struct Identity {
 /// The SDK wants a name as a list of numbers, which is how it decodes compact bytes.
 pub fn compact_bytes(text: &str) -> Vec<Compact<u8>> {
     text.bytes().map(Compact).collect()
+}
+
+pub fn name(state: &State) -> &'static str {
+    if state.netuid == ROOT_NETUID { "root" } else { "synaptest" }
+}
+
+pub fn symbol(state: &State) -> &'static str {
+    if state.netuid == ROOT_NETUID { "Τ" } else { "α" }
 }
 
 pub fn total_stake(state: &State) -> u64 {
@@ -129,19 +138,23 @@ pub struct StakeInfo {
 impl StakeInfo {
     /// A neuron's whole stake is its own coldkey's.
     pub fn of(state: &State, hotkey: AccountId, coldkey: AccountId, netuid: u16) -> StakeInfo {
-        let neuron = state.stakers().find(|neuron| neuron.hotkey == hotkey && netuid == state.netuid);
-        let stake = neuron.filter(|neuron| neuron.coldkey == coldkey).map_or(0, |neuron| neuron.stake);
-        let is_registered = neuron.is_some() && state.uid_of(&hotkey).is_some();
+        let subnet = state.subnet(netuid).unwrap_or_default();
+        let neuron = subnet.stakers().find(|neuron| neuron.hotkey == hotkey && neuron.coldkey == coldkey);
+        let (stake, is_registered) = (neuron.map_or(0, |it| it.stake), subnet.uid_of(&hotkey).is_some());
         StakeInfo { hotkey, coldkey, netuid, stake, is_registered, ..StakeInfo::default() }
     }
 
     pub fn of_coldkey(state: &State, coldkey: AccountId) -> Vec<StakeInfo> {
-        let owned = state.stakers().filter(|neuron| neuron.coldkey == coldkey);
-        owned.map(|neuron| StakeInfo::of(state, neuron.hotkey, coldkey, state.netuid)).collect()
+        let mut stakes = Vec::new();
+        for subnet in state.subnets() {
+            let owned = subnet.stakers().filter(|neuron| neuron.coldkey == coldkey);
+            stakes.extend(owned.map(|neuron| StakeInfo::of(state, neuron.hotkey, coldkey, subnet.netuid)));
+        }
+        stakes
     }
 }
 
-#[derive(Default, Encode, TypeInfo)]
+#[derive(Clone, Default, Encode, TypeInfo)]
 pub struct DelegateInfo {
     pub delegate_ss58: AccountId,
     take: u16,
@@ -156,25 +169,32 @@ pub struct DelegateInfo {
 
 impl DelegateInfo {
     pub fn all(state: &State) -> Vec<DelegateInfo> {
-        let delegate = |neuron: &Neuron| DelegateInfo {
-            delegate_ss58: neuron.hotkey,
-            take: DELEGATE_TAKE,
-            nominators: vec![(neuron.coldkey, vec![(state.netuid, neuron.stake)])],
-            owner_ss58: neuron.coldkey,
-            registrations: vec![state.netuid],
-            validator_permits: vec![state.netuid],
-            ..DelegateInfo::default()
-        };
-        state.neurons.iter().filter(|neuron| neuron.permit).map(delegate).collect()
+        let mut delegates = BTreeMap::<_, DelegateInfo>::new();
+        for subnet in state.subnets() {
+            for neuron in subnet.neurons.iter().filter(|neuron| neuron.permit) {
+                let delegate = delegates.entry(neuron.hotkey).or_insert_with(|| DelegateInfo {
+                    delegate_ss58: neuron.hotkey,
+                    take: DELEGATE_TAKE,
+                    nominators: vec![(neuron.coldkey, Vec::new())],
+                    owner_ss58: neuron.coldkey,
+                    ..DelegateInfo::default()
+                });
+                delegate.nominators[0].1.push((subnet.netuid, neuron.stake));
+                delegate.registrations.push(subnet.netuid);
+                delegate.validator_permits.push(subnet.netuid);
+            }
+        }
+        delegates.into_values().collect()
     }
 
     /// The delegates with which a coldkey has staked, each with the subnet and the amount.
     pub fn staked_by(state: &State, coldkey: AccountId) -> Vec<(DelegateInfo, (u16, u64))> {
-        let staked = |delegate: DelegateInfo| {
-            let stake = StakeInfo::of(state, delegate.delegate_ss58, coldkey, state.netuid).stake;
-            (stake > 0).then_some((delegate, (state.netuid, stake)))
-        };
-        DelegateInfo::all(state).into_iter().filter_map(staked).collect()
+        let mut staked = Vec::new();
+        for delegate in DelegateInfo::all(state).iter().filter(|it| it.owner_ss58 == coldkey) {
+            let stakes = delegate.nominators[0].1.iter().filter(|(_, stake)| *stake > 0);
+            staked.extend(stakes.map(|stake| (delegate.clone(), *stake)));
+        }
+        staked
     }
 }
 
@@ -256,8 +276,8 @@ impl DynamicInfo {
             netuid: state.netuid,
             owner_hotkey: state.owner().hotkey,
             owner_coldkey: state.owner().coldkey,
-            subnet_name: compact_bytes(NAME),
-            token_symbol: compact_bytes(SYMBOL),
+            subnet_name: compact_bytes(name(state)),
+            token_symbol: compact_bytes(symbol(state)),
             tempo: state.hyperparameters.tempo,
             last_step: state.last_epoch_block,
             blocks_since_last_step: state.blocks_since_epoch(),

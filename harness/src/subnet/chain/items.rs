@@ -56,7 +56,9 @@ fn settings() -> Vec<Item> {
         of_subnet("Burn", |_| BURN),
         of_subnet("Rho", |state| state.hyperparameters.rho),
         of_subnet("Kappa", |state| state.hyperparameters.kappa),
-        of_network("TotalNetworks", 1u16),
+        Item::with_default(SubtensorModule, "TotalNetworks", |state| {
+            vec![((), state.netuids().len() as u16)]
+        }),
         of_network("TxRateLimit", 1000u64),
         Item::with_default(SubtensorModule, "StakeThreshold", |state| vec![((), state.stake_threshold)]),
         of_network("NominatorMinRequiredStake", 0u64),
@@ -72,7 +74,7 @@ fn subnet() -> Vec<Item> {
         of_subnet("SubnetworkN", State::size),
         of_subnet("SubnetOwner", |state| state.owner().coldkey),
         of_subnet("SubnetOwnerHotkey", |state| state.owner().hotkey),
-        of_subnet("TokenSymbol", |_| info::SYMBOL.as_bytes().to_vec()),
+        of_subnet("TokenSymbol", |state| info::symbol(state).as_bytes().to_vec()),
         of_subnet("MechanismCountCurrent", |_| 1u8),
         of_subnet("BlocksSinceLastStep", State::blocks_since_epoch),
         of_subnet("LastEpochBlock", |state| state.last_epoch_block),

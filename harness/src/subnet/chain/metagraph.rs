@@ -9,6 +9,7 @@ use super::hyperparameters::{BURN, MAX_UIDS};
 use super::info::{self, Fixed, Identity};
 use super::neuron::{AccountId, AxonInfo, Neuron};
 use super::state::State;
+use super::subnets::ROOT_NETUID;
 
 /// Declares both forms of the metagraph. A selection numbers the fields in this order, from 1.
 macro_rules! metagraph {
@@ -124,8 +125,8 @@ impl Metagraph {
         let settings = &state.hyperparameters;
         Metagraph {
             netuid: state.netuid,
-            name: info::compact_bytes(info::NAME),
-            symbol: info::compact_bytes(info::SYMBOL),
+            name: info::compact_bytes(info::name(state)),
+            symbol: info::compact_bytes(info::symbol(state)),
             owner_hotkey: state.owner().hotkey,
             owner_coldkey: state.owner().coldkey,
             block: state.block,
@@ -184,7 +185,7 @@ impl Metagraph {
             consensus: state.column(|neuron| neuron.consensus),
             block_at_registration: state.column(|neuron| neuron.registered_at),
             alpha_stake: state.column(|neuron| neuron.stake),
-            tao_stake: state.column(|_| 0),
+            tao_stake: state.column(|neuron| if state.netuid == ROOT_NETUID { neuron.stake } else { 0 }),
             total_stake: state.column(|neuron| neuron.stake),
             tao_dividends_per_hotkey: state.column(|neuron| (neuron.hotkey, 0)),
             alpha_dividends_per_hotkey: state.column(|neuron| (neuron.hotkey, alpha_dividends(neuron))),

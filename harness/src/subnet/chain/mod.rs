@@ -1,4 +1,4 @@
-//! A mock Subtensor chain with one subnet, as a state machine with no sockets and no clock.
+//! A mock Subtensor chain with one live subnet, as a state machine with no sockets and no clock.
 //!
 //! Start at [`Chain`], which holds each block's state, and [`Session`], which answers one client's JSON-RPC.
 //! Clients learn every type and index from the metadata that we give them, so only names have to match the
@@ -23,6 +23,7 @@ mod reveal;
 mod rpc;
 mod state;
 mod storage;
+mod subnets;
 pub mod timelock;
 pub mod yuma;
 
@@ -43,7 +44,7 @@ pub enum ChainEvent {
     Read {
         item: String,
     },
-    /// A read that lists the neurons with their axons.
+    /// A read that lists our subnet's neurons with their axons.
     Metagraph {
         item: String,
     },

@@ -12,6 +12,8 @@ use twox_hash::XxHash64;
 use super::neuron::AccountId;
 use super::state::State;
 
+const HASHED_ACCOUNT_BYTES: usize = 16 + 32;
+
 /// Numbered as in the real runtime.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Pallet {
@@ -164,7 +166,18 @@ impl Item {
         format!("{}.{}", self.pallet.name(), self.metadata.name)
     }
 
-    pub fn entries(&self, state: &State) -> Entries {
-        (self.read)(state)
+    /// At least the entries whose keys start with `key`. Only the subnets that it can concern are worked out.
+    pub fn entries(&self, state: &State, key: &[u8]) -> Entries {
+        let StorageEntryType::Map { hashers, .. } = &self.metadata.ty else { return (self.read)(state) };
+        // Only numbers are not hashed, and the first of them is always a netuid. Only accounts come before it.
+        let Some(accounts) = hashers.iter().position(|it| *it == StorageHasher::Identity) else {
+            return [&state.any_other_subnet(), state].into_iter().flat_map(&self.read).collect();
+        };
+        match key.get(self.prefix.len() + accounts * HASHED_ACCOUNT_BYTES..).and_then(<[u8]>::first_chunk) {
+            Some(netuid) => {
+                state.subnet(u16::from_le_bytes(*netuid)).map(|it| (self.read)(&it)).unwrap_or_default()
+            }
+            None => state.subnets().flat_map(|subnet| (self.read)(&subnet)).collect(),
+        }
     }
 }

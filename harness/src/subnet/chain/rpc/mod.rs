@@ -101,6 +101,7 @@ impl Session {
             return RpcError::InvalidRequest.response(id);
         };
         let result = self.call(chain, &mut request, &mut answer.messages);
+        chain.listed.extend(request.listed);
         answer.events.push(request.event);
         response(id, result)
     }

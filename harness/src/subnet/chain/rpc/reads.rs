@@ -108,8 +108,12 @@ fn runtime_call(chain: &Chain, request: &mut RpcRequest) -> Result<Vec<u8>, RpcE
     let method = api::find(name).ok_or_else(|| RpcError::ApiNotFound(request.unsupported(name)))?;
     let result = method.call(&chain.at(request.block(2, chain)?), &arguments).map_err(bad_arguments)?;
     let item = name.to_owned();
-    request.event =
-        if method.lists_axons { ChainEvent::Metagraph { item } } else { ChainEvent::Read { item } };
+    request.listed = method.lists_axons_of(chain.netuid, &arguments);
+    request.event = if request.listed == Some(chain.netuid) {
+        ChainEvent::Metagraph { item }
+    } else {
+        ChainEvent::Read { item }
+    };
     Ok(result)
 }
 
@@ -120,7 +124,7 @@ fn entries(state: &State, request: &mut RpcRequest, key: &[u8]) -> Entries {
         return Entries::new();
     };
     request.event = ChainEvent::Read { item: item.name() };
-    item.entries(state)
+    item.entries(state, key)
 }
 
 fn value(state: &State, request: &mut RpcRequest, key: &[u8]) -> Value {

@@ -82,12 +82,15 @@ pub struct RpcRequest<'a> {
     pub params: &'a Value,
     /// What observers will be told: a read of the method, unless its handler knows better.
     pub event: ChainEvent,
+    /// The subnet whose neurons it lists.
+    pub listed: Option<u16>,
 }
 
 impl<'a> RpcRequest<'a> {
     pub fn new(message: &'a Value) -> Option<RpcRequest<'a>> {
         let method = message["method"].as_str()?;
         Some(RpcRequest {
+            listed: None,
             method,
             params: &message["params"],
             event: ChainEvent::Read { item: shortened(method) },
