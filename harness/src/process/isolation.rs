@@ -3,8 +3,10 @@
 //! A namespace belongs to a thread, and a socket to the namespace of the thread that made it. So synaptest
 //! stays outside, and steps in only to open sockets and to start a program.
 
+use std::cell::Cell;
 use std::fs::{self, File};
 use std::io;
+use std::net::Ipv4Addr;
 use std::path::Path;
 use std::process::{Child, Command};
 use std::sync::Arc;
@@ -18,6 +20,20 @@ use super::system;
 pub const FRESH: &str = "/.sandbox";
 pub const HOME: &str = "/.sandbox/home";
 pub const TEMPORARY: &str = "/.sandbox/tmp";
+
+/// Every address with this first byte counts as public, and in an isolated network leads to that network itself.
+pub const PUBLIC_NETWORK: u8 = 11;
+/// What a program there learns when it asks for its own address.
+pub const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(PUBLIC_NETWORK, 0, 0, 1);
+
+thread_local! {
+    static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Whether the calling thread is in an isolated network. Anywhere else, [`PUBLIC_NETWORK`] belongs to strangers.
+pub fn is_inside() -> bool {
+    IS_INSIDE.get()
+}
 
 /// Where a program and its mocks talk to each other.
 pub struct Network {
@@ -43,6 +59,7 @@ impl Network {
         on_new_thread(|| {
             if let Some(namespace) = &self.namespace {
                 system::join_network(namespace).expect("we may enter a namespace that we made");
+                IS_INSIDE.set(true);
             }
             work()
         })

@@ -28,6 +28,7 @@ use super::server::{Handler, Server, handler};
 use super::validator::RoundInput;
 use crate::bittensor::auth::NonceStore;
 use crate::bittensor::keys::{DEVELOPMENT_SEEDS, Key};
+use crate::process::isolation::{self, PUBLIC_NETWORK};
 use crate::process::room::allow_open_files;
 use crate::subnet::Subnet;
 use crate::subnet::scenario::{MinerSpec, Scenario};
@@ -47,6 +48,8 @@ pub const OWN_MINER_UID: u16 = 3;
 
 /// The UID in a trace of the first miner that is there only to make the subnet as large as the team says.
 const FIRST_EXTRA_MINER: u16 = 4096;
+
+const LOOPBACK_NETWORK: u8 = 127;
 
 /// What one adapter needs of the world.
 #[derive(Default)]
@@ -108,7 +111,8 @@ impl World {
             Pace::Told(Schedule::new(subnet, scenario, setup.process)),
             Trace { deadline, ..Trace::default() },
         );
-        let world = World { _files, ..World::open(scenario, pace, Recorder::new(trace), setup.own_hosts)? };
+        let network = setup.own_hosts.then_some(LOOPBACK_NETWORK);
+        let world = World { _files, ..World::open(scenario, pace, Recorder::new(trace), network)? };
         let Pace::Told(schedule) = &world.miners.pace else { unreachable!("it was just made so") };
         let input = schedule.input(&world.miners, deadline);
         Ok((world, input))
@@ -137,17 +141,24 @@ impl World {
             Some(former) => former.recorder().next(trace),
             None => Recorder::new(trace),
         };
-        // A validator may limit what one host earns. Only Linux answers on all of 127.0.0.0/8.
+        // A validator may ask only public hosts, and limit what one earns. Only Linux answers on all of 127.0.0.0/8.
+        let network = if isolation::is_inside() { PUBLIC_NETWORK } else { LOOPBACK_NETWORK };
         World::open(
             scenario,
             Pace::Own { rounds_begun: 0.into(), source: source.into() },
             recorder,
-            cfg!(target_os = "linux"),
+            cfg!(target_os = "linux").then_some(network),
         )
     }
 
-    /// Each port stays open, with its connections, until the world closes.
-    fn open(scenario: &Arc<Scenario>, pace: Pace, recorder: Recorder, own_hosts: bool) -> io::Result<World> {
+    /// Each port stays open, with its connections, until the world closes. With the first byte of a `network`, each
+    /// address has a /24 of its own there, and for the first 250 a /16.
+    fn open(
+        scenario: &Arc<Scenario>,
+        pace: Pace,
+        recorder: Recorder,
+        network: Option<u8>,
+    ) -> io::Result<World> {
         let (mut hotkeys, play) = (HashMap::new(), recorder.play());
         if let (Pace::Own { .. }, 0) = (&pace, play) {
             let own = Key::from_hex(DEVELOPMENT_SEEDS[1].1).expect("the development seeds are hex");
@@ -173,9 +184,9 @@ impl World {
         });
         let (mut servers, mut bound) = (Vec::new(), BTreeMap::new());
         for (number, (key, listens)) in (0..).zip(addresses(&miners.scenario)) {
-            let own_host = Ipv4Addr::new(127, 1 + (number % 250) as u8, (number / 250) as u8, 1);
+            let own_host = |first| Ipv4Addr::new(first, 1 + (number % 250) as u8, (number / 250) as u8, 1);
             let answer = miners.handler(0, &key);
-            let host = if own_hosts { own_host } else { Ipv4Addr::LOCALHOST };
+            let host = network.map_or(Ipv4Addr::LOCALHOST, own_host);
             bound.insert(
                 key,
                 servers.push_mut(Server::start((host, 0).into(), listens.then_some(answer))?).address,

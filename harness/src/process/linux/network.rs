@@ -9,11 +9,11 @@ use nix::libc;
 use nix::sched::{CloneFlags, setns, unshare};
 use nix::sys::socket::{AddressFamily, MsgFlags, SockFlag, SockProtocol, SockType, recv, send, socket};
 
+use crate::process::isolation::{OWN_ADDRESS, PUBLIC_NETWORK};
+
 const LOOPBACK: [u8; 4] = 1u32.to_ne_bytes();
 const QUICK_ACKNOWLEDGEMENT: u16 = 15;
 const HEADER_BYTES: usize = 16;
-/// What a program learns when it asks the kernel for its own address. It is reserved for documentation.
-const OWN_ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 1);
 
 pub fn create_network() -> io::Result<File> {
     unshare(CloneFlags::CLONE_NEWNET)?;
@@ -31,11 +31,14 @@ pub fn create_network() -> io::Result<File> {
     // A delayed acknowledgement waits for the real clock, and meanwhile both ends seem to be at rest.
     let quick = attribute(libc::RTA_METRICS, &attribute(QUICK_ACKNOWLEDGEMENT, &1u32.to_ne_bytes()));
     request(libc::RTM_NEWROUTE, &[&route, &device, &source, &quick])?;
-    // ip route prepend local ADDRESS/LENGTH dev lo table local quickack 1
-    for (address, length) in [([127, 0, 0, 0], 8), ([127, 0, 0, 1], 32), (own, 32)] {
+    // ip route prepend local ADDRESS/LENGTH dev lo table local src SOURCE quickack 1
+    let (localhost, public) = (Ipv4Addr::LOCALHOST.octets(), [PUBLIC_NETWORK, 0, 0, 0]);
+    for (address, length, source) in
+        [([127, 0, 0, 0], 8, localhost), (localhost, 32, localhost), (public, 8, own), (own, 32, own)]
+    {
         let mut route = route;
         (route[1], route[4]) = (length, libc::RT_TABLE_LOCAL);
-        let source = attribute(libc::RTA_PREFSRC, &if length == 8 { [127, 0, 0, 1] } else { address });
+        let source = attribute(libc::RTA_PREFSRC, &source);
         request(
             libc::RTM_NEWROUTE,
             &[&route, &attribute(libc::RTA_DST, &address), &device, &source, &quick],
