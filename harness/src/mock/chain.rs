@@ -141,6 +141,11 @@ impl ChainServer {
         self.shared.outages()
     }
 
+    /// See [`Chain::mistaken_netuid`].
+    pub fn mistaken_netuid(&self) -> Option<u16> {
+        self.shared.chain.lock().unwrap_or_else(PoisonError::into_inner).mistaken_netuid()
+    }
+
     /// Opens a free port for one client, and gives its URL.
     pub async fn listen(&self, client: &str) -> io::Result<String> {
         self.listen_on(0, client)
@@ -247,7 +252,7 @@ fn answer(
     message: &[u8],
 ) -> Result<Vec<Value>, FailureMode> {
     shared.with(|chain| {
-        let failure = shared.outages().meet(Session::call_in(chain, message));
+        let failure = shared.outages().meet(|| Session::call_in(chain, message));
         let failure = match failure {
             Some(FailureMode::Error) => Failure::InternalError,
             Some(FailureMode::Refuse) => Failure::Refused,

@@ -64,12 +64,15 @@ impl Outages {
         true
     }
 
-    /// How a call fails, if it does.
-    pub fn meet(&mut self, call: Option<(String, CallKind)>) -> Option<FailureMode> {
+    /// How a call fails, if it does. Naming a call costs as much as answering it, so that is done only when needed.
+    pub fn meet(&mut self, call: impl FnOnce() -> Option<(String, CallKind)>) -> Option<FailureMode> {
         if self.turns_away() {
             return Some(FailureMode::Drop);
+        } else if self.armed.is_none() && self.counts.is_none() {
+            self.previous.clear();
+            return None;
         }
-        let (name, kind) = call?;
+        let (name, kind) = call()?;
         let call = ChainCall { after: std::mem::replace(&mut self.previous, name.clone()), name, kind };
         if let Some(counts) = self.counts.as_mut().filter(|counts| counts.len() < MAX_CALLS) {
             let count = *counts.entry(call.clone()).and_modify(|count| *count += 1).or_insert(1);
