@@ -1,7 +1,10 @@
-"""`synaptest mock subnet`, as the real SDKs see it."""
+"""The mock chain, as the real SDKs see it in `synaptest mock subnet`, and as a program does in a check."""
 
+import ipaddress
 import json
+import re
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +17,25 @@ from websockets.sync.client import connect
 ALICE = "5GrwvaEF5zXb26Fz9rcQpDWS57CtERHpNehXCPcNoHGKutQY"
 # A quarter and three quarters, scaled so that the larger is 65535.
 WEIGHTS = {"3": 21845, "4": 65535}
+
+# Reads one subnet's axons without the SDK, and connects to each. In SCALE an address is followed by its
+# port, and by its version and the protocol, which are both 4.
+READS_AXONS = r"""
+import json, os, re, socket, sys
+from websockets.sync.client import connect
+with connect(os.environ["SYNAPTEST_CHAIN"], proxy=None) as chain:
+    params = ["NeuronInfoRuntimeApi_get_neurons_lite", int(sys.argv[1]).to_bytes(2, "little").hex()]
+    chain.send(json.dumps({"id": 1, "method": "state_call", "params": params}))
+    neurons = bytes.fromhex(json.loads(chain.recv())["result"][2:])
+hosts = []
+for ip, port in re.findall(rb"(?s)(....)\0{12}(..)\x04\x04\0\0", neurons):
+    hosts.append(socket.inet_ntoa(ip[::-1]))
+    assert hosts[-1].startswith("127.") or [name for _, name in socket.if_nameindex()] == ["lo"]
+    socket.create_connection((hosts[-1], int.from_bytes(port, "little"))).close()
+for host in hosts[::3]:
+    print("reached", host)
+print(len(hosts), "serve")
+"""
 
 
 @dataclass
@@ -80,6 +102,21 @@ def test_the_sdk_reads_the_subnets_emission_and_a_neurons_pruning_score(sdk):
     assert sdk.seen["pruning_score"] == 65535
 
 
+def test_the_sdk_lists_the_subnets_with_no_gap(sdk):
+    netuids = list(range(129))
+    assert sdk.seen["subnets"] == {"total": 129, "netuids": netuids, "pools": netuids, "own": [7]}
+
+
+def test_the_sdk_reads_the_root_and_another_subnet(sdk):
+    both = {"stake": [1_000_000] * 2, "uids": [1, None], "own_stake": 0, "price": 1, "tempo": 360}
+    assert sdk.seen["root"] == both | {"sizes": [2] * 3, "permits": [True, True], "incentive": 0}
+    assert sdk.seen["other"] == both | {
+        "sizes": [4] * 3,
+        "permits": [True, True, False, False],
+        "incentive": 1,
+    }
+
+
 def test_the_sdk_sets_weights_and_hears_why_others_fail(sdk):
     assert sdk.seen["unknown_uid"] == "UidVecContainInvalidOne"
     assert {str(uid): weight for uid, weight in sdk.seen["weights"]} == WEIGHTS
@@ -128,3 +165,23 @@ def test_the_name_of_an_unknown_method_is_printed_as_text():
 def test_it_stops_when_told_and_leaves_no_wallet():
     done = synaptest("mock", "subnet", "--seconds", "0.1")
     assert done.returncode == 0 and not Path(json.loads(done.stdout)["wallet_path"]).exists()
+
+
+def read_axons(user, netuid, *arguments):
+    user.write("synaptest.toml", "format = 1\n[subnet]\nminers = 30\n")
+    user.write("read.py", READS_AXONS)
+    return user.run("check", "--run-validator", f"{sys.executable} read.py {netuid}", *arguments, code=2)
+
+
+@pytest.mark.parametrize("isolation", [[], ["--no-isolation"]])
+def test_miners_serve_from_the_first_read_and_are_public_only_in_the_sandbox(user, isolation):
+    output = read_axons(user, 1, *isolation)
+    hosts = [ipaddress.ip_address(host) for host in re.findall(r"reached (\S+)", output)]
+    assert int(re.search(r"(\d+) serve", output)[1]) >= 30 and "--netuid" not in output, output
+    assert len({host.packed[:2] for host in hosts}) == len(hosts) >= 10
+    assert all(host.is_loopback if isolation else host.is_global and not host.is_reserved for host in hosts)
+
+
+def test_a_program_with_another_netuid_in_its_code_is_told_the_flag(user):
+    output = " ".join(read_axons(user, 22).split())
+    assert "| 0 serve" in output and "--netuid 22" in output, output
