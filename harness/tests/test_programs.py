@@ -117,7 +117,7 @@ socket.create_connection(("198.51.100.1", 80))
 """
     user.write("look.py", look)
     output = run(user, f"{sys.executable} look.py")
-    assert "I am 192.0.2.1" in output and "ConnectionRefusedError" in output and "stub that" in output
+    assert "I am 11.0.0.1" in output and "ConnectionRefusedError" in output and "stub that" in output
 
 
 def test_a_named_host_is_let_through(user, service):
@@ -139,7 +139,7 @@ def test_stubs_and_the_address_look_up_are_answered_and_other_hosts_are_named(us
         'usd gave 200 application/json {"tao": 400}',
         "/next gave 202 text/plain sort these",
         "/v2 failed 404",
-        ".com gave 200 text/plain 192.0.2.1",
+        ".com gave 200 text/plain " + ("192.0.2.1" if isolation else "11.0.0.1"),
         "other.example failed",
         "Likely cause: it needs other.example.",
     ]:

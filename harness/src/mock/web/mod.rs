@@ -78,9 +78,9 @@ pub struct Gateway {
 
 impl Web {
     /// The first stub that matches answers, and the SDK's look-up of its own address comes last.
-    pub fn start(stubs: &[Stub], allowed: &[AllowedHost]) -> io::Result<Arc<Web>> {
+    pub fn start(stubs: &[Stub], allowed: &[AllowedHost], is_isolated: bool) -> io::Result<Arc<Web>> {
         super::outside();
-        let stubs = [stubs, &[Stub::look_up()]].concat();
+        let stubs = [stubs, &[Stub::look_up(is_isolated)]].concat();
         let mut routes = BTreeMap::<Site, Route>::new();
         for site in allowed.iter().flat_map(AllowedHost::sites) {
             routes.entry(site).or_default().is_allowed = true;
@@ -140,7 +140,7 @@ impl Web {
     /// Each host that a program has tried, but for the SDK's look-up of its own address.
     pub fn tried(&self) -> BTreeMap<String, HostAccess> {
         let mut tried = self.tried.lock().expect("nothing panics while it holds the hosts").clone();
-        tried.remove(&Stub::look_up().site.host);
+        tried.remove(&Stub::look_up(true).site.host);
         tried
     }
 

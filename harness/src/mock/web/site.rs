@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt::{self, Display};
-use std::net::IpAddr;
+use std::net::{IpAddr, Ipv4Addr};
 use std::path::PathBuf;
 use std::str::FromStr;
 
@@ -11,8 +11,10 @@ use hyper::body::Bytes;
 use hyper::header::{CONTENT_TYPE, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Method, Response, StatusCode, Uri};
 
-/// From the range that is kept for examples. The chain refuses 127.0.0.1.
-pub const EXTERNAL_ADDRESS: &str = "192.0.2.1";
+use crate::process::isolation::OWN_ADDRESS;
+
+/// For a program on this machine's network. It is from the range that is kept for examples: the chain refuses 127.0.0.1.
+const EXAMPLE_ADDRESS: Ipv4Addr = Ipv4Addr::new(192, 0, 2, 1);
 /// Where SDKs 8 to 10 first look up their external address. They cannot start without an answer.
 const LOOK_UP: &str = "https://checkip.amazonaws.com/";
 pub const HTTP_PORT: u16 = 80;
@@ -146,8 +148,9 @@ impl Stub {
         Ok(Stub { site, has_tls, path, method, status: StatusCode::OK, headers, body: body.into(), command })
     }
 
-    pub fn look_up() -> Stub {
-        Stub::new(LOOK_UP, format!("{EXTERNAL_ADDRESS}\n").into()).expect("the URL is valid")
+    pub fn look_up(is_isolated: bool) -> Stub {
+        let address = if is_isolated { OWN_ADDRESS } else { EXAMPLE_ADDRESS };
+        Stub::new(LOOK_UP, format!("{address}\n").into()).expect("the URL is valid")
     }
 
     pub fn set_method(&mut self, method: &str) -> Result<(), SiteError> {

@@ -237,7 +237,7 @@ impl MinerProgram {
         let cause = self
             .program
             .as_ref()
-            .and_then(|program| self.neuron.likely_cause(program))
+            .and_then(|program| self.neuron.likely_cause(program, &self.chain))
             .filter(|_| !is_capped);
         let problem = cause.map_or(problem.into(), |cause| format!("{problem}. Likely cause: {cause}"));
         Error::Target { target: "the miner".into(), problem, log: self.log() }

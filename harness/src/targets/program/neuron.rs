@@ -18,6 +18,7 @@ use super::settings::FLAGS;
 use crate::bittensor::keys::{DEVELOPMENT_SEEDS, Key};
 use crate::bittensor::ss58;
 use crate::error::{Error, Result};
+use crate::mock::chain::ChainServer;
 use crate::mock::clock;
 use crate::process::access::caches;
 use crate::process::isolation;
@@ -133,7 +134,13 @@ impl Installation {
     }
 
     /// For a program that did not get going.
-    pub fn likely_cause(&self, program: &Program) -> Option<String> {
+    pub fn likely_cause(&self, program: &Program, chain: &ChainServer) -> Option<String> {
+        if let Some(netuid) = chain.mistaken_netuid() {
+            return Some(format!(
+                "it looks at subnet {netuid}, where it is not registered. Give it SYNAPTEST_NETUID, or give synaptest \
+                 --netuid {netuid}"
+            ));
+        }
         let (log, tried) = (program.log(), self.sandbox.launcher.web.tried());
         self.obstacle()(&log.text())
             .filter(|it| !it.contains("stub"))

@@ -184,8 +184,10 @@ impl ProgramPlayer {
             .unwrap_or_else(PoisonError::into_inner)
             .take()
             .filter(|_| has_died && play.last_request.is_some());
-        let (log, likely_cause) =
-            (traceback.unwrap_or_else(|| program.log().text()), self.neuron.likely_cause(program));
+        let (log, likely_cause) = (
+            traceback.unwrap_or_else(|| program.log().text()),
+            self.neuron.likely_cause(program, &self.metagraph.server),
+        );
         let mut written_files: Vec<_> = program.overwritten_files().into_iter().map(Some).collect();
         written_files.extend((written_files.is_empty() && program.creates_files()).then_some(None));
         Ok(PlayResult {

@@ -35,7 +35,8 @@ pub struct Launcher {
 impl Launcher {
     /// Call it from outside any sandbox: the threads that reach allowed hosts have to start on this machine's network.
     pub fn new(settings: &ProgramSettings) -> Result<Launcher> {
-        let web = Web::start(&settings.stubs, &settings.allowed_hosts).map_err(cannot_start("the stubs"))?;
+        let web = Web::start(&settings.stubs, &settings.allowed_hosts, settings.is_isolated)
+            .map_err(cannot_start("the stubs"))?;
         let of_the_project = settings.config.as_deref().and_then(Path::parent);
         let folders: Vec<&Path> = [Path::new(".")].into_iter().chain(of_the_project).collect();
         let paths = Paths::new(&folders, &settings.writable, &web.etc()).map_err(refusal)?;
