@@ -84,7 +84,7 @@ impl Web {
     /// The first stub that matches answers, and the SDK's look-up of its own address comes last.
     pub fn start(stubs: &[Stub], allowed: &[AllowedHost], is_isolated: bool) -> io::Result<Arc<Web>> {
         super::outside();
-        let stubs = [stubs, &[Stub::look_up()]].concat();
+        let stubs = [stubs, &[Stub::look_up(is_isolated)]].concat();
         let mut routes = BTreeMap::<Site, Route>::new();
         let allowed = allowed.iter().filter(|host| !(is_isolated && is_public_chain(host.name())));
         for site in allowed.flat_map(AllowedHost::sites) {
@@ -160,7 +160,7 @@ impl Web {
     /// Each host that a program has tried, but for the SDK's look-up of its own address.
     pub fn tried(&self) -> BTreeMap<String, HostAccess> {
         let mut tried = self.tried.lock().expect("nothing panics while it holds the hosts").clone();
-        tried.remove(&Stub::look_up().site.host);
+        tried.remove(&Stub::look_up(true).site.host);
         tried
     }
 
