@@ -102,8 +102,11 @@ impl Web {
         }
         let (acceptor, authority) =
             tls::authority_for(routes.keys().map(|site| site.host.clone()).collect())?;
-        // Hosts that are let through still show their real certificates.
-        let real = openssl_probe::probe().cert_file.and_then(|path| fs::read_to_string(path).ok());
+        // Hosts that are let through still show their real certificates. Clients take long to load so many.
+        let real = openssl_probe::probe()
+            .cert_file
+            .filter(|_| !is_isolated || routes.values().any(|it| it.is_allowed));
+        let real = real.and_then(|path| fs::read_to_string(path).ok());
         let real = real.unwrap_or_default();
         let connector = tls::connector_trusting(&real)?;
         let web = Web {
@@ -132,7 +135,7 @@ impl Web {
         fs::write(self.etc().join("nsswitch.conf"), others.join("\n") + "\nhosts: files dns\n")
     }
 
-    /// Our own authority, and those that this machine trusts.
+    /// Our own authority, and those that this machine trusts if a real host can be reached.
     pub fn trusted(&self) -> PathBuf {
         self.files.path().join("trusted.pem")
     }
