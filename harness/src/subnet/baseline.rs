@@ -32,6 +32,9 @@ pub struct Baseline {
     /// Whether a newcomer that refuses is at first paid as much as one that works.
     #[serde(default)]
     pub pays_before_scoring: bool,
+    /// Whether that one comes to earn less.
+    #[serde(default)]
+    pub scores_refusals: bool,
     /// Whether it was seen to forget a miner at once when its UID goes to a new hotkey.
     #[serde(default)]
     pub forgets_old_hotkeys: bool,
@@ -59,6 +62,11 @@ pub struct Baseline {
 impl Baseline {
     /// A validator that asks this many in one pass is taken to ask everyone.
     pub const EVERYONE: u16 = 16;
+
+    /// Being paid then shows nothing, so a newcomer has to get ahead of one that refuses.
+    pub fn needs_a_refuser(&self) -> bool {
+        self.pays_before_scoring && self.scores_refusals && self.paid == Paid::Each && !self.samples()
+    }
 
     pub fn samples(&self) -> bool {
         self.miners_in_a_pass < Baseline::EVERYONE.into()

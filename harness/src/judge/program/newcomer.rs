@@ -7,6 +7,7 @@ use super::play::SubmittedWeights;
 use super::round::{PlayedRound, SOURCE_FAILS, in_words};
 use super::thresholds::{LEAST_PASSES, LESS};
 use crate::subnet::baseline::{Paid, Span};
+use crate::subnet::scenario::MinerSpec;
 
 pub fn is_paid(round: &PlayedRound) -> Option<Status> {
     let (newcomer, calm) = (round.spec.honest().max_by_key(|it| it.uid)?, &round.play.baseline);
@@ -19,12 +20,31 @@ pub fn is_paid(round: &PlayedRound) -> Option<Status> {
     }
     let heard = round.first_heard(newcomer)?;
     let submissions = round.submissions_after(heard);
+    let least = Span::passes(LEAST_PASSES.max(4.0 * calm.passes_between_weights)) + round.time_to_pay();
     if let Some(paid) = submissions.iter().find(|submission| round.pays(submission, newcomer.uid)) {
         // Being paid shows nothing then, but earning more than another newcomer does.
         let is_ahead = |it: &SubmittedWeights| {
             round.awaited().any(|other| it.share(other.uid) < LESS * it.share(newcomer.uid))
         };
         if calm.pays_before_scoring && !submissions.iter().any(is_ahead) {
+            let refuses = |it: &&MinerSpec| {
+                **it == MinerSpec::new(it.uid, "refuses") && round.first_heard(it).is_some()
+            };
+            if let Some(refuser) = round.awaited().filter(|_| calm.needs_a_refuser()).find(refuses) {
+                return Some(match round.has_waited(heard, least) {
+                    _ if round.source_is_failing() => Status::Undecided(SOURCE_FAILS.into()),
+                    true => round.never_did(format!(
+                        "UID {} gave {} good replies in {} {}, and earned no more than UID {}, which refused each request; among honest miners, it would have after {:.0}",
+                        newcomer.uid,
+                        round.tasks(newcomer).count(),
+                        in_words(round.since(heard).time),
+                        round.occasion(),
+                        refuser.uid,
+                        calm.lag.passes.max(1.0)
+                    )),
+                    false => Status::Pending("pay a new miner"),
+                });
+            }
             let is_too_soon =
                 round.awaited().any(|it| !it.is_honest()) && !round.since(heard).covers(calm.lag * 2);
             let reason = "the validator pays a new miner before it has scored it";
@@ -42,7 +62,6 @@ pub fn is_paid(round: &PlayedRound) -> Option<Status> {
     } else if submissions.iter().any(|submission| submission.refusal.is_some()) {
         return Some(Status::Untested("the chain refused the validator's weights"));
     }
-    let least = Span::passes(LEAST_PASSES.max(4.0 * calm.passes_between_weights)) + round.time_to_pay();
     Some(match round.has_waited(heard, least) && !submissions.is_empty() {
         true => round.never_did(format!(
             "UID {} gave {} good replies in {} {}, and was paid nothing; among honest miners, a newcomer was paid after {:.0}",

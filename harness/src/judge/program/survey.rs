@@ -202,6 +202,7 @@ pub fn baseline(play: &Play, task_routes: Vec<String>, pause: Duration) -> Basel
             let first = round.seen.submissions.iter().find(|it| round.pays(it, PEER));
             first.is_some_and(|it| it.share(REFUSER) >= LESS * it.share(PEER))
         }),
+        scores_refusals: rounds.get(2).and_then(|round| told_apart(round, REFUSER)).is_some(),
         forgets_old_hotkeys: rounds.get(3).is_some_and(forgets) && ending::of(play).is_none(),
         has_a_floor: first.seen.submissions.last().is_some_and(|it| {
             it.weight(play.idle_uid) > 0 && it.weights.values().any(|other| *other > it.weight(play.idle_uid))

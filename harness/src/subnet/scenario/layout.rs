@@ -53,6 +53,15 @@ pub fn with_newcomers(groups: &[Vec<MinerSpec>]) -> Scenario {
     Scenario::of([round([])].into_iter().chain(hostile))
 }
 
+/// Has a miner that refuses register just before each newcomer, at a UID that nobody had before.
+pub fn with_refusers(mut scenario: Scenario) -> Scenario {
+    let last_uid = scenario.miners().map(|miner| miner.uid).max().unwrap_or(0);
+    for (round, uid) in scenario.rounds.iter_mut().skip(1).zip(last_uid + 1..) {
+        round.miners.insert(round.miners.len() - 1, MinerSpec::new(uid, "refuses"));
+    }
+    scenario
+}
+
 /// For a validator that asks no newcomer: miners that it knows from the start take turns to behave as each group does.
 pub fn in_place(groups: &[Vec<MinerSpec>]) -> Scenario {
     let slots = groups.iter().map(Vec::len).max().unwrap_or(0);
