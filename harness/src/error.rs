@@ -30,6 +30,14 @@ pub struct Location {
 }
 
 impl Error {
+    /// Without a target's output.
+    pub fn headline(&self) -> String {
+        match self {
+            Error::Target { target, problem, .. } => format!("{target} {problem}"),
+            other => other.to_string(),
+        }
+    }
+
     pub fn file(path: &Path, cause: impl Display) -> Error {
         Error::File { path: path.into(), place: None, cause: cause.to_string() }
     }

@@ -1,6 +1,6 @@
 """How a program is run: what it is given, what it can reach, and that nothing of it is left behind.
 
-These programs look around and exit, so each run ends with no verdict and shows their output.
+Most of these programs look around and exit, so each run ends with no verdict and shows their output.
 """
 
 import http.server
@@ -15,6 +15,7 @@ import time
 import uuid
 from pathlib import Path
 
+import programs
 import pytest
 from binary import PATIENCE_SECONDS, SYNAPTEST
 
@@ -222,3 +223,104 @@ def test_nothing_is_left_running_not_even_a_daemon(tmp_path, isolation, end):
         assert len(running(marker)) >= 3
         checking.send_signal(end)
     wait_until(lambda: not running(marker))
+
+
+PLAIN_MINER = """
+import http.server, json, os, socket
+try:
+    socket.gethostbyname("only-the-miners.example")
+except OSError:
+    pass
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_POST(self):
+        synapse = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        body = json.dumps(synapse | {"ordered": sorted(synapse["numbers"])}).encode()
+        self.send_response(200)
+        self.send_header("content-type", "application/json")
+        self.send_header("bt_header_axon_status_code", "200")
+        self.send_header("content-length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+http.server.HTTPServer(("127.0.0.1", int(os.environ["SYNAPTEST_AXON_PORT"])), Handler).serve_forever(None)
+"""
+
+
+def beside_a_broken_validator(user, *arguments, code):
+    user.write("miner.py", PLAIN_MINER)
+    miner, validator = f"{sys.executable} miner.py", f"{sys.executable} -c '{{}}[7]' {{flags}}"
+    both = ["--run-validator", validator, "--run-miner", miner]
+    return user.run("check", *both, "--out", "out", *arguments, code=code), user.json("out/report.json")
+
+
+def test_a_miner_is_judged_though_its_validator_will_not_start(user):
+    user.write("example.json", '{"name": "Sort", "numbers": [2, 1], "ordered": null}')
+    only = ["--only", "miner/any/valid-example"]
+    output, report = beside_a_broken_validator(user, "--example", "example.json", *only, code=2)
+    assert "the miner is probed on `Sort`" in output and "the check has 1 case, and will take" in output
+    assert report["implementations"][0]["passed"] + report["implementations"][0]["warned"] == 1
+    assert "It had not reached the chain. Its last error was `KeyError: 7`" in report["error"]
+    assert "only-the-miners" not in report["error"] and "Likely cause" not in report["error"]
+    assert "KeyError: 7" in output and "KeyError: 7" in user.read("out/logs/validator.log")
+
+
+def test_with_no_route_a_miner_is_judged_on_the_chain_and_the_rest_is_left(user):
+    output, report = beside_a_broken_validator(user, code=1)
+    assert [finding["rule"] for finding in report["findings"]] == ["wire.miner.axon"]
+    (both,) = report["implementations"]
+    assert len(both["unjudged_reasons"]) == 2 and "give one with --example" in output
+    assert f"the check has {1 + both['unjudged']} cases" in output
+
+
+def test_both_programs_are_explained_when_neither_starts(user):
+    output = run(user, f"{sys.executable} -c 'import its_own'", "--run-miner", "no-such-miner")
+    assert "cannot import `its_own`" in output and "no command `no-such-miner`" in output
+
+
+def test_an_error_that_a_program_outlives_is_shown(user):
+    source = """import time, traceback
+try:
+    {}["price"]
+except KeyError:
+    traceback.print_exc()
+print("alive\\n" * 100)
+time.sleep(1e9)
+"""
+    user.write("lives.py", source)
+    output = run(user, f"{sys.executable} lives.py {{flags}}")
+    assert "Its last error was `KeyError: 'price'` at lives.py:3" in output and "Traceback" in output
+
+
+def check_the_subnet(tmp_path, edits, *arguments):
+    return programs.run("check", tmp_path, *programs.neurons(tmp_path, edits), *arguments)
+
+
+@pytest.mark.slow
+def test_a_check_opens_with_an_account_of_the_validator(tmp_path):
+    done = check_the_subnet(tmp_path, [], "--only", "validator/subnet/join")
+    told = [
+        "has started",
+        "read the metagraph",
+        "asks all 16 miners for `SortNumbers`",
+        "sets weights",
+        "will take",
+    ]
+    places = [done.output.index(words) for words in told]
+    assert done.code == 0 and places == sorted(places), done.output
+
+
+@pytest.mark.slow
+def test_a_validator_that_needs_more_miners_is_told_so_and_its_miner_is_judged(tmp_path):
+    edit = ["validator.py", "uids = self.choose_miners()", "uids = [self.choose_miners()[29]]"]
+    done = check_the_subnet(tmp_path, [edit], "--only", "miner/chain/serves-axon")
+    assert done.code == 2 and done.report["implementations"][0]["passed"] == 1, done.output
+    assert "It had read the metagraph" in done.output and "`[subnet]`" in done.output
+
+
+@pytest.mark.slow
+def test_a_miner_that_fails_the_validators_requests_is_quoted(tmp_path):
+    edit = ["miner.py", "sorted(synapse.numbers)", "{}['model']"]
+    done = check_the_subnet(tmp_path, [edit], "--only", "validator/subnet/join")
+    assert done.code == 2 and "no honest reply: the miner answers /SortNumbers with HTTP 500" in done.output
+    assert "KeyError" in done.output, done.output

@@ -93,18 +93,24 @@ fn check(mut arguments: CheckArguments) -> Result<Exit> {
     let jobs =
         arguments.jobs.or(arguments.targets.configured().jobs).map(|jobs| jobs.get().min(MAX_JOBS) as usize);
     let progress = Progress::start("checking");
-    let mut targets = arguments.targets.start()?;
+    progress.tell_of_programs();
+    let mut targets = arguments.targets.start_what_will()?;
+    let failures: String =
+        targets.iter_mut().flat_map(Target::take_failures).map(|it| screen::describe(&it)).collect();
     if targets.iter().any(|target| target.validator().is_some()) && !arguments.scenario.is_empty() {
         name_the_unplayable(&cases, &targets);
     }
     let tally = run::check(&cases, &mut targets, &criteria, jobs, &|done, total| progress.cases(done, total));
     drop(progress);
     let results = tally.finish(&targets, &scope.cases.keys().map(String::as_str).collect::<Vec<_>>());
-    let report = Report {
+    let mut report = Report {
         shard: arguments.shard,
         scope,
         ..Report::new(catalog, "check", criteria.strictness, results)
     };
+    if !failures.is_empty() {
+        (report.complete, report.error) = (false, Some(failures));
+    }
     outcome::conclude(report, &arguments.output)
 }
 

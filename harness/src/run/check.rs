@@ -13,7 +13,7 @@ use super::confirm::{confirm, simplify};
 use super::driver::{Driver, GIVEN_UP};
 use super::supervisor::{Criteria, Supervisor};
 use super::tally::{Occurrences, Tally, TargetTally};
-use super::{AuditedCase, CaseResult, Class, examine, planned};
+use super::{AuditedCase, CaseResult, Class, estimate, examine, planned};
 use crate::interrupt::interrupted;
 use crate::suite::{Case, scenarios};
 use crate::targets::{Spec, Target};
@@ -47,6 +47,13 @@ pub fn check(
     let for_programs: Vec<Vec<&Case>> =
         targets.iter().map(|target| planned::applicable(&for_programs, target)).collect();
     let total = cases.len() + for_programs.iter().map(Vec::len).sum::<usize>();
+    estimate::announce(
+        targets,
+        &for_programs,
+        cases.iter().filter(|case| case.input.is_probe()).count(),
+        total,
+    );
+    progress(0, total);
     // The order is mixed but fixed. Slow scenarios start first, so that they end with the others.
     cases.sort_by_cached_key(|case| (!scenarios::is_slow(case), Sha256::digest(&case.id)));
     let done = AtomicUsize::new(0);

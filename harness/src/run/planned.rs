@@ -18,6 +18,7 @@ use crate::subnet::chain_rules::OP;
 use crate::subnet::scenario::{Scenario, layout};
 use crate::suite::Case;
 use crate::targets::Target;
+use crate::targets::program::NO_VALIDATOR;
 
 /// For each death. Every try is a start, so there are few.
 const SHRINKING_TIME: Duration = Duration::from_secs(20);
@@ -56,7 +57,11 @@ pub fn play(
     criteria: &Criteria,
     progress: &(dyn Fn(usize) + Sync),
 ) -> (Vec<CaseResult>, TargetTally) {
-    let Some(validator) = target.validator() else { return Default::default() };
+    let Some(validator) = target.validator() else {
+        progress(cases.len());
+        let left = CaseResult::of(Reply::Unjudged(NO_VALIDATOR.into()), Judgement::default());
+        return (vec![left; cases.len()], TargetTally::default());
+    };
     let fails_the_run = |fault: &Fault| {
         let is_listed =
             criteria.known.iter().any(|entry| entry.matches(&target.identity.name, &fault.cause(OP)));
@@ -66,9 +71,10 @@ pub fn play(
     let mut planner = Planner::new(validator.survey(), &scenarios, &fails_the_run);
     // One is kept back, since what the plays have shown may have yet to be confirmed.
     let unplayed = Mutex::new(BTreeSet::from_iter(1..cases.len()));
+    // After an interruption each play ends at once. The planner still runs out, so that a death that was seen stands.
+    let mut intermittent = BTreeSet::new();
     while let wave = planner.next_wave()
         && !wave.is_empty()
-        && !interrupted()
     {
         let play_row = |row: Vec<usize>| {
             let scenarios: Vec<&Scenario> = row.iter().map(|&at| &wave[at].scenario).collect();
@@ -84,15 +90,19 @@ pub fn play(
         for (job, (trace, log)) in wave.into_iter().zip(played.into_values()) {
             planner.record(job, trace, log);
         }
+        if !interrupted() {
+            intermittent
+                .extend(planner.causes.iter().filter(|it| it.1.is_intermittent).map(|it| it.0.clone()));
+        }
     }
     progress(cases.len().min(1));
     let Planner { cases: results, causes, .. } = planner;
     let shown_by = |known: &Established| {
         results.iter().filter(|it| it.faults.iter().any(|it| it.cause(OP) == known.fault.cause(OP))).count()
     };
-    let causes = causes.into_values().map(|known| Occurrences {
-        cases: shown_by(&known) as u64,
-        example: example(cases[known.case], known),
+    let causes = causes.into_iter().map(|(cause, mut known)| {
+        known.is_intermittent &= intermittent.contains(&cause);
+        Occurrences { cases: shown_by(&known) as u64, example: example(cases[known.case], known) }
     });
     let mut seen = TargetTally::default();
     causes.for_each(|cause| seen.add(cause));

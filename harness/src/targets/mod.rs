@@ -328,6 +328,15 @@ impl Target {
         if let Link::Programs(programs) = &self.link { programs.validator() } else { None }
     }
 
+    /// Why a program did not start, where it has two. They are told only once.
+    pub fn take_failures(&mut self) -> Vec<Error> {
+        if let Link::Programs(programs) = &mut self.link {
+            std::mem::take(&mut programs.failures)
+        } else {
+            Vec::new()
+        }
+    }
+
     /// Keeps what that validator printed in a case, for [`Target::log`].
     pub fn set_log(&mut self, log: String) {
         if let Link::Programs(programs) = &mut self.link {

@@ -1,12 +1,19 @@
-//! The likely cause of a program's not getting going, from its log and the hosts that it tried.
+//! Why a program got no further: its own last error, and a likely cause if its log or the hosts that it tried show one.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::settings::FLAGS;
-use crate::record::HostAccess;
+use crate::error::Error;
+use crate::process::traceback::{HEADING, Traceback};
+use crate::text::excerpt;
+
+/// Beside a traceback, only so many of the last lines count as evidence.
+const LAST_LINES: usize = 5;
+/// A subnet has no more UIDs.
+const FULL_SUBNET: usize = 250;
 
 /// What a log may say, and what to do about it. `$1` is the pattern's group. The most telling come first.
 const SIGNS: &[(&str, &str)] = &[
@@ -39,8 +46,8 @@ const SIGNS: &[(&str, &str)] = &[
     (r"[Aa]ddress already in use", "a port that it needs is taken. Add --copies 1, or give it another port"),
     (
         r"Connection refused|ConnectionRefusedError|Connect call failed|Network is unreachable",
-        "it calls a service or an IP address that its own network lacks. Let a service on this machine through with \
-         --allow-host localhost:PORT; have it call any other host by name, and stub that",
+        "it calls a service or an IP address that its own network lacks. Start a service with `[[service]]` in \
+         synaptest.toml, or let yours through with --allow-host localhost:PORT; have it call any other host by name, and stub that",
     ),
 ];
 
@@ -109,36 +116,189 @@ fn first_sign(signs: &[(&str, &str)], patterns: &[Regex], log: &str) -> Option<S
     })
 }
 
-pub fn likely_cause(command: &str, log: &str, tried: &BTreeMap<String, HostAccess>) -> Option<String> {
-    static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| patterns(SIGNS));
-    let blocked: Vec<&str> =
-        tried.iter().filter(|(_, access)| **access == HostAccess::Blocked).map(|(host, _)| &**host).collect();
-    if let Some(host) = blocked.iter().find(|host| host.ends_with(".opentensor.ai")) {
-        return Some(format!(
-            "it tried the real chain at {host}, which was blocked. Give it {FLAGS}, or SYNAPTEST_CHAIN"
-        ));
+/// What one program has left behind.
+#[derive(Default)]
+pub struct Evidence {
+    pub command: String,
+    /// All that we kept of its log, and the end of that.
+    pub log: String,
+    pub tail: String,
+    /// The hosts that this very program tried in vain.
+    pub blocked: BTreeSet<String>,
+    pub is_isolated: bool,
+}
+
+/// What we saw of it from outside.
+#[derive(Clone, Copy, Default)]
+pub struct Observed {
+    pub has_reached_the_chain: bool,
+    /// How many miners served, if it has read the metagraph.
+    pub miners: Option<usize>,
+    /// It was at work when our limit in real time ran out.
+    pub was_cut_short: bool,
+}
+
+/// A program's last traceback, and the last error that it has logged since.
+struct LastErrors {
+    raised: Option<Traceback>,
+    logged: Option<String>,
+}
+
+/// A stock dendrite logs this for each UID that does not serve.
+fn is_routine(line: &str) -> bool {
+    line.contains("Cannot connect to host 0.0.0.0:0")
+}
+
+impl LastErrors {
+    fn in_log(log: &str) -> LastErrors {
+        static LOGGED: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"\b(ERROR|CRITICAL|FATAL)\b|(^|: )(?i:error):").expect("the pattern is valid")
+        });
+        let raised = Traceback::last_in(log);
+        let ends_it =
+            |line: &str| raised.as_ref().is_some_and(|it| line.contains(it.error.trim_end_matches('…')));
+        let mut since = log.lines().rev().take_while(|line| !ends_it(line));
+        let logged = since.find(|line| LOGGED.is_match(line) && !line.contains(HEADING) && !is_routine(line));
+        LastErrors { logged: logged.map(|line| excerpt(line.trim(), 300)), raised }
     }
-    let from_hosts = (!blocked.is_empty()).then(|| {
-        format!(
-            "it needs {}. Stub that in synaptest.toml, or let it through with --allow-host",
-            blocked.join(" or ")
-        )
-    });
-    let from_command = (!command.contains(FLAGS) && !command.contains("SYNAPTEST_"))
-        .then(|| format!("its command has no {FLAGS}, so it may not know its chain, subnet or wallet"));
-    first_sign(SIGNS, &PATTERNS, log).or(from_hosts).or(from_command)
+
+    fn in_words(&self) -> Option<String> {
+        let raised = self.raised.as_ref().map(|it| match &it.site {
+            Some(site) => format!("`{}` at {site}", it.error),
+            None => format!("`{}`", it.error),
+        });
+        let both =
+            Vec::from_iter(raised.into_iter().chain(self.logged.iter().map(|line| format!("`{line}`"))));
+        (!both.is_empty()).then(|| format!("Its last error was {}", both.join(", and then ")))
+    }
+}
+
+impl Evidence {
+    /// `problem`, which follows the program's name, and then whatever explains it.
+    pub fn explain(&self, problem: &str, observed: Observed) -> String {
+        let errors = LastErrors::in_log(&self.log);
+        let cause = self.likely_cause(&errors, observed);
+        let is_unnamed = |host: &&str| cause.as_ref().is_none_or(|cause| !cause.contains(host));
+        let hosts = Vec::from_iter(self.blocked.iter().map(String::as_str).filter(is_unnamed));
+        let sentences = [
+            Some(problem.into()),
+            errors.in_words(),
+            (!hosts.is_empty()).then(|| format!("It had also tried {}, in vain", hosts.join(" and "))),
+            cause.filter(|cause| !problem.contains(cause)).map(|cause| format!("Likely cause: {cause}")),
+        ];
+        Vec::from_iter(sentences.into_iter().flatten()).join(". ")
+    }
+
+    /// The same as an error. It shows the last traceback, however much has been printed since.
+    pub fn error(&self, target: &str, problem: &str, observed: Observed) -> Error {
+        let is_hidden = |it: &Traceback| !self.tail.contains(it.error.trim_end_matches('…'));
+        let above = Traceback::last_in(&self.log).filter(is_hidden).map(|it| it.text + "\n…\n");
+        let log = above.unwrap_or_default() + &self.tail;
+        Error::Target { target: target.into(), problem: self.explain(problem, observed), log }
+    }
+
+    fn likely_cause(&self, errors: &LastErrors, observed: Observed) -> Option<String> {
+        static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| patterns(SIGNS));
+        // What it printed before its last error did not stop it.
+        let mut lines = Vec::from_iter(self.tail.lines().filter(|line| !is_routine(line)));
+        if let Some(raised) = &errors.raised {
+            let since = lines.iter().rev().take_while(|line| !line.contains(&raised.error));
+            lines = since.take(LAST_LINES).copied().chain([&*raised.text]).collect();
+        }
+        lines.extend(errors.logged.as_deref());
+        let (words, has_no_error) = (lines.join("\n"), errors.in_words().is_none());
+        let obstacle = obstacle(&words, self.is_isolated);
+        let lacks_a_host = obstacle.as_ref().is_some_and(|it| it.starts_with("it calls a host"));
+        let has_flags = self.command.contains(FLAGS) || self.command.contains("SYNAPTEST_");
+        let mut needed =
+            Vec::from_iter(self.blocked.iter().map(String::as_str).filter(|it| words.contains(it)));
+        if needed.is_empty() && (lacks_a_host || (has_no_error && !observed.was_cut_short)) {
+            needed.extend(self.blocked.iter().map(String::as_str));
+        }
+        let real_chain = self.blocked.iter().find(|host| {
+            host.ends_with(".opentensor.ai")
+                && (!observed.has_reached_the_chain || needed.contains(&host.as_str()))
+        });
+        let is_out_of_range = ["IndexError", "larger than population", "larger sample than population"];
+        let few = observed
+            .miners
+            .filter(|it| *it < FULL_SUBNET && is_out_of_range.iter().any(|it| words.contains(it)));
+        let causes = [
+            obstacle.clone().filter(|_| !lacks_a_host),
+            real_chain.map(|host| match has_flags {
+                true => format!("it names the real chain at {host} in its own code or settings. Have it use SYNAPTEST_CHAIN there"),
+                false => format!("it tried the real chain at {host}, which was blocked. Give it {FLAGS}, or SYNAPTEST_CHAIN"),
+            }),
+            first_sign(SIGNS, &PATTERNS, &words),
+            few.map(|miners| {
+                format!("it expects more miners than the {miners} that served. Set `miners` under `[subnet]` in synaptest.toml")
+            }),
+            (!needed.is_empty()).then(|| {
+                format!("it needs {}. Stub that in synaptest.toml, or let it through with --allow-host", needed.join(" or "))
+            }),
+            obstacle,
+            (has_no_error && observed.was_cut_short)
+                .then(|| "it was still at work, with no error. Raise --program-timeout if it needs longer".into()),
+            (has_no_error && !has_flags && !observed.has_reached_the_chain)
+                .then(|| format!("its command has no {FLAGS}, so it may not know its chain, subnet or wallet")),
+        ];
+        causes.into_iter().flatten().next()
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    const RAISED: &str =
+        "Traceback (most recent call last):\n  File \"/team/pick.py\", line 7, in pick\n    uids[29]\n";
+
+    fn evidence(log: &str, blocked: &[&str]) -> Evidence {
+        let lines = Vec::from_iter(log.lines());
+        Evidence {
+            command: "run {flags}".into(),
+            log: log.into(),
+            tail: lines[lines.len().saturating_sub(40)..].join("\n"),
+            blocked: blocked.iter().map(|&host| host.into()).collect(),
+            is_isolated: true,
+        }
+    }
+
     fn cause(log: &str, blocked: &[&str]) -> Option<String> {
-        likely_cause(
-            "run {flags}",
-            log,
-            &blocked.iter().map(|&host| (host.into(), HostAccess::Blocked)).collect(),
-        )
+        evidence(log, blocked).likely_cause(&LastErrors::in_log(log), Observed::default())
+    }
+
+    #[test]
+    fn an_error_that_it_outlived_is_shown_and_is_not_taken_for_slowness() {
+        let observed = Observed { has_reached_the_chain: true, miners: Some(16), was_cut_short: true };
+        let log = format!("{RAISED}IndexError: list index out of range\n{}", "INFO alive\n".repeat(100));
+        let said = evidence(&log, &[]).error("it", "did not ask", observed).to_string();
+        assert!(
+            said.contains("`IndexError: list index out of range` at pick.py:7") && said.contains("uids[29]")
+        );
+        assert!(said.contains("`[subnet]`") && !said.contains("--program-timeout"), "{said}");
+        let said = evidence("12:00 | ERROR | no prices\nINFO alive", &[]).explain("did not ask", observed);
+        assert_eq!(said, "did not ask. Its last error was `12:00 | ERROR | no prices`");
+        assert!(evidence("loading", &[]).explain("did not ask", observed).contains("--program-timeout"));
+    }
+
+    #[test]
+    fn a_traceback_is_not_blamed_on_what_came_before_it() {
+        let log = format!("No module named 'optional'\n{RAISED}KeyError: 'size'\n");
+        assert_eq!(cause(&log, &["telemetry.example"]), None);
+        assert_eq!(cause(&format!("{RAISED}IndexError: before any metagraph\n"), &[]), None);
+        let log = format!("{RAISED}ConnectionError: prices.example\n");
+        assert!(
+            cause(&log, &["prices.example", "telemetry.example"]).unwrap().contains("needs prices.example. ")
+        );
+    }
+
+    #[test]
+    fn flags_are_not_advised_to_a_program_that_has_them_or_does_without() {
+        assert!(!cause("gaierror", &["lite.chain.opentensor.ai"]).unwrap().contains(FLAGS));
+        let bare = Evidence { command: "run".into(), ..evidence("step 1", &[]) };
+        assert!(bare.explain("", Observed::default()).contains(FLAGS));
+        assert_eq!(bare.explain("", Observed { has_reached_the_chain: true, ..Observed::default() }), "");
     }
 
     #[test]

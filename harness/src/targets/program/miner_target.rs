@@ -40,6 +40,7 @@ const TIME_TO_DIE: Duration = Duration::from_secs(3);
 const SECOND_WAIT: Duration = Duration::from_secs(5);
 const LONGEST_NEGLECT: Duration = Duration::from_secs(10);
 const MAX_HISTORY: usize = 64;
+const NO_ROUTE: &str = "no request of the miner's synapse is known; give one with --example";
 const NOT_FOUND: u16 = 404;
 /// More than any probe sends, with the valid requests around it.
 const REQUESTS_IN_A_PROBE: usize = 6;
@@ -101,7 +102,11 @@ impl MinerTarget {
     }
 
     /// Fails if the miner does not take the first subnet's synapse, since no probe would then mean anything.
+    /// With no subnet, only what it tells the chain can be judged.
     pub fn probe_on(mut self, subnets: &[&'static Subnet]) -> Result<MinerTarget> {
+        if subnets.is_empty() {
+            return Ok(self);
+        }
         let (sandbox, probed) = (Arc::clone(&self.probed.program.sandbox), &mut self.probed);
         // A miner is not late before its own validator would stop waiting.
         probed.timeout = subnets
@@ -134,7 +139,17 @@ impl MinerTarget {
         let mut ops: Vec<String> =
             self.probed.routes.iter().map(|(subnet, _)| subnet.miner_op.into()).collect();
         ops.dedup();
+        ops.extend(ops.is_empty().then(|| any::SUBNET.miner_op.into()));
         [ops, vec![chain_probe::OPERATION.into()]].concat()
+    }
+
+    /// A sentence for the account.
+    pub fn routes_in_words(&self) -> String {
+        let names = Vec::from_iter(self.probed.routes.iter().map(|it| format!("`{}`", it.0.synapse.name)));
+        match &names[..] {
+            [] => format!("only the miner's address on the chain can be judged, since {NO_ROUTE}"),
+            names => format!("the miner is probed on {}", names.join(" and ")),
+        }
     }
 
     pub fn transport(&self) -> Transport {
@@ -173,6 +188,9 @@ impl MinerTarget {
 impl Probed {
     async fn put(&mut self, input: Arc<CaseInput>) -> Result<Reply> {
         self.was_lost = false;
+        if self.routes.is_empty() && !matches!(input.kind, CaseKind::ChainProbe(ChainProbe::ServesAxon)) {
+            return Ok(Reply::Unjudged(NO_ROUTE.into()));
+        }
         if self.state == State::Spent || self.was_neglected() {
             self.start_again().await?;
         }
@@ -215,6 +233,7 @@ impl Probed {
 
     /// Sends valid requests until one is served, over either transport, and gives the last response.
     async fn warm_up(&mut self, subnets: &[&'static Subnet]) -> Option<HttpResponse> {
+        subnets.first()?;
         let (key, deadline) = (Role::Validator.key(), clock::now() + WARM_UP);
         let response = loop {
             let response = self.ask_as(subnets[0], key.clone(), self.transport).await.ok();

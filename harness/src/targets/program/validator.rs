@@ -6,12 +6,15 @@ use std::sync::{Mutex, MutexGuard};
 
 use serde_json::json;
 
+use super::account::{self, Cost, Stage, Stages};
+use super::diagnosis::Observed;
 use super::miner::MinerProgram;
 use super::others::seats;
 use super::player::{PlayResult, ProgramPlayer};
 use super::sandbox::{EventLoop, Launcher, Sandbox};
 use super::settings::{ANY_PROTOCOL, ProgramSpec};
 use crate::error::{Error, Result};
+use crate::interrupt::interrupted;
 use crate::judge::program::{Play, Step, in_words, next_step, review, survey};
 use crate::mock::world::{HonestSource, Learnt, NoReply};
 use crate::model::hash::StableHash;
@@ -35,7 +38,17 @@ struct Copy {
     events: EventLoop,
 }
 
+/// Why a validator cannot be played, and the first request on each route that it had asked by then.
+pub struct NotStarted(pub Error, pub Vec<HttpRequest>);
+
+impl From<Error> for NotStarted {
+    fn from(error: Error) -> NotStarted {
+        NotStarted(error, Vec::new())
+    }
+}
+
 pub struct ValidatorProgram {
+    pub cost: Cost,
     launcher: Launcher,
     command: String,
     /// The commands of the validators that it is compared with.
@@ -63,9 +76,10 @@ impl ValidatorProgram {
         launcher: &Launcher,
         spec: &ProgramSpec,
         command: &str,
-    ) -> Result<ValidatorProgram> {
+    ) -> std::result::Result<ValidatorProgram, NotStarted> {
         let is_wanted = |subnet: &&Subnet| spec.protocol.as_ref().is_none_or(|name| name == subnet.protocol);
         let mut validator = ValidatorProgram {
+            cost: Cost::default(),
             launcher: launcher.clone(),
             command: command.into(),
             rivals: spec.rivals.clone(),
@@ -82,21 +96,25 @@ impl ValidatorProgram {
         let scenario = survey::scenario();
         let mut recording = validator.record_survey(&scenario)?;
         if Play::of(&scenario, &recording.trace).has_quit_over_a_jump {
+            account::tell("the validator exited when its clock jumped ahead, so it gets shorter jumps");
             validator.has_a_watchdog = true;
             recording = validator.record_survey(&scenario)?;
         }
         let PlayResult {
             trace,
-            log,
+            log: _,
             mut learnt,
             pause,
             longest_jump,
             memory,
-            likely_cause,
+            evidence,
             outsider,
             written_files,
         } = recording;
         if let Some(outsider) = outsider {
+            account::tell(&format!(
+                "`{outsider}` cannot be put on the virtual clock, so the validator runs in real time"
+            ));
             drop(validator);
             return ValidatorProgram::start(catalog, &launcher.in_real_time(&outsider), spec, command);
         }
@@ -104,23 +122,27 @@ impl ValidatorProgram {
         let has_no_good_reply = learnt.routes.values().all(|route| route.outputs.is_empty());
         let is_failing =
             has_no_good_reply || play.rounds().next().is_some_and(|first| first.source_is_failing());
-        validator.unanswerable = learnt.last_failure.take().filter(|_| is_failing);
+        let failure = learnt.last_failure.take();
+        failure.iter().for_each(|failure| validator.tell_of_the_miner(failure, is_failing));
+        validator.unanswerable = failure.filter(|_| is_failing);
         if let Some(failure @ NoReply::UnknownRoute(_)) = &validator.unanswerable {
             let named = spec.protocol.as_ref().filter(|name| *name != ANY_PROTOCOL);
             let subject =
                 named.map_or(" cannot be answered:".into(), |name| format!(" is not of {name}, since"));
             return Err(Error::Usage(format!(
                 "the validator{subject} {failure}. Add --run-miner, and your own miner gives the honest replies"
-            )));
+            )).into());
         } else if let Some(problem) = why_not_started(&play).filter(|_| validator.unanswerable.is_none()) {
-            let cause = likely_cause.filter(|_| play.given_up.is_none() || problem.contains(" did not "));
-            let problem = cause
-                .filter(|cause| !problem.contains(cause))
-                .map_or(problem.clone(), |it| format!("{problem}. Likely cause: {it}"));
             let on_which_clock =
                 launcher.why_real_time.get().map(|why| format!(". It ran in real time, since {why}"));
-            let problem = problem + &on_which_clock.unwrap_or_default();
-            return Err(Error::Target { target: "the validator".into(), problem, log });
+            let problem =
+                format!("{problem}. {}{}", account::how_far(&play), on_which_clock.unwrap_or_default());
+            // A cap explains itself.
+            let error = match play.given_up.is_some() && !has_run_out_of_time(&play) {
+                true => Error::Target { target: "the validator".into(), problem, log: evidence.tail },
+                false => evidence.error("the validator", &problem, validator.observed(&play)),
+            };
+            return Err(NotStarted(error, learnt.first_requests));
         }
         let is_spoken =
             |subnet: &&Subnet| learnt.first_requests.iter().any(|it| axon::route(it) == subnet.synapse.name);
@@ -153,7 +175,37 @@ impl ValidatorProgram {
             survey.baseline.given_away = held.collect();
             survey.baseline.claims = survey.claims();
         }
+        if validator.unanswerable.is_none() {
+            account::habits(&play, &validator.survey().baseline).iter().for_each(|it| account::tell(it));
+        }
+        if review(&play).has_died {
+            account::tell(
+                &evidence.explain("the validator stopped while we watched it", validator.observed(&play)),
+            );
+        }
         Ok(ValidatorProgram { learnt, memory, ..validator })
+    }
+
+    fn observed(&self, play: &Play) -> Observed {
+        let (stage, listed) = (Stage::of(play), play.latest().map_or(0, |round| round.spec.miners.len()));
+        let last_sign = play.last_request.unwrap_or_default().max(play.last_chain_read);
+        Observed {
+            has_reached_the_chain: stage >= Stage::ReadChain,
+            miners: (stage >= Stage::ReadMetagraph)
+                .then(|| listed.max(self.launcher.settings.subnet.miners.into())),
+            // The virtual clock stands still only for a program that is at work.
+            was_cut_short: match play.conditions.is_real_time {
+                true => play.exit.is_none() && last_sign > play.now / 2,
+                false => has_run_out_of_time(play),
+            },
+        }
+    }
+
+    fn tell_of_the_miner(&self, failure: &NoReply, is_failing: bool) {
+        let mut idle = self.idle();
+        let Some(miner) = idle.last_mut().and_then(|copy| copy.miner.as_mut()) else { return };
+        let how_often = if is_failing { "no honest reply" } else { "an honest reply only at times" };
+        account::tell(&miner.error(&format!("gives the validator {how_often}: {failure}")).headline());
     }
 
     pub fn survey(&self) -> &Survey {
@@ -182,7 +234,8 @@ impl ValidatorProgram {
             };
             let recorded = match &self.unanswerable {
                 Some(why) => Err(Error::Usage(format!("the validator gets no honest reply: {why}"))),
-                None => self.record(rest, next_step, is_fine, &mut |it| take(it.trace, it.log)),
+                None if interrupted() => Err(Error::Usage("interrupted".into())),
+                None => self.record(rest, &next_step, is_fine, &mut |it| take(it.trace, it.log)),
             };
             if let Err(error) = recorded {
                 let mut trace = Trace::default();
@@ -193,17 +246,23 @@ impl ValidatorProgram {
         played
     }
 
-    fn record_survey(&self, scenario: &Scenario) -> Result<PlayResult> {
-        let mut result = None;
-        self.record(&[scenario], survey::next_step, false, &mut |it| result = Some(it))?;
-        Ok(result.expect("the first scenario is always played"))
+    fn record_survey(&mut self, scenario: &Scenario) -> Result<PlayResult> {
+        let (mut result, stages) = (None, Stages::default());
+        let next_step = |play: &Play| {
+            stages.look(play);
+            survey::next_step(play)
+        };
+        self.record(&[scenario], &next_step, false, &mut |it| result = Some(it))?;
+        let result = result.expect("the first scenario is always played");
+        self.cost = stages.cost(&Play::of(scenario, &result.trace));
+        Ok(result)
     }
 
     /// Plays the first of the scenarios on a fresh process, and as many more as that is fit for.
     fn record(
         &self,
         scenarios: &[&Scenario],
-        next_step: fn(&Play) -> Step,
+        next_step: &(dyn Fn(&Play) -> Step + Sync),
         is_fine: bool,
         take: &mut (dyn FnMut(PlayResult) + Send),
     ) -> Result<()> {
@@ -314,23 +373,29 @@ impl ValidatorProgram {
     }
 }
 
+fn has_run_out_of_time(play: &Play) -> bool {
+    play.given_up.as_ref().is_some_and(|reason| reason.starts_with("the validator did not "))
+}
+
 /// In words that follow its name.
 fn why_not_started(play: &Play) -> Option<String> {
     let (first, review) = (play.seen.first()?, review(play));
     let has_died =
         review.faults.iter().any(|shown| shown.is_plain && shown.fault.kind <= crate::judge::FaultKind::Hang);
     let reason =
-        review.undecided.as_deref().map(|reason| reason.trim_start_matches("the validator ").to_owned());
+        review.undecided.as_deref().map(|reason| match reason.trim_start_matches("the validator ") {
+            // The advice that follows knows nothing of its log.
+            waited if waited.starts_with("did not ") => {
+                waited.split_once("; ").map_or(waited, |it| it.0).to_owned()
+            }
+            other => other.to_owned(),
+        });
     match &play.exit {
         Some((how, _)) if first.requests.is_empty() => Some(format!("{how} before it asked any miner")),
         None if first.requests.is_empty() => {
             reason.or(Some(format!("did not ask any miner in {}", in_words(play.now))))
         }
         _ if has_died || !first.submissions.is_empty() => None,
-        _ => reason.or(Some(format!(
-            "did not set weights in {}, though it sent its miners {} requests",
-            in_words(play.now),
-            first.requests.values().map(Vec::len).sum::<usize>()
-        ))),
+        _ => reason.or(Some(format!("did not set weights in {}", in_words(play.now)))),
     }
 }
