@@ -65,7 +65,8 @@ pub fn run(mut arguments: ReproArguments) -> Result<Exit> {
     }
     arguments.verdict.configure(arguments.targets.configure()?);
     let (strictness, paint) = (arguments.verdict.strictness(), screen::paint());
-    let mut targets = arguments.targets.start()?;
+    let mut targets = arguments.targets.start_what_will()?;
+    targets.iter_mut().flat_map(Target::take_failures).for_each(|failure| screen::complain(&failure));
     // A scenario file is a case for each kind of validator.
     let offered = cases.iter().position(|case| targets.iter().any(|target| target.offers(case.input.op)));
     let audited = AuditedCase::new(cases.swap_remove(offered.unwrap_or(0)));

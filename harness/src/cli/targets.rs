@@ -131,8 +131,15 @@ impl TargetOptions {
         Ok(specs)
     }
 
-    /// From here on there are children to end, so signals no longer end us at once.
     pub fn start(&self) -> Result<Vec<Target>> {
+        let mut targets = self.start_what_will()?;
+        let failure = targets.iter_mut().flat_map(Target::take_failures).next();
+        failure.map_or(Ok(targets), Err)
+    }
+
+    /// A validator may be left without its miner, or the reverse. From here on there are children to end, so signals no
+    /// longer end us at once.
+    pub fn start_what_will(&self) -> Result<Vec<Target>> {
         crate::interrupt::catch_signals();
         let specs = self.specs()?;
         if specs == [Spec::Reference] {

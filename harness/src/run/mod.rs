@@ -5,6 +5,7 @@ mod circuit_breaker;
 pub mod confirm;
 mod counterexample;
 mod driver;
+mod estimate;
 mod examine;
 pub mod fuzz;
 pub mod hangs;

@@ -9,7 +9,7 @@ mod tls;
 
 pub use site::{AllowedHost, Site, SiteError, Stub, StubCommand};
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -67,13 +67,22 @@ pub struct Web {
     files: Arc<TempDir>,
     /// Each gateway has its own.
     compute: Option<Compute>,
+    blocked: Arc<Mutex<BTreeSet<String>>>,
 }
 
 /// The web's listeners on one network. They stop when this is dropped.
 pub struct Gateway {
     _tasks: JoinSet<()>,
+    blocked: Arc<Mutex<BTreeSet<String>>>,
     /// What a program needs to find and trust them; `None` removes a variable.
     pub environment: Vec<(String, Option<OsString>)>,
+}
+
+impl Gateway {
+    /// The hosts that were tried in vain through this gateway alone.
+    pub fn blocked(&self) -> BTreeSet<String> {
+        self.blocked.lock().expect("nothing panics while it holds the hosts").clone()
+    }
 }
 
 impl Web {
@@ -103,6 +112,7 @@ impl Web {
             tried: Arc::default(),
             files: TempDir::new()?.into(),
             compute: None,
+            blocked: Arc::default(),
         };
         web.write_files(&format!("{authority}\n{real}"))?;
         Ok(Arc::new(web))
@@ -129,12 +139,16 @@ impl Web {
 
     /// Listens on the calling thread's network.
     pub async fn open_gateway(&self, is_isolated: bool, compute: Compute) -> io::Result<Gateway> {
-        let web = Arc::new(Web { compute: Some(compute), ..self.clone() });
+        let web = Arc::new(Web { compute: Some(compute), blocked: Arc::default(), ..self.clone() });
         let (tasks, proxy) = match is_isolated {
             true => (direct::serve(&web).await?, None),
             false => proxy::serve(&web).await.map(|(tasks, address)| (tasks, Some(address)))?,
         };
-        Ok(Gateway { _tasks: tasks, environment: environment(&self.trusted(), proxy) })
+        Ok(Gateway {
+            _tasks: tasks,
+            blocked: Arc::clone(&web.blocked),
+            environment: environment(&self.trusted(), proxy),
+        })
     }
 
     /// Each host that a program has tried, but for the SDK's look-up of its own address.
@@ -150,6 +164,8 @@ impl Web {
         let would_hide = access == HostAccess::Stubbed && tried.get(host) == Some(&HostAccess::Allowed);
         if !would_hide && (tried.len() < MAX_HOSTS_LISTED || tried.contains_key(host)) {
             tried.insert(host.into(), access);
+            let mut blocked = self.blocked.lock().expect("nothing panics while it holds the hosts");
+            blocked.extend((access == HostAccess::Blocked).then(|| host.into()));
         }
     }
 

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use tokio::net::TcpSocket;
 
+use super::diagnosis::Observed;
 use super::neuron::{Installation, Role};
 use super::sandbox::{EventLoop, Launcher, Sandbox, cannot_start};
 use super::settings::ProgramSettings;
@@ -234,13 +235,11 @@ impl MinerProgram {
     /// An error that shows its log. `problem` follows its name.
     pub fn error(&mut self, problem: &str) -> Error {
         let is_capped = matches!(self.exit(), Some(ProgramExit::Capped(_)));
-        let cause = self
-            .program
-            .as_ref()
-            .and_then(|program| self.neuron.likely_cause(program))
-            .filter(|_| !is_capped);
-        let problem = cause.map_or(problem.into(), |cause| format!("{problem}. Likely cause: {cause}"));
-        Error::Target { target: "the miner".into(), problem, log: self.log() }
+        let observed = Observed { has_reached_the_chain: self.served().is_some(), ..Observed::default() };
+        match self.program.as_ref().filter(|_| !is_capped) {
+            Some(program) => self.neuron.evidence(program).error("the miner", problem, observed),
+            None => Error::Target { target: "the miner".into(), problem: problem.into(), log: self.log() },
+        }
     }
 
     /// The longest that we wait for it.

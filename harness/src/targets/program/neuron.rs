@@ -11,7 +11,7 @@ use std::{env, fs, io};
 
 use serde_json::json;
 
-use super::diagnosis::{likely_cause, obstacle};
+use super::diagnosis::{Evidence, obstacle};
 use super::files::Files;
 use super::sandbox::{Sandbox, cannot_start, refusal};
 use super::settings::FLAGS;
@@ -133,11 +133,15 @@ impl Installation {
     }
 
     /// For a program that did not get going.
-    pub fn likely_cause(&self, program: &Program) -> Option<String> {
-        let (log, tried) = (program.log(), self.sandbox.launcher.web.tried());
-        self.obstacle()(&log.text())
-            .filter(|it| !it.contains("stub"))
-            .or_else(|| likely_cause(&self.command, &log.kept(), &tried))
+    pub fn evidence(&self, program: &Program) -> Evidence {
+        let log = program.log();
+        Evidence {
+            command: self.command.clone(),
+            log: log.kept(),
+            tail: log.text(),
+            blocked: self.sandbox.gateway.blocked(),
+            is_isolated: self.sandbox.network.is_isolated(),
+        }
     }
 
     /// Tells from a program's last words what of ours stood in its way. A death of that is not its fault.

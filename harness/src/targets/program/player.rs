@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use nix::sys::signal::Signal;
 
-use super::diagnosis::{lacking_in_the_chain, tells_of_a_collision};
+use super::diagnosis::{Evidence, lacking_in_the_chain, tells_of_a_collision};
 use super::neuron::{Installation, Role};
 use super::others::OtherValidator;
 use super::pace::{ChainPace, NEAR_AN_EDGE};
@@ -13,7 +13,7 @@ use super::sandbox::{DAY, Sandbox, cannot_start};
 use super::settings::ProgramSettings;
 use super::watchdog::Watchdog;
 use crate::error::{Error, Result};
-use crate::judge::program::{Play, Step, in_words, silence_ends};
+use crate::judge::program::{Play, Step, silence_ends};
 use crate::mock::clock;
 use crate::mock::world::{HonestSource, Learnt, MockMetagraph, World};
 use crate::process::program::{Program, ProgramExit};
@@ -35,8 +35,8 @@ pub struct PlayResult {
     pub longest_jump: Duration,
     /// Resident, in bytes.
     pub memory: Option<u64>,
-    /// What most likely kept it from getting going, if something did.
-    pub likely_cause: Option<String>,
+    /// Of what kept it from getting going, if something did.
+    pub evidence: Evidence,
     /// The name of a process that cannot be put on the virtual clock. It ends the calm play.
     pub outsider: Option<String>,
     /// The files that it keeps overwriting. One with no name stands for files that it keeps making.
@@ -124,7 +124,7 @@ impl ProgramPlayer {
         }
     }
 
-    pub async fn play(&mut self, next_step: fn(&Play) -> Step, is_fine: bool) -> Result<PlayResult> {
+    pub async fn play(&mut self, next_step: impl Fn(&Play) -> Step, is_fine: bool) -> Result<PlayResult> {
         let (recorder, scenario) = (self.world.recorder().clone(), Arc::clone(&self.scenario));
         let mut play = recorder.read(|trace| Play::of(&scenario, trace));
         let (mut pace, mut step, mut watchdog) = (
@@ -148,15 +148,20 @@ impl ProgramPlayer {
                     pace.edge = until.map(|edge| recorder.elapsed() + self.time_until(edge));
                     watchdog = Watchdog::new(self.settings.timeout);
                 }
-                Step::Wait(_) if pace.edge.take_if(|edge| play.now >= *edge + NEAR_AN_EDGE).is_some() => recorder.record(Event::Crossed),
-                Step::Wait(awaited) => match watchdog.check(&play) {
-                    Err(waited) => recorder.record(Event::GaveUp {
-                        reason: format!("the validator did not {awaited} in {}; raise --program-timeout if it needs longer", in_words(waited)),
-                    }),
+                Step::Wait(_) if pace.edge.take_if(|edge| play.now >= *edge + NEAR_AN_EDGE).is_some() => {
+                    recorder.record(Event::Crossed)
+                }
+                Step::Wait(awaited) => match watchdog.check(&play, awaited) {
+                    Err(reason) => recorder.record(Event::GaveUp { reason }),
                     Ok(give_up) => {
                         self.sample(&play);
-                        let next_look = pace.keep(&play, &self.metagraph).min(silence_ends(&play).unwrap_or(Duration::MAX));
-                        if self.wait(next_look.saturating_sub(play.now), pace.quiet_for_a_jump(&play), give_up).await {
+                        let next_look = pace
+                            .keep(&play, &self.metagraph)
+                            .min(silence_ends(&play).unwrap_or(Duration::MAX));
+                        if self
+                            .wait(next_look.saturating_sub(play.now), pace.quiet_for_a_jump(&play), give_up)
+                            .await
+                        {
                             play.now = recorder.elapsed();
                             pace.jump(&play, &self.metagraph, is_fine);
                         }
@@ -184,8 +189,8 @@ impl ProgramPlayer {
             .unwrap_or_else(PoisonError::into_inner)
             .take()
             .filter(|_| has_died && play.last_request.is_some());
-        let (log, likely_cause) =
-            (traceback.unwrap_or_else(|| program.log().text()), self.neuron.likely_cause(program));
+        let (log, evidence) =
+            (traceback.unwrap_or_else(|| program.log().text()), self.neuron.evidence(program));
         let mut written_files: Vec<_> = program.overwritten_files().into_iter().map(Some).collect();
         written_files.extend((written_files.is_empty() && program.creates_files()).then_some(None));
         Ok(PlayResult {
@@ -196,7 +201,7 @@ impl ProgramPlayer {
             pause: pace.pause(),
             longest_jump: pace.longest_jump,
             memory,
-            likely_cause,
+            evidence,
             outsider,
         })
     }
