@@ -279,13 +279,12 @@ def test_both_programs_are_explained_when_neither_starts(user):
 
 
 def test_an_error_that_a_program_outlives_is_shown(user):
-    source = """import time, traceback
+    source = """import traceback
 try:
     {}["price"]
 except KeyError:
     traceback.print_exc()
 print("alive\\n" * 100)
-time.sleep(1e9)
 """
     user.write("lives.py", source)
     output = run(user, f"{sys.executable} lives.py {{flags}}")
