@@ -174,6 +174,12 @@ impl<'p> Planner<'p> {
         }
     }
 
+    /// The plays that it takes if no fault is found.
+    pub fn forecast(mut self) -> Vec<Job> {
+        let later = std::mem::take(&mut self.later);
+        self.next_wave().into_iter().chain(later).collect()
+    }
+
     /// The next plays, which may run side by side. There are none once every case is over.
     pub fn next_wave(&mut self) -> Vec<Job> {
         if self.plays_after_a_failure >= PLAYS_AFTER_A_FAILURE {

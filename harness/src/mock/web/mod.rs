@@ -11,7 +11,7 @@ mod tls;
 pub use chain::{ToChain, is_public_chain};
 pub use site::{AllowedHost, Site, SiteError, Stub, StubCommand};
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
@@ -68,16 +68,25 @@ pub struct Web {
     connector: TlsConnector,
     tried: Arc<Mutex<BTreeMap<String, HostAccess>>>,
     files: Arc<TempDir>,
-    /// Each gateway has its own of these two.
+    /// Each gateway has its own of these three.
     compute: Option<Compute>,
     to_chain: Option<ToChain>,
+    blocked: Arc<Mutex<BTreeSet<String>>>,
 }
 
 /// The web's listeners on one network. They stop when this is dropped.
 pub struct Gateway {
     _tasks: JoinSet<()>,
+    blocked: Arc<Mutex<BTreeSet<String>>>,
     /// What a program needs to find and trust them; `None` removes a variable.
     pub environment: Vec<(String, Option<OsString>)>,
+}
+
+impl Gateway {
+    /// The hosts that were tried in vain through this gateway alone.
+    pub fn blocked(&self) -> BTreeSet<String> {
+        self.blocked.lock().expect("nothing panics while it holds the hosts").clone()
+    }
 }
 
 impl Web {
@@ -118,6 +127,7 @@ impl Web {
             files: TempDir::new()?.into(),
             compute: None,
             to_chain: None,
+            blocked: Arc::default(),
         };
         web.write_files(&format!("{authority}\n{real}"))?;
         Ok(Arc::new(web))
@@ -152,12 +162,21 @@ impl Web {
         compute: Compute,
         to_chain: ToChain,
     ) -> io::Result<Gateway> {
-        let web = Arc::new(Web { compute: Some(compute), to_chain: Some(to_chain), ..self.clone() });
+        let web = Arc::new(Web {
+            compute: Some(compute),
+            to_chain: Some(to_chain),
+            blocked: Arc::default(),
+            ..self.clone()
+        });
         let (tasks, proxy) = match is_isolated {
             true => (direct::serve(&web).await?, None),
             false => proxy::serve(&web).await.map(|(tasks, address)| (tasks, Some(address)))?,
         };
-        Ok(Gateway { _tasks: tasks, environment: environment(&self.trusted(), proxy) })
+        Ok(Gateway {
+            _tasks: tasks,
+            blocked: Arc::clone(&web.blocked),
+            environment: environment(&self.trusted(), proxy),
+        })
     }
 
     /// Each host that a program has tried, but for the SDK's look-up of its own address.
@@ -173,6 +192,8 @@ impl Web {
         let would_hide = access == HostAccess::Stubbed && tried.get(host) == Some(&HostAccess::Allowed);
         if !would_hide && (tried.len() < MAX_HOSTS_LISTED || tried.contains_key(host)) {
             tried.insert(host.into(), access);
+            let mut blocked = self.blocked.lock().expect("nothing panics while it holds the hosts");
+            blocked.extend((access == HostAccess::Blocked).then(|| host.into()));
         }
     }
 

@@ -9,7 +9,7 @@ use std::{fs, io};
 
 use serde_json::json;
 
-use super::diagnosis::{likely_cause, obstacle};
+use super::diagnosis::{Evidence, obstacle};
 use super::environment::{self, Variables, link_caches};
 use super::files::Files;
 use super::sandbox::{Sandbox, cannot_start, refusal};
@@ -121,17 +121,16 @@ impl Installation {
     }
 
     /// For a program that did not get going.
-    pub fn likely_cause(&self, program: &Program, chain: &ChainServer) -> Option<String> {
-        if let Some(netuid) = chain.mistaken_netuid() {
-            return Some(format!(
-                "it looks at subnet {netuid}, where it is not registered. Give it SYNAPTEST_NETUID, or give synaptest \
-                 --netuid {netuid}"
-            ));
+    pub fn evidence(&self, program: &Program, chain: &ChainServer) -> Evidence {
+        let log = program.log();
+        Evidence {
+            command: self.command.clone(),
+            log: log.kept(),
+            tail: log.text(),
+            mistaken_netuid: chain.mistaken_netuid(),
+            blocked: self.sandbox.gateway.blocked(),
+            is_isolated: self.sandbox.network.is_isolated(),
         }
-        let (log, tried) = (program.log(), self.sandbox.launcher.web.tried());
-        self.obstacle()(&log.text())
-            .filter(|it| !it.contains("stub"))
-            .or_else(|| likely_cause(&self.command, &log.kept(), &tried))
     }
 
     /// Tells from a program's last words what of ours stood in its way. A death of that is not its fault.
