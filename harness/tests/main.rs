@@ -3,6 +3,7 @@
 mod chain;
 mod constants;
 mod edges;
+mod findings;
 mod fuzzer;
 mod help;
 mod incentives;

@@ -119,7 +119,7 @@ fn diff(old_folder: &Path, new_folder: &Path) -> Result<Exit> {
     let (old, new) = (store::read(old_folder)?, store::read(new_folder)?);
     let (changes, paint, program) = (Changes::between(&old, &new), screen::paint(), screen::program());
     let line = |label: &str, finding: &Finding| {
-        let (rule, name) = (paint.bold(&finding.cause.rule), plain(&finding.implementation));
+        let (rule, name) = (paint.bold(&finding.cause.rule), plain(&finding.culprit()));
         format!("{label} {rule} ({}) by {name}: {}\n", finding.level, plain(&finding.whereabouts()))
     };
     let mut out = String::new();

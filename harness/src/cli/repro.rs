@@ -10,7 +10,7 @@ use crate::interrupt::interrupted;
 use crate::judge::{Fault, FaultKind};
 use crate::model::{Expectation, Level};
 use crate::protocols::Catalog;
-use crate::record::{Counts, Finding, RunSummary, Strictness, Verdict, mask_reply};
+use crate::record::{Counts, Finding, RunSummary, Strictness, Verdict, mask_reply, name_in};
 use crate::report::{detail, store};
 use crate::run::confirm::examine_repeatedly;
 use crate::run::hangs::{examine_intermittent, examine_patiently};
@@ -214,8 +214,12 @@ pub fn question(audited: &AuditedCase, paint: Paint) -> String {
 pub fn answer(audited: &AuditedCase, part: &TargetResult, strictness: Strictness, paint: Paint) -> String {
     let (mut reply, own) = (part.result.reply.clone(), audited.own_text());
     mask_reply(&mut reply, &own);
-    let mut out =
-        format!("\n{} {} {}\n", paint.bold("Actual,"), paint.bold(&part.name), detail::reply(&reply));
+    let mut out = format!(
+        "\n{} {} {}\n",
+        paint.bold("Actual,"),
+        paint.bold(&name_in(&part.name, audited.case.input.op)),
+        detail::reply(&reply)
+    );
     out += &detail::marked(&detail::differences(&audited.expected(), &reply), paint);
     for fault in &part.result.judgement.faults {
         let label = match fault.level {

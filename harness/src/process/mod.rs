@@ -3,6 +3,7 @@
 pub mod access;
 pub mod child;
 pub mod clock;
+pub mod frame;
 pub mod isolation;
 pub mod limits;
 pub mod log;

@@ -1,109 +1,217 @@
-//! Finds a traceback in a log, and the place in it that tells one cause from another.
+//! Finds a traceback in a log, the place in it that tells one cause from another, and the team's own last line.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::frame::{Frame, pattern};
 use super::log::{Log, SHOWN_BYTES, readable};
 use crate::text::excerpt;
 
 pub const HEADING: &str = "Traceback (most recent call last)";
-/// Of a longer traceback we keep this many lines from each end.
+const GROUP_HEADING: &str = "Exception Group Traceback";
+/// What Python prints between a traceback and the one that it leads to.
+const CAUSED: &str = "The above exception was the direct cause of the following exception:";
+const HANDLED: &str = "During handling of the above exception, another exception occurred:";
+const MEMBER: &str = "+----------------";
+/// Of a longer traceback we keep this many lines from each end, and the team's last frames.
 const LINES_AT_EACH_END: usize = 20;
+const OWN_FRAMES_KEPT: usize = 5;
 const MAX_BYTES: usize = 1 << 20;
+/// A loop that retries in its handler makes a chain of any length.
+const MAX_CHAIN_BYTES: usize = 32 << 10;
 /// A stack overflows in any frame of its cycle.
 const STACK_OVERFLOW: &str = "a stack overflow";
 
-static FRAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"File "([^"]*/)?([^"/]+)", line ([0-9]+)"#));
-
-fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("the pattern is valid")
-}
-
 #[derive(Clone, Debug, PartialEq)]
 pub struct Traceback {
+    /// As plain Python prints it, after those of its chain that say where it began.
     pub text: String,
     /// Its last line: "ValueError: …".
     pub error: String,
-    /// "file.py:12"
+    /// "file.py:12": the innermost frame of the team's code or the SDK's. Many different mistakes end in one line
+    /// of a library such as `json`, and one mistake in many.
     pub site: Option<String>,
+    /// The site as earlier releases found it, which knew neither chains nor a team's installed package.
+    pub former_site: Option<String>,
+    /// "subnet/file.py:12": the innermost frame of the team's code.
+    pub own_line: Option<String>,
 }
 
 impl Traceback {
     /// Passes over those that Python prints for destructors as it leaves, which are never the cause.
     pub fn last_in(log: &str) -> Option<Traceback> {
-        let lines: Vec<&str> = log.lines().collect();
-        let is_ignored = |at: usize| at > 0 && lines[at - 1].contains("Exception ignored");
-        let start = (0..lines.len()).rev().find(|&at| lines[at].contains(HEADING) && !is_ignored(at))?;
-        let is_error = |line: &&str| line.starts_with(|c: char| c.is_alphabetic() || c == '_');
-        let frames = &lines[start + 1..];
-        let (frames, error) = frames.split_at(frames.iter().position(is_error).unwrap_or(frames.len()));
-        let error = excerpt(error.first().unwrap_or(&""), 300);
-        let mut shown = frames.to_vec();
-        if shown.len() > 2 * LINES_AT_EACH_END {
-            shown.splice(LINES_AT_EACH_END..frames.len() - LINES_AT_EACH_END, ["  …"]);
+        let mut reader = TracebackReader::default();
+        log.lines().for_each(|line| drop(reader.read(line.as_bytes())));
+        reader.end("").or(reader.last)
+    }
+
+    fn new(heading: &str, lines: &[String], error: &str) -> Traceback {
+        let frames = lines.iter().enumerate().filter_map(|(at, line)| Some((at, Frame::in_line(line)?)));
+        let frames = Vec::from_iter(frames);
+        let own = Vec::from_iter(frames.iter().rev().filter(|it| it.1.is_the_teams()).take(OWN_FRAMES_KEPT));
+        let innermost = |fits: fn(Frame) -> bool| frames.iter().rfind(|it| fits(it.1)).or(frames.last());
+        let sites = [innermost(|it| it.is_the_teams() || it.is_the_sdks()), innermost(|it| it.was_telling())];
+        let is_shown = |at: usize| {
+            let mut kept = own.iter().copied().chain(sites.into_iter().flatten());
+            at < LINES_AT_EACH_END
+                || at + LINES_AT_EACH_END >= lines.len()
+                || kept.any(|frame| (frame.0..frame.0 + 2).contains(&at))
+        };
+        let mut text = format!("{heading}:\n");
+        for (at, line) in lines.iter().enumerate() {
+            if is_shown(at) {
+                text += &(excerpt(line, 300) + "\n");
+            } else if is_shown(at - 1) {
+                text += "  …\n";
+            }
         }
-        let site =
-            if error.starts_with("RecursionError") { Some(STACK_OVERFLOW.into()) } else { site(frames) };
-        let shown: Vec<String> = shown.iter().map(|line| excerpt(line, 300)).collect();
-        Some(Traceback { text: format!("{HEADING}:\n{}\n{error}", shown.join("\n")), error, site })
+        let error = excerpt(error, 300);
+        let [site, former_site] = sites.map(|frame| match error.starts_with("RecursionError") {
+            true => Some(STACK_OVERFLOW.into()),
+            false => frame.map(|it| it.1.site()),
+        });
+        Traceback {
+            text: text + &error,
+            error,
+            site,
+            former_site,
+            own_line: own.first().map(|it| it.1.place()),
+        }
+    }
+
+    /// Takes from the traceback that led to this one what this one does not tell.
+    fn after(mut self, earlier: &Traceback, link: &str) -> Traceback {
+        // A handler that only raises again gives many causes one last line.
+        let last_lines = self.text.lines().rev().take_while(|line| Frame::in_line(line).is_none());
+        let raises = last_lines.map(str::trim_start).any(|line| line.starts_with("raise "));
+        let is_a_wrapper = link == CAUSED || (link == HANDLED && raises);
+        if earlier.own_line.is_some()
+            && earlier.text.len() < MAX_CHAIN_BYTES
+            && (is_a_wrapper || self.own_line.is_none())
+        {
+            self.text = format!("{}\n\n{link}\n\n{}", earlier.text, self.text);
+            self.own_line.clone_from(&earlier.own_line);
+            if is_a_wrapper {
+                self.site.clone_from(&earlier.site);
+            }
+        }
+        self
     }
 }
 
 /// Finds tracebacks in a log as its lines come.
 #[derive(Default)]
 pub struct TracebackReader {
-    /// The line before the heading, and those since.
-    lines: Vec<u8>,
-    is_inside: bool,
+    /// The last line outside a traceback that was not blank.
+    before: Vec<u8>,
+    open: Option<OpenTraceback>,
+    last: Option<Traceback>,
+    last_group: Option<Traceback>,
+}
+
+#[derive(Default)]
+struct OpenTraceback {
+    lines: Vec<String>,
+    bytes: usize,
+    link: Option<&'static str>,
+    is_a_group: bool,
+    /// Each line of a group and of its members follows a `|`.
+    has_a_margin: bool,
+    /// The `rich` package draws it in a box.
+    is_boxed: bool,
 }
 
 impl TracebackReader {
     /// The traceback that this line ends.
     pub fn read(&mut self, line: &[u8]) -> Option<Traceback> {
-        let is_heading = memchr::memmem::find(line, HEADING.as_bytes()).is_some();
-        if !self.is_inside && !is_heading {
-            self.lines.clear();
-        }
         static ERROR: LazyLock<Regex> = LazyLock::new(|| pattern(r"^[\w.<>]+(:|\s*$)"));
-        let text = if self.is_inside && !is_heading { readable(line).to_string() } else { String::new() };
-        let is_error = text.starts_with(|c: char| c.is_alphabetic() || c == '_');
-        if is_error && !ERROR.is_match(&text) {
-            // Another thread's output has cut a line of the traceback in two.
+        let has = |text: &str| memchr::memmem::find(line, text.as_bytes()).is_some();
+        // A narrow box cuts the heading short.
+        if has(HEADING) || (has("╭") && has("Traceback")) {
+            self.begin(&readable(line));
             return None;
         }
-        self.lines.extend(line);
-        self.is_inside = is_heading || (self.is_inside && !is_error && self.lines.len() < MAX_BYTES);
-        is_error.then(|| Traceback::last_in(&readable(&self.lines)))?
+        let Some(open) = self.open.as_mut().filter(|open| open.bytes < MAX_BYTES) else {
+            if line.iter().any(|byte| !b" |\r\n".contains(byte)) {
+                line.clone_into(&mut self.before);
+            }
+            self.open = None;
+            return None;
+        };
+        let whole = readable(line);
+        let mut text = whole.trim_end();
+        if open.has_a_margin {
+            text = text.trim_start().strip_prefix("| ").unwrap_or(text);
+        } else if open.is_boxed {
+            text = text.trim_start();
+        }
+        if !text.starts_with(|c: char| c.is_alphabetic() || c == '_') {
+            open.bytes += line.len() + 1;
+            open.lines.push(text.into());
+            return None;
+        }
+        // If it is no error, another thread's output has cut a line of the traceback in two.
+        ERROR.is_match(text).then(|| self.end(text))?
+    }
+
+    fn begin(&mut self, heading: &str) {
+        let before = readable(&std::mem::take(&mut self.before));
+        let is_a_group = heading.contains(GROUP_HEADING);
+        self.open = (!before.contains("Exception ignored")).then(|| OpenTraceback {
+            link: [CAUSED, HANDLED, MEMBER].into_iter().find(|link| before.contains(link)),
+            is_a_group,
+            has_a_margin: is_a_group || heading.trim_start().starts_with("| "),
+            is_boxed: heading.contains('╭'),
+            ..OpenTraceback::default()
+        });
+    }
+
+    fn end(&mut self, error: &str) -> Option<Traceback> {
+        let open = self.open.take()?;
+        let heading = format!("{}{HEADING}", if open.is_a_group { "Exception Group " } else { "" });
+        let lines = if open.is_boxed { unboxed(&open.lines) } else { open.lines };
+        let mut traceback = Traceback::new(&heading, &lines, error);
+        let earlier = if open.link == Some(MEMBER) { &self.last_group } else { &self.last };
+        if let Some((earlier, link)) = earlier.as_ref().zip(open.link) {
+            traceback = traceback.after(earlier, link);
+        }
+        if open.is_a_group {
+            self.last_group = Some(traceback.clone());
+        }
+        self.last = Some(traceback);
+        self.last.clone()
     }
 }
 
-/// The innermost frame of the program's own code or the SDK's. Many different mistakes end in one line of
-/// a library such as `json`, and one mistake in many.
-fn site(frames: &[&str]) -> Option<String> {
-    let frames: Vec<_> = frames
-        .iter()
-        .filter_map(|line| FRAME.captures(line))
-        .filter(|frame| !frame[2].contains('<'))
-        .collect();
-    let is_telling = |frame: &&regex::Captures| {
-        let folder = frame.get(1).map_or("", |folder| folder.as_str());
-        !folder.contains("/lib/python") || folder.contains("/bittensor/")
-    };
-    let frame = frames.iter().rev().find(is_telling).or(frames.last())?;
-    Some(format!("{}:{}", &frame[2], &frame[3]))
+/// The frames in a box of `rich`, as Python would print them. A long path is wrapped over several lines.
+fn unboxed(lines: &[String]) -> Vec<String> {
+    static FRAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(.+):([0-9]+) ?in ?(\S+)$"));
+    static SOURCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^❱ *[0-9]+[ │]*(.*)"));
+    let inside = Vec::from_iter(lines.iter().map(|line| line.trim_matches(['│', ' '])));
+    let mut plain = Vec::new();
+    for paragraph in inside.split(|line| line.is_empty() || line.starts_with('╰')) {
+        if let Some(source) = paragraph.iter().find_map(|line| SOURCE.captures(line)) {
+            plain.push(format!("    {}", &source[1]));
+        } else if let Some(frame) = FRAME.captures(&paragraph.concat()) {
+            plain.push(format!("  File \"{}\", line {}, in {}", &frame[1], &frame[2], &frame[3]));
+        }
+    }
+    plain
 }
 
 impl Log {
     /// Where a process in any language died: the last frame of Python's trace, the first of any other.
     pub fn crash_site(&self) -> Option<String> {
+        static PYTHON: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r#"File "([^"]*/)?([^"/]+)", line ([0-9]+)"#));
         static OTHER: LazyLock<Regex> = LazyLock::new(|| {
             pattern(r"([A-Za-z0-9_.-]+\.(?:rs|go|[cm]?js|ts|java|kt|rb|pl|c|cc|cpp))(?::| line )([0-9]+)")
         });
         let text = self.last(SHOWN_BYTES);
         if self.hidden_heading().is_some_and(|heading| heading.contains("StackOverflow")) {
             return Some(STACK_OVERFLOW.into());
-        } else if let Some(frame) = FRAME.captures_iter(&text).last() {
+        } else if let Some(frame) = PYTHON.captures_iter(&text).last() {
             return Some(format!("{}:{}", &frame[2], &frame[3]));
         }
         let trace = text.rfind("panic").map_or(text.as_str(), |at| &text[at..]);

@@ -19,8 +19,8 @@ pub struct Changes<'a> {
     pub unchanged: usize,
 }
 
-fn key(finding: &Finding) -> (&str, &Cause) {
-    (&finding.implementation, &finding.cause)
+fn key(finding: &Finding) -> (&str, Cause) {
+    (&finding.implementation, finding.cause.clone())
 }
 
 fn counted(report: &Report) -> impl Iterator<Item = &Finding> {
@@ -30,9 +30,20 @@ fn counted(report: &Report) -> impl Iterator<Item = &Finding> {
 impl<'a> Changes<'a> {
     pub fn between(old: &'a Report, new: &'a Report) -> Changes<'a> {
         let before: HashMap<_, _> = counted(old).map(|finding| (key(finding), finding)).collect();
-        let after: HashMap<_, _> = new.findings.iter().map(|finding| (key(finding), finding)).collect();
+        // An earlier release named no program, and found another site in some tracebacks and none in others.
+        let old_key = |finding: &'a Finding| {
+            let (name, cause) = key(finding);
+            let former = (name, Cause { site: finding.location.former_site.clone(), ..cause.clone() });
+            let is_released = before.get(&former).is_some_and(|it| it.location.program.is_none());
+            let has_moved = is_released
+                && finding.location.own_line.is_some()
+                && new.findings.iter().all(|it| key(it) != former);
+            if has_moved && !before.contains_key(&key(finding)) { former } else { (name, cause) }
+        };
+        let after: HashMap<_, _> = new.findings.iter().map(|finding| (old_key(finding), finding)).collect();
         let mut changes = Changes::default();
-        let is_new = |it: &&Finding| before.get(&key(it)).is_none_or(|earlier| earlier.level < it.level);
+        let is_new =
+            |it: &&'a Finding| before.get(&old_key(it)).is_none_or(|earlier| earlier.level < it.level);
         changes.broke = counted(new).filter(is_new).collect();
         for finding in counted(old) {
             match after.get(&key(finding)) {

@@ -11,9 +11,25 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::judge::{CaseInput, CaseKind, Cause, FaultKind, InputError, Timeline, WeightHistory};
 use crate::model::{Level, Reply, Request};
+use crate::process::traceback::Traceback;
 use crate::protocols::Catalog;
+use crate::subnet::chain_rules;
 use crate::subnet::trace::Trace;
 use crate::text::excerpt;
+
+/// Part of the name of a target that has both programs.
+const BOTH_PROGRAMS: &str = "validator and miner";
+
+/// Which program a case of this operation is put to.
+fn role_in(op: &str) -> Option<&'static str> {
+    let is_a_probe = op.split('.').any(|word| word == "miner");
+    (op == chain_rules::OP).then_some("validator").or(is_a_probe.then_some("miner"))
+}
+
+/// A target's name, narrowed to the program that this operation tests.
+pub fn name_in(implementation: &str, op: &str) -> String {
+    implementation.replace(BOTH_PROGRAMS, role_in(op).unwrap_or(BOTH_PROGRAMS))
+}
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Finding {
@@ -21,6 +37,8 @@ pub struct Finding {
     pub implementation: String,
     #[serde(flatten)]
     pub cause: Cause,
+    #[serde(flatten)]
+    pub location: Location,
     pub level: Level,
     pub message: String,
     /// The message ends with it too.
@@ -52,6 +70,31 @@ pub struct Finding {
     /// All that the judge saw of that play.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub trace: Option<Trace>,
+}
+
+/// Where the team should look. It is no part of the cause, since many lines may lead to one fault.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Location {
+    /// "validator" or "miner".
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<String>,
+    /// The last line of the team's own code in a crash's traceback.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub own_line: Option<String>,
+    /// The site that earlier releases gave this crash, if that is another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub former_site: Option<String>,
+}
+
+impl Location {
+    pub fn of(cause: &Cause, log: &str) -> Location {
+        let Some(role) = role_in(&cause.op) else { return Location::default() };
+        // A log may also end with an error that the program lived through.
+        let fatal = Traceback::last_in(log).filter(|it| cause.site.is_some() && it.site == cause.site);
+        let (own_line, former_site) = fatal.map(|it| (it.own_line, it.former_site)).unwrap_or_default();
+        let former_site = former_site.filter(|site| Some(site) != cause.site.as_ref());
+        Location { program: Some(role.into()), own_line, former_site }
+    }
 }
 
 /// The other side of a disagreement.
@@ -113,8 +156,32 @@ impl Finding {
     pub fn whereabouts(&self) -> String {
         let cause = &self.cause;
         let place = cause.site.as_deref().or(Some(&*cause.path).filter(|path| *path != "$"));
-        let place = place.map(|place| format!(" at {}", excerpt(place, 120))).unwrap_or_default();
-        format!("{} in {}{place}", cause.kind, cause.op)
+        let place = self.crash_place().or(place.map(|place| excerpt(place, 120)));
+        format!("{} in {}{}", cause.kind, cause.op, place.map(|it| format!(" at {it}")).unwrap_or_default())
+    }
+
+    /// The team's own line, and the site too if that lies deeper.
+    pub fn crash_place(&self) -> Option<String> {
+        let (own, site) = (excerpt(self.location.own_line.as_ref()?, 120), self.cause.site.as_ref()?);
+        Some(if self.ends_in_own_line() { own } else { format!("{own} (ending in {})", excerpt(site, 120)) })
+    }
+
+    /// The team's own line without its folders, as a site is written.
+    pub fn own_site(&self) -> Option<&str> {
+        self.location.own_line.as_ref()?.rsplit('/').next()
+    }
+
+    pub(super) fn ends_in_own_line(&self) -> bool {
+        self.own_site().is_some_and(|own| Some(own) == self.cause.site.as_deref())
+    }
+
+    pub(super) fn role(&self) -> Option<&'static str> {
+        role_in(&self.cause.op)
+    }
+
+    /// The name of the implementation, or of the one of its two programs that is at fault.
+    pub fn culprit(&self) -> String {
+        name_in(&self.implementation, &self.cause.op)
     }
 
     pub fn is_disagreement(&self) -> bool {

@@ -7,7 +7,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-use super::{Finding, Implementation, Report, RuleCounts, Scope};
+use super::{Finding, Implementation, Report, RuleCounts, Scope, name_in};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::FORMAT;
@@ -62,17 +62,32 @@ fn fits(pattern: Option<&str>, text: &str) -> bool {
 impl KnownFailure {
     pub fn matches(&self, implementation: &str, cause: &Cause) -> bool {
         fits(Some(&self.rule), &cause.rule)
-            && fits(self.implementation.as_deref(), implementation)
+            && self.names(implementation, &cause.op)
             && fits(self.op.as_deref(), &cause.op)
             && self.kind.is_none_or(|kind| kind == cause.kind)
             && fits(self.path.as_deref(), &cause.path)
             && fits(self.site.as_deref(), cause.site.as_deref().unwrap_or_default())
     }
 
+    /// A crash is also known by the team's own line, and by the site that earlier releases gave it.
+    pub fn covers(&self, finding: &Finding) -> bool {
+        let Finding { implementation, cause, location, .. } = finding;
+        let others = [location.own_line.as_deref(), finding.own_site(), location.former_site.as_deref()];
+        let at = |site: &str| Cause { site: Some(site.into()), ..cause.clone() };
+        self.matches(implementation, cause)
+            || others.into_iter().flatten().any(|site| self.matches(implementation, &at(site)))
+    }
+
+    /// Either the whole target, or its program that the operation tests.
+    fn names(&self, implementation: &str, op: &str) -> bool {
+        let pattern = self.implementation.as_deref();
+        fits(pattern, implementation) || fits(pattern, &name_in(implementation, op))
+    }
+
     /// Whether the run judged every case that could have shown this failure.
     pub fn was_due(&self, report: &Report) -> bool {
         let is_disagreement = self.kind == Some(FaultKind::Disagreement);
-        let is_ours = |it: &&Implementation| fits(self.implementation.as_deref(), &it.name);
+        let is_ours = |it: &&Implementation| it.operations.keys().any(|op| self.names(&it.name, op));
         let has_our_ops = |it: &&Implementation| it.operations.keys().any(|op| fits(self.op.as_deref(), op));
         let tested: Vec<&Implementation> = report.implementations.iter().filter(has_our_ops).collect();
         // A disagreement shows only if the other side answers too.

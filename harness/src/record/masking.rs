@@ -52,7 +52,8 @@ impl Finding {
     pub(super) fn mask(&mut self) {
         let own = serde_json::json!([self.input, self.expected]).to_string();
         let texts = [&mut self.message, &mut self.cause.path].into_iter();
-        for text in texts.chain(&mut self.likely_cause).chain(&mut self.cause.site) {
+        let places = self.location.own_line.iter_mut().chain(&mut self.location.former_site);
+        for text in texts.chain(&mut self.likely_cause).chain(&mut self.cause.site).chain(places) {
             *text = mask_except(text, &own);
         }
         mask_reply(&mut self.actual, &own);

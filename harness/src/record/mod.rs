@@ -8,12 +8,13 @@ pub mod known;
 mod masking;
 pub mod merge;
 mod report;
+mod sdk;
 mod shard;
 mod status;
 mod verdict;
 
 pub use counts::{Agreement, Counts, RuleCounts, Skips, Untested};
-pub use finding::{Finding, OtherAnswer};
+pub use finding::{Finding, Location, OtherAnswer, name_in};
 pub use masking::mask_reply;
 pub use report::{DrawnPlay, HostAccess, Implementation, Report, Scope, Strictness};
 pub use shard::Shard;

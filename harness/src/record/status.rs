@@ -49,7 +49,7 @@ impl Report {
     }
 
     pub fn known(&self, finding: &Finding) -> Option<&KnownFailure> {
-        self.known_failures.iter().find(|entry| entry.matches(&finding.implementation, &finding.cause))
+        self.known_failures.iter().find(|entry| entry.covers(finding))
     }
 
     pub fn status(&self, finding: &Finding) -> FindingStatus {
@@ -67,7 +67,7 @@ impl Report {
             self.complete
                 && self.shard.is_none()
                 && entry.was_due(self)
-                && !self.findings.iter().any(|finding| entry.matches(&finding.implementation, &finding.cause))
+                && !self.findings.iter().any(|finding| entry.covers(finding))
         })
     }
 
@@ -86,7 +86,7 @@ impl Report {
             let Cause { kind, rule, site, .. } = &finding.cause;
             let what = site.as_ref().filter(|_| *kind == FaultKind::Crash).unwrap_or(rule);
             // One fix ends both a warning and the disagreement that comes of it.
-            let key = (status.max(FindingStatus::Warn), what, &finding.implementation);
+            let key = (status.max(FindingStatus::Warn), what, finding.culprit());
             let at = *positions.entry(key).or_insert(groups.len());
             if at == groups.len() {
                 groups.push(Group { status, findings: Vec::new() });
@@ -95,6 +95,11 @@ impl Report {
         }
         groups.sort_by_cached_key(|group| self.harm(group));
         groups
+    }
+
+    /// Whether the group belongs with the warnings that the SDK is the cause of, which are shown together.
+    pub fn is_sdk_warning(&self, group: &Group) -> bool {
+        group.status == FindingStatus::Warn && self.sdk_remedy(group.findings[0]).is_some()
     }
 
     /// Lower is worse. Among equally firm rules, what stops a neuron comes first, then what a peer brought

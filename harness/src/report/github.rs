@@ -22,13 +22,11 @@ pub fn annotations(report: &Report, repeat: Repeat) -> String {
     for (status, level) in [(FindingStatus::Fail, "error"), (FindingStatus::Warn, "warning")] {
         for group in groups.iter().filter(|group| group.status == status).take(ANNOTATIONS_SHOWN) {
             let first = group.findings[0];
-            let title = format!("{} breaks {}", first.implementation, first.cause.rule);
+            let title = format!("{} breaks {}", first.culprit(), first.cause.rule);
             let message = format!("{}: {}", first.whereabouts(), excerpt(&first.message, 500));
-            out += &annotation(
-                level,
-                &title,
-                &[report.statement(first), &message, &repeat.command(report, first)],
-            );
+            let (remedy, command) = (report.sdk_remedy(first), repeat.command(report, first));
+            let lines = [report.statement(first), &message].into_iter().chain(remedy.as_deref());
+            out += &annotation(level, &title, &Vec::from_iter(lines.chain([&*command])));
         }
     }
     for entry in report.stale().take(ANNOTATIONS_SHOWN) {
@@ -70,14 +68,15 @@ pub fn markdown(report: &Report, repeat: Repeat) -> String {
     for group in groups.iter().take(GROUPS_SHOWN) {
         let first = group.findings[0];
         out += &format!(
-            "\n### {} {} ({}) by {}\n\n{}\n\n{}, starting with {}\n\n    {}\n",
+            "\n### {} {} ({}) by {}\n\n{}\n\n{}, starting with {}\n\n{}    {}\n",
             group.status.word().to_uppercase(),
             code_span(&first.cause.rule),
             first.level,
-            code_span(&first.implementation),
+            code_span(&first.culprit()),
             report.statement(first).replace('<', "&lt;"),
             count(group.findings.len(), "place"),
             code_span(&format!("{}: {}", first.whereabouts(), excerpt(&first.message, 500))),
+            report.sdk_remedy(first).map(|remedy| remedy + "\n\n").unwrap_or_default(),
             repeat.command(report, first)
         );
     }

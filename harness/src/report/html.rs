@@ -22,6 +22,8 @@ struct Page<'a> {
     stale: Vec<String>,
     /// Failures and warnings.
     pressing: Vec<Section>,
+    /// Warnings that the SDK is the cause of.
+    of_the_sdk: Vec<Section>,
     /// Known failures and OPEN points.
     tolerated: Vec<Section>,
     rows: Vec<RuleRow>,
@@ -48,6 +50,7 @@ struct Card {
     id: String,
     title: String,
     message: String,
+    remedy: Option<String>,
     known: Option<String>,
     chart: Option<Chart>,
     drawing: Option<Drawing>,
@@ -85,12 +88,15 @@ pub fn render(report: &Report, repeat: Repeat) -> String {
     rows.sort_by_key(|row| (row.worst.is_none(), row.worst, row.level != "MUST"));
     let (pressing, tolerated): (Vec<_>, Vec<_>) =
         report.groups().into_iter().partition(|it| it.status <= FindingStatus::Warn);
+    let (of_the_sdk, pressing): (Vec<_>, Vec<_>) =
+        pressing.into_iter().partition(|it| report.is_sdk_warning(it));
     let sections = |groups: Vec<Group>| groups.iter().map(|group| section(report, group, repeat)).collect();
     let page = Page {
         report,
         verdict: report.verdict(),
         stale: report.stale().map(|entry| plain(&entry.to_string())).collect(),
         pressing: sections(pressing),
+        of_the_sdk: sections(of_the_sdk),
         tolerated: sections(tolerated),
         rows,
     };
@@ -108,12 +114,12 @@ fn card_id(report: &Report, finding: &Finding) -> String {
 }
 
 fn section(report: &Report, group: &Group, repeat: Repeat) -> Section {
-    let Finding { cause, level, implementation, .. } = group.findings[0];
+    let Finding { cause, level, .. } = group.findings[0];
     let operations: BTreeSet<&str> = group.findings.iter().map(|finding| &*finding.cause.op).collect();
     let cards: Vec<Card> = group.findings.iter().map(|finding| card(report, finding, repeat)).collect();
     Section {
         status: group.status.word(),
-        title: plain(&match (cause.kind, &cause.site) {
+        title: plain(&match (cause.kind, group.findings[0].crash_place().or_else(|| cause.site.clone())) {
             (FaultKind::Crash, Some(site)) => format!("It crashes: {site}"),
             (FaultKind::Crash, None) => "It crashes".into(),
             (FaultKind::Hang, _) => "It hangs".into(),
@@ -122,7 +128,7 @@ fn section(report: &Report, group: &Group, repeat: Repeat) -> Section {
         }),
         rule: plain(&cause.rule),
         level: *level,
-        implementation: plain(implementation),
+        implementation: plain(&group.findings[0].culprit()),
         statement: report.statement(group.findings[0]),
         harm: report.catalog.rule(&cause.rule).map_or("", |rule| rule.harm),
         extent: plain(&format!(
@@ -144,6 +150,7 @@ fn card(report: &Report, finding: &Finding, repeat: Repeat) -> Card {
         id: card_id(report, finding),
         title: plain(&format!("{}, {}", finding.whereabouts(), count(finding.cases, "case"))),
         message: plain(&finding.message),
+        remedy: report.sdk_remedy(finding),
         known: report.known(finding).map(|entry| plain(&entry.reason)),
         chart: finding.weight_history(report.catalog).as_ref().map(chart),
         drawing: finding.timeline.as_ref().map(draw),

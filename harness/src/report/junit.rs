@@ -82,12 +82,13 @@ fn suite(report: &Report, it: &Implementation, repeat: Repeat) -> TestSuite {
 
 fn of_finding(report: &Report, finding: &Finding, repeat: Repeat) -> TestCase {
     let scenario = format!(
-        "{}: {}\n{}: {}\n{}$ {}\n",
+        "{}: {}\n{}: {}\n{}{}$ {}\n",
         finding.level,
         report.statement(finding),
         count(finding.cases, "case"),
         plain(&finding.message),
         block(&finding.log, "| "),
+        report.sdk_remedy(finding).map(|remedy| remedy + "\n").unwrap_or_default(),
         repeat.command(report, finding)
     );
     let name = format!("{}: {}", finding.cause.rule, finding.whereabouts());
@@ -97,12 +98,12 @@ fn of_finding(report: &Report, finding: &Finding, repeat: Repeat) -> TestCase {
             let kind = if is_error { NonSuccessKind::Error } else { NonSuccessKind::Failure };
             let mut status = saying(TestCaseStatus::non_success(kind), &finding.message);
             status.set_type(finding.cause.kind.to_string()).set_description(scenario);
-            return case(&finding.implementation, &name, status);
+            return case(&finding.culprit(), &name, status);
         }
         (_, Some(entry)) => saying(TestCaseStatus::skipped(), &format!("known failure: {}", entry.reason)),
         _ => TestCaseStatus::success(),
     };
-    let mut case = case(&finding.implementation, &name, status);
+    let mut case = case(&finding.culprit(), &name, status);
     case.set_system_out(scenario);
     case
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::chart::percent;
 use super::repeat::Repeat;
 use crate::judge::{Consensus, FaultKind};
+use crate::process::frame::Frame;
 use crate::record::{Finding, FindingStatus, Group, Implementation, Report, RunSummary, Verdict};
 use crate::text::excerpt;
 use crate::text::output::{Paint, block, count, plain};
@@ -29,6 +30,20 @@ pub struct Terminal<'a> {
 pub fn last_line(verdict: Verdict, explanation: &str, paint: Paint) -> String {
     let style = if verdict == Verdict::Passed { Paint::good } else { Paint::bad };
     format!("{}: {}\n", style(paint, &verdict.to_string()), plain(explanation))
+}
+
+/// The end of a finding's log, after the team's own frame if that lies further up.
+fn last_lines(finding: &Finding) -> String {
+    let lines: Vec<String> = finding.log.lines().map(|line| excerpt(line, 200)).collect();
+    let end = lines.len().saturating_sub(LOG_LINES_SHOWN);
+    let is_own =
+        |line: &String| Frame::in_line(line).is_some_and(|it| Some(&*it.site()) == finding.own_site());
+    match lines.iter().rposition(is_own) {
+        Some(own) if own + 2 < end => {
+            [&lines[own..own + 2], &["  …".into()], &lines[end..]].concat().join("\n")
+        }
+        own => lines[own.unwrap_or(end).min(end)..].join("\n"),
+    }
 }
 
 impl Terminal<'_> {
@@ -62,7 +77,17 @@ impl Terminal<'_> {
     }
 
     pub fn findings(&self) -> String {
-        let groups = self.report.groups();
+        let (of_the_sdk, others): (Vec<_>, Vec<_>) =
+            self.report.groups().into_iter().partition(|group| self.report.is_sdk_warning(group));
+        let mut out = self.listed(&others);
+        if !of_the_sdk.is_empty() {
+            out += &format!("{}\n\n", self.paint.bold("Warnings that come from the SDK itself"));
+            out += &self.listed(&of_the_sdk);
+        }
+        out
+    }
+
+    fn listed(&self, groups: &[Group]) -> String {
         if self.verbose {
             let each =
                 groups.iter().flat_map(|group| group.findings.iter().map(|&finding| (group.status, finding)));
@@ -75,8 +100,9 @@ impl Terminal<'_> {
         let mut out: String = pressing.iter().take(GROUPS_SHOWN).map(|group| self.group(group)).collect();
         let rest = &pressing[pressing.len().min(GROUPS_SHOWN)..];
         for Group { status, findings } in rest.iter().take(GROUPS_NAMED) {
-            let Finding { cause, level, implementation, .. } = findings[0];
-            let what = format!("{} ({level}) by {implementation}: {}", cause.rule, findings[0].whereabouts());
+            let Finding { cause, level, .. } = findings[0];
+            let culprit = findings[0].culprit();
+            let what = format!("{} ({level}) by {culprit}: {}", cause.rule, findings[0].whereabouts());
             out += &format!("{} {}\n", self.label(Some(*status)), plain(&what));
         }
         if rest.len() > GROUPS_NAMED {
@@ -97,14 +123,16 @@ impl Terminal<'_> {
             self.label(Some(group.status)),
             paint.bold(&first.cause.rule),
             first.level,
-            paint.bold(&first.implementation),
+            paint.bold(&first.culprit()),
             paint.faint(self.report.statement(first)),
             plain(&cause(first)),
             plain(&excerpt(&first.message, 500)),
         );
         if matches!(first.cause.kind, FaultKind::Crash | FaultKind::Hang) {
-            let lines: Vec<String> = first.log.lines().map(|line| excerpt(line, 200)).collect();
-            out += &block(&lines[lines.len().saturating_sub(LOG_LINES_SHOWN)..].join("\n"), "      | ");
+            out += &block(&last_lines(first), "      | ");
+        }
+        if let Some(remedy) = self.report.sdk_remedy(first) {
+            out += &format!("      {remedy}\n");
         }
         for finding in further.iter().take(FURTHER_PLACES_SHOWN) {
             out += &format!("      also {}\n", plain(&cause(finding)));
