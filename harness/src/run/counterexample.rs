@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{AuditedCase, CaseResult};
 use crate::judge::{CaseInput, Cause, Fault};
 use crate::model::{Level, Reply};
-use crate::record::{Finding, OtherAnswer};
+use crate::record::{Finding, Location, OtherAnswer};
 use crate::subnet::trace::Trace;
 use crate::suite::Case;
 use crate::targets::Target;
@@ -83,6 +83,7 @@ impl Counterexample {
         Finding {
             format: crate::files::FORMAT,
             implementation: implementation.into(),
+            location: Location::of(&cause, &log),
             cause,
             level: fault.level,
             message: fault.message,

@@ -55,7 +55,7 @@ pub static PROBES: &[Probe] = &[
     probe("absent-signature", "No signature.", rules::MINER_SIGNATURE, |call| {
         vec![with_signature(&call, |_| None)]
     }),
-    probe("empty-signature", "An empty signature, which SDK 10.4 takes.", rules::MINER_SIGNATURE, |call| {
+    probe("empty-signature", "An empty signature.", rules::MINER_SIGNATURE, |call| {
         vec![with_signature(&call, |_| Some(String::new()))]
     }),
     probe("short-signature", "A signature one byte short.", rules::MINER_SIGNATURE, |call| {

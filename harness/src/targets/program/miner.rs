@@ -57,6 +57,8 @@ pub struct MinerProgram {
     /// The latest `serve_axon` that the chain refused.
     refused: Arc<Mutex<Option<(AxonInfo, Refusal)>>>,
     last_traceback: Arc<Mutex<Option<Traceback>>>,
+    /// The one that it died of, which the end of its log may not hold whole.
+    fatal_traceback: Option<String>,
     /// In words, the first since the chain was last told to fail.
     chain_failure: Arc<Mutex<Option<String>>>,
     /// The validator that registered last.
@@ -111,6 +113,7 @@ impl MinerProgram {
                 chain,
                 refused,
                 last_traceback,
+                fatal_traceback: None,
                 chain_failure,
                 newest_caller: None,
             };
@@ -124,6 +127,7 @@ impl MinerProgram {
         if let Some(mut program) = self.program.take() {
             program.kill().await;
         }
+        self.fatal_traceback = None;
         let (kept, _awake) =
             (Arc::clone(&self.last_traceback), clock::of_programs().map(|clock| clock.relay()));
         self.program = Some(self.neuron.start(move |_, traceback| {
@@ -216,6 +220,7 @@ impl MinerProgram {
         Some(match (self.neuron.obstacle()(&last_words), traceback) {
             (Some(obstacle), _) => Reply::Unjudged(format!("the miner stopped because {obstacle}")),
             (None, Some(traceback)) => {
+                self.fatal_traceback = Some(traceback.text);
                 Reply::Crash { message: format!("{how}: {}", traceback.error), site: traceback.site }
             }
             (None, None) => Reply::Crash { message: how, site: program.log().crash_site() },
@@ -223,7 +228,8 @@ impl MinerProgram {
     }
 
     pub fn log(&self) -> String {
-        self.program.as_ref().map(|program| program.log().text()).unwrap_or_default()
+        let end = || self.program.as_ref().map(|program| program.log().text());
+        self.fatal_traceback.clone().or_else(end).unwrap_or_default()
     }
 
     /// Resident, in bytes.
