@@ -55,7 +55,8 @@ fn crash(log: &str) -> Finding {
 }
 
 fn of_the_miner(rule: &str, level: &str, probe: &str, cases: u64, version: &str) -> Finding {
-    let response = json!({"headers": {"bt_header_axon_version": version}});
+    let response =
+        json!({"headers": {"bt_header_axon_version": version, "bt_header_axon_process_time": "0.1"}});
     released(json!({
         "op": "cswon.miner", "kind": "mismatch", "rule": rule, "level": level, "site": null, "trace": null,
         "case": format!("miner/cswon/{probe}"), "cases": cases,
@@ -184,12 +185,13 @@ fn a_released_report_has_the_same_causes() {
 
 #[test]
 fn the_sdk_is_blamed_only_for_what_it_does() {
-    let remedy = |finding: Finding| report(Vec::new()).sdk_remedy(&finding);
+    let remedy = |finding: Finding| report(vec![finding.clone()]).sdk_remedy(&finding);
     let unsigned =
         |cases, version| of_the_miner("wire.miner.signature", "must", "empty-signature", cases, version);
     let said = remedy(unsigned(2, "10002000")).unwrap();
     assert!(said.contains("SDK, 10.2.0,") && said.contains("Upgrade to SDK 10.5"), "{said}");
     assert_eq!(remedy(unsigned(2, "10005000")), None);
+    assert!(remedy(unsigned(2, "")).unwrap().starts_with("Any SDK before 10.5"));
     assert_eq!(remedy(unsigned(9, "10002000")), None, "it checks no signature at all");
     let in_its_own_synapse = null_timeout().replace(&format!("{SDK}/synapse.py"), "/team/protocol.py");
     assert_eq!(remedy(crash(&in_its_own_synapse)), None);

@@ -21,7 +21,12 @@ impl Report {
     pub fn sdk_remedy(&self, finding: &Finding) -> Option<String> {
         let tested = self.implementation(&finding.implementation)?;
         match finding.role()? {
-            "miner" => of_the_axon(finding, tested.rules.get(&finding.cause.rule).map_or(0, |it| it.cases)),
+            "miner" => {
+                // An axon states its version only when it refuses, so another finding may hold it.
+                let mut ours = self.findings.iter().filter(|it| it.implementation == tested.name);
+                let version = ours.find_map(|it| header(it, "bt_header_axon_version")?.parse().ok());
+                of_the_axon(finding, tested.rules.get(&finding.cause.rule).map_or(0, |it| it.cases), version)
+            }
             _ => of_the_dendrite(finding).filter(|_| tested.version == "sdk10").map(String::from),
         }
     }
@@ -66,18 +71,21 @@ fn escapes_the_dendrite(finding: &Finding) -> bool {
 }
 
 /// `probes` is how many cases tested the finding's rule.
-fn of_the_axon(finding: &Finding, probes: u64) -> Option<String> {
-    let (version, probe) = (axon_version(finding)?, finding.case.as_ref()?.rsplit('/').next()?);
-    let rule = finding.cause.rule.as_str();
+fn of_the_axon(finding: &Finding, probes: u64, version: Option<u64>) -> Option<String> {
+    // The SDK's axon times every request.
+    header(finding, "bt_header_axon_process_time")?;
+    let (rule, probe) = (finding.cause.rule.as_str(), finding.case.as_ref()?.rsplit('/').next()?);
     let checks_other_forgeries =
         finding.cases <= (probes / FORGERIES_PER_UNSIGNED_PROBE).max(UNSIGNED_PROBES.len() as u64);
     let (weakness, guard) = if rule == wire::MINER_SIGNATURE.id {
-        let is_the_sdks =
-            version < NEEDS_A_SIGNATURE && UNSIGNED_PROBES.contains(&probe) && checks_other_forgeries;
-        let [major, minor, patch] = [version / 1_000_000, version / 1000 % 1000, version % 1000];
-        return is_the_sdks.then(|| {
+        let sdk = match version {
+            Some(NEEDS_A_SIGNATURE..) => return None,
+            Some(it) => format!("The miner's SDK, {}.{}.{},", it / 1_000_000, it / 1000 % 1000, it % 1000),
+            None => "Any SDK before 10.5".into(),
+        };
+        return (UNSIGNED_PROBES.contains(&probe) && checks_other_forgeries).then(|| {
             format!(
-                "The miner's SDK, {major}.{minor}.{patch}, skips its check when the signature is empty or absent. \
+                "{sdk} skips its check when the signature is empty or absent. \
                  Upgrade to SDK 10.5, or refuse such a request in a `verify_fn`."
             )
         });
@@ -97,9 +105,7 @@ fn of_the_axon(finding: &Finding, probes: u64) -> Option<String> {
     Some(format!("The SDK's axon {weakness}, and SDK 10.5 still does so. {guard}"))
 }
 
-/// The SDK's axon states it in each reply.
-fn axon_version(finding: &Finding) -> Option<u64> {
+fn header<'a>(finding: &'a Finding, name: &str) -> Option<&'a str> {
     let Reply::Ok(answer) = &finding.actual else { return None };
-    let header = answer.get("exchange")?.pointer("/outcome/response/headers/bt_header_axon_version")?;
-    header.as_str()?.parse().ok()
+    answer.get("exchange")?.pointer("/outcome/response/headers")?.get(name)?.as_str()
 }
