@@ -143,7 +143,7 @@ fn every_view_names_the_program_the_line_and_the_guard() {
         (html::render(&report, repeat), "cswon validator ·"),
         (junit::render(&report, repeat), "classname=\"cswon validator\""),
         (github::annotations(&report, repeat), "cswon validator breaks"),
-        (github::markdown(&report, repeat), "by `cswon validator`"),
+        (github::markdown(&report, repeat), "by ` cswon validator `"),
     ] {
         for part in [program, "query.py:49 (ending in synapse.py:851)", "count an exception as no answer"] {
             assert!(view.contains(part), "{part} in {view}");
