@@ -15,6 +15,7 @@ use crate::subnet::probe::{ProbeCase, asks_for_answer};
 use crate::subnet::reply::MAX_REPLY_BYTES;
 use crate::subnet::request::{HttpResponse, Transport};
 use crate::subnet::scenario::Recording;
+use crate::subnet::stream::is_stream;
 use crate::subnet::{Subnet, dendrite, reply};
 
 pub static ANSWER: LazyLock<Shape> = LazyLock::new(Shape::of::<Answer>);
@@ -190,7 +191,12 @@ fn unset_outputs(subnet: &Subnet, body: Node) -> Vec<&'static str> {
 
 /// Judges what a reply says, once a dendrite has read it.
 fn review_reply(subnet: &Subnet, task: &Value, exchange: &Exchange) -> Option<Deviation> {
-    let body = dendrite::read(subnet.fields, exchange.transport, &exchange.outcome.response()?).ok()?.body;
+    let response = exchange.outcome.response()?;
+    let body = dendrite::read(subnet.fields, exchange.transport, &response).ok()?.body;
+    if is_stream(&response.headers) {
+        let is_empty = body.trim_ascii().is_empty();
+        return is_empty.then(|| broken(rules::OUTPUTS, "answered with a stream that holds nothing".into()));
+    }
     let document = synapse::parse(body.trim_ascii()).ok()?;
     let unset = unset_outputs(subnet, document.root());
     let discarded = |why: &str| format!("gave a reply that a validator discards: {why}");

@@ -17,6 +17,7 @@ use crate::bittensor::Headers;
 use crate::subnet::dendrite::{MAX_BODY_BYTES, MAX_HEADERS};
 use crate::subnet::reply::MAX_REPLY_BYTES;
 use crate::subnet::request::{HttpRequest, HttpResponse};
+use crate::subnet::stream::is_stream;
 use crate::text::excerpt;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -128,7 +129,11 @@ impl Connection {
     /// Has no time limit of its own.
     pub async fn exchange(&mut self, request: HttpRequest) -> Result<HttpResponse, ClientFailure> {
         let (response, mut rest) = self.send(request).await?;
-        read_body(response, &mut rest, MAX_REPLY_BYTES).await
+        let mut response = read_body(response, &mut rest, MAX_REPLY_BYTES).await?;
+        if is_stream(&response.headers) {
+            response.chunk_sizes = self.head.chunk_sizes();
+        }
+        Ok(response)
     }
 
     /// The response's head, and the body that is still to come.
@@ -151,7 +156,7 @@ impl Connection {
         };
         let (status, headers) = self.head.parse().ok_or_else(|| broken("too many interim responses"))?;
         check_framing(&headers)?;
-        Ok((HttpResponse { status, headers, body: Vec::new() }, incoming.into_body()))
+        Ok((HttpResponse::new(status, headers, Vec::new()), incoming.into_body()))
     }
 }
 

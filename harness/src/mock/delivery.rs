@@ -8,7 +8,7 @@ use tokio::net::TcpStream;
 
 use super::clock::{now, sleep, timeout};
 use crate::process::clock::Guard;
-use crate::subnet::delivery::{CHUNKED, CHUNKS, Closing, Delivery, HttpFormat, PLAIN, Pace};
+use crate::subnet::delivery::{CHUNKED, CHUNKS, Chunks, Closing, Delivery, Framing, HttpFormat, PLAIN, Pace};
 use crate::subnet::encoding::{CONTENT_ENCODING, padded_gzip};
 use crate::subnet::request::{HttpRequest, HttpResponse};
 
@@ -18,6 +18,8 @@ const REDIRECTED: &str = "?redirected";
 const FLOOD_MEBIBYTES: usize = 64;
 const FLOOD_PART_BYTES: usize = 64 << 10;
 const SPLIT_PARTS: usize = 24;
+/// A virtual clock moves only once the caller has read what came, so any pause keeps two chunks apart.
+const CHUNKS_APART: Duration = Duration::from_millis(10);
 
 pub struct Answer {
     pub response: HttpResponse,
@@ -54,10 +56,11 @@ impl Answer {
         let coding = delivery.format().coding.filter(|it| is_hostile || it.is_offered(&request.headers));
         if let Some(coding) = coding {
             response.headers.set(CONTENT_ENCODING, coding.name());
-            response.body = coding.compress(&response.body);
+            (response.body, response.chunk_sizes) = (coding.compress(&response.body), Vec::new());
         } else if delivery == Delivery::CompressedFlood {
             response.headers.set(CONTENT_ENCODING, "gzip");
-            response.body = padded_gzip(&response.body, FLOOD_MEBIBYTES);
+            (response.body, response.chunk_sizes) =
+                (padded_gzip(&response.body, FLOOD_MEBIBYTES), Vec::new());
         } else if delivery == Delivery::Redirect && !was_redirected(request) {
             response.headers.set("location", format!("{}{REDIRECTED}", request.path));
             (response.status, response.body) = (307, Vec::new());
@@ -88,15 +91,46 @@ impl Answer {
         Ok(())
     }
 
+    /// The pauses take at most a twentieth of the deadline.
+    async fn write_apart(&self, stream: &mut TcpStream, parts: &[Vec<u8>]) -> io::Result<()> {
+        for (at, part) in parts.iter().enumerate() {
+            if at > 0 {
+                sleep(CHUNKS_APART.min(self.deadline.div_f64(20.0 * parts.len() as f64))).await;
+            }
+            stream.write_all(part).await?;
+        }
+        Ok(())
+    }
+
+    /// The head, and half of the body.
+    async fn write_half(&self, stream: &mut TcpStream) -> io::Result<()> {
+        let body = &self.response.body;
+        let half = HttpResponse { body: body[..body.len() / 2].into(), ..self.response.clone() };
+        if half.chunk_sizes.is_empty() {
+            return stream.write_all(&[PLAIN.head(&half, body.len()), half.body].concat()).await;
+        }
+        let mut parts = PLAIN.parts(&half);
+        parts.pop();
+        self.write_apart(stream, &parts).await
+    }
+
     /// Whether the connection can carry another request.
     async fn write(&self, stream: &mut TcpStream, format: &HttpFormat) -> io::Result<bool> {
-        let message = format.message(&self.response);
-        match format.pace {
-            Pace::AtOnce => stream.write_all(&message).await?,
+        let is_streamed = !self.response.chunk_sizes.is_empty();
+        let parts =
+            if is_streamed { format.parts(&self.response) } else { vec![format.message(&self.response)] };
+        // A reader joins the chunks that come together.
+        let is_bytewise = is_streamed && matches!(format.framing, Framing::Chunks(Chunks { bytes: 1, .. }));
+        match if is_bytewise { Pace::Split } else { format.pace } {
+            Pace::AtOnce => self.write_apart(stream, &parts).await?,
+            Pace::Slow if is_streamed => {
+                sleep(self.deadline / 3).await;
+                self.write_apart(stream, &parts).await?;
+            }
             Pace::Split => {
                 // On a busy machine each pause is far longer, and together they would make the reply late.
                 let last_pause = now() + self.deadline / 6;
-                for part in split(&message) {
+                for part in split(&parts.concat()) {
                     stream.write_all(part).await?;
                     if now() < last_pause {
                         sleep(Duration::from_millis(1)).await;
@@ -104,7 +138,7 @@ impl Answer {
                 }
             }
             Pace::Slow => {
-                let (first, rest) = message.split_at(message.len() - self.response.body.len() / 2);
+                let (first, rest) = parts[0].split_at(parts[0].len() - self.response.body.len() / 2);
                 for part in [first, rest] {
                     sleep(self.deadline / 6).await;
                     stream.write_all(part).await?;
@@ -128,7 +162,6 @@ impl Answer {
 
     async fn send(&self, stream: &mut TcpStream) -> io::Result<bool> {
         let (response, body) = (&self.response, &self.response.body[..]);
-        let head = || PLAIN.head(response, body.len());
         match self.delivery {
             Delivery::Whole | Delivery::Redirect | Delivery::CompressedFlood => {
                 return self.write(stream, &PLAIN).await;
@@ -144,7 +177,7 @@ impl Answer {
                 return Ok(stream.peek(&mut [0]).await? > 0 && self.write(stream, &PLAIN).await?);
             }
             Delivery::Drip => {
-                stream.write_all(&head()).await?;
+                stream.write_all(&PLAIN.head(response, body.len())).await?;
                 self.drip(stream, body.chunks(1)).await?;
             }
             Delivery::DripHead => self.drip(stream, PLAIN.message(response).chunks(1)).await?,
@@ -163,9 +196,9 @@ impl Answer {
                 self.flood(stream, &vec![b' '; FLOOD_PART_BYTES]).await?;
                 return stream.write_all(body).await.map(|()| true);
             }
-            Delivery::Cut => stream.write_all(&[&head(), &body[..body.len() / 2]].concat()).await?,
+            Delivery::Cut => self.write_half(stream).await?,
             Delivery::Stall => {
-                stream.write_all(&[&head(), &body[..body.len() / 2]].concat()).await?;
+                self.write_half(stream).await?;
                 wait_for_close(stream).await?;
             }
             Delivery::Silence => {

@@ -39,7 +39,7 @@ impl AxonRefusal {
             (STATUS_HEADER, self.status.to_string()),
             ("bt_header_axon_status_message", message.replace(|c| !(' '..='~').contains(&c), "?")),
         ]);
-        HttpResponse { status: self.status, headers, body: json!({"message": message}).to_string().into() }
+        HttpResponse::new(self.status, headers, json!({"message": message}).to_string().into())
     }
 }
 

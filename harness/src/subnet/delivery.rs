@@ -97,7 +97,7 @@ pub struct HttpFormat {
 }
 
 /// How the end of the body is marked.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Framing {
     Length,
     /// By closing the connection, unless the format's own headers say otherwise.
@@ -105,7 +105,7 @@ pub enum Framing {
     Chunks(Chunks),
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Chunks {
     /// The value of `Transfer-Encoding`.
     pub name: &'static str,
@@ -115,7 +115,7 @@ pub struct Chunks {
     pub trailers: &'static str,
 }
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pace {
     AtOnce,
     /// In many small packets, which split lines and characters.
@@ -125,7 +125,7 @@ pub enum Pace {
 }
 
 /// When the server closes the connection.
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Closing {
     Never,
     AtOnce,
@@ -148,6 +148,7 @@ pub const PLAIN: HttpFormat = HttpFormat {
 };
 
 pub const CHUNKS: Chunks = Chunks { name: "chunked", bytes: 100, around_size: ["", ""], trailers: "" };
+const WHOLE_CHUNKS: Chunks = Chunks { bytes: usize::MAX, ..CHUNKS };
 pub const CHUNKED: HttpFormat = HttpFormat { framing: Framing::Chunks(CHUNKS), ..PLAIN };
 
 impl HttpFormat {
@@ -172,15 +173,35 @@ impl HttpFormat {
 
     /// The whole message. The body is compressed already, if it is to be.
     pub fn message(&self, response: &HttpResponse) -> Vec<u8> {
-        let mut message = self.head(response, response.body.len());
+        [self.head(response, response.body.len()), self.framed(&response.body), self.end()].concat()
+    }
+
+    fn framed(&self, bytes: &[u8]) -> Vec<u8> {
         match &self.framing {
-            Framing::Length | Framing::Unmarked => message.extend(&response.body),
-            Framing::Chunks(chunks) => {
-                message.extend(response.body.chunks(chunks.bytes).flat_map(|part| chunks.one(part)));
-                message.extend(chunks.size_line(0).bytes().chain(chunks.trailers.bytes()).chain(*b"\r\n"));
-            }
+            Framing::Length | Framing::Unmarked => bytes.into(),
+            Framing::Chunks(chunks) => bytes.chunks(chunks.bytes).flat_map(|part| chunks.one(part)).collect(),
         }
-        message
+    }
+
+    fn end(&self) -> Vec<u8> {
+        match &self.framing {
+            Framing::Length | Framing::Unmarked => Vec::new(),
+            Framing::Chunks(chunks) => format!("{}{}\r\n", chunks.size_line(0), chunks.trailers).into(),
+        }
+    }
+
+    /// The message of a stream: a part for each of its chunks, and then the end. The head comes with the first.
+    pub fn parts(&self, response: &HttpResponse) -> Vec<Vec<u8>> {
+        // A stream has no length, unless its version of HTTP has no chunks.
+        let is_chunked = self.framing == Framing::Length && self.version == PLAIN.version;
+        let format = HttpFormat {
+            framing: if is_chunked { Framing::Chunks(WHOLE_CHUNKS) } else { self.framing },
+            ..*self
+        };
+        let framed = |chunk| format.framed(chunk);
+        let mut parts: Vec<_> = response.chunks().map(framed).chain([format.end()]).collect();
+        parts[0].splice(..0, format.head(response, response.body.len()));
+        parts
     }
 }
 

@@ -7,6 +7,7 @@ use regex::Regex;
 
 use super::encoding::DecodeError;
 use super::request::{HttpResponse, Transport};
+use super::stream::is_stream;
 use crate::bittensor::synapse::{AXON, Field, Invalid};
 use crate::bittensor::{python, synapse};
 use crate::json::{Document, Kind, Node};
@@ -59,6 +60,7 @@ pub struct Reading {
 }
 
 /// Reads the response to a synapse with these fields. `btauth/1` has no envelope to check.
+/// A synapse whose fields we do not know may be a streaming one.
 pub fn read(
     class: &[Field],
     transport: Transport,
@@ -73,6 +75,13 @@ pub fn read(
         return Err(ResponseFailure::LongHeader(excerpt(name, 60)));
     } else if headers.0.len() > MAX_HEADERS {
         return Err(ResponseFailure::ManyHeaders);
+    } else if class.is_empty() && is_stream(headers) {
+        // Only the synapse's own class can read the body, and it may take the status from there.
+        if synapse::terminal_header(headers, AXON, "status_code").is_some() {
+            check_status(response, None)?;
+        }
+        synapse::check_headers(headers)?;
+        return Ok(Reading { body: decoded?.into_owned().body });
     } else if !JSON_TYPE.is_match(headers.first("content-type").unwrap_or_default()) {
         return Err(ResponseFailure::ContentType);
     }
@@ -80,7 +89,7 @@ pub fn read(
     let document = synapse::parse(body.trim_ascii())?;
     let root = document.root();
     if transport == Transport::Sdk10 {
-        check_status(response, root)?;
+        check_status(response, Some(root))?;
         synapse::check_headers(headers)?;
         synapse::check_envelope(root)?;
         let is_null = |key: &&str| root.get(key).is_some_and(|value| value.is(Kind::Null));
@@ -109,12 +118,12 @@ pub fn axon_field(response: &HttpResponse, root: Option<Node>, field: &str) -> O
     }
 }
 
-fn check_status(response: &HttpResponse, root: Node) -> Result<(), ResponseFailure> {
+fn check_status(response: &HttpResponse, root: Option<Node>) -> Result<(), ResponseFailure> {
     let status = match synapse::terminal_header(&response.headers, AXON, "status_code") {
         Some(header) => python::int(header),
-        None => in_body(root, "status_code").and_then(synapse::any_integer),
+        None => root.and_then(|root| synapse::any_integer(in_body(root, "status_code")?)),
     };
-    match axon_field(response, Some(root), "status_code") {
+    match axon_field(response, root, "status_code") {
         _ if status == Some(200) => Ok(()),
         Some(text) => Err(ResponseFailure::AxonStatus(excerpt(&text, 40))),
         None => Err(ResponseFailure::NoAxonStatus),

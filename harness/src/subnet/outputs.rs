@@ -5,12 +5,16 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use crate::bittensor::envelope;
+use super::claims;
+use super::stream::Content;
+use crate::bittensor::{envelope, ss58};
 use crate::json::Document;
 use crate::json::value::same;
 
 const MAX_DEPTH: usize = 64;
 const MAX_OUTPUTS: usize = 64;
+/// How many values of a reply are searched for what the miner says of itself.
+const MOST_VALUES: usize = 64;
 const EXCHANGES_KEPT: usize = 16;
 
 /// A value in a reply, and its JSON pointer.
@@ -32,18 +36,31 @@ pub struct Sample {
 pub struct Route {
     /// Every output that any reply has had, with its first value.
     pub outputs: Vec<Output>,
+    /// The values among them that may tell who the miner is, or how long it took.
+    pub about_the_miner: Vec<Output>,
     pub recent: VecDeque<Arc<Sample>>,
+    /// What its replies hold, if they are streamed.
+    pub stream: Option<Content>,
 }
 
 impl Route {
     /// Takes the [`fields`] of a request and of its honest reply.
     pub fn learn(&mut self, request: Value, reply: Value) {
+        let known = self.outputs.len();
         for output in outputs(&request, &reply) {
             if self.outputs.len() < MAX_OUTPUTS
                 && self.outputs.iter().all(|known| known.pointer != output.pointer)
             {
                 self.outputs.push(output);
             }
+        }
+        if self.outputs.len() > known {
+            self.about_the_miner = with_inner_values(&self.outputs, MOST_VALUES);
+            self.about_the_miner.retain(|it| {
+                claims::units_of_time(it).is_some()
+                    || claims::is_a_uid(&it.pointer, &it.value)
+                    || it.value.as_str().is_some_and(ss58::is_bittensor_address)
+            });
         }
         if self.recent.front().is_none_or(|latest| latest.request != request) {
             self.recent.truncate(EXCHANGES_KEPT);

@@ -10,6 +10,7 @@ use crate::json::{Document, Kind, Tree};
 use crate::subnet::axon::transport_of;
 use crate::subnet::behaviour::{self, HOTKEY_HEADER};
 use crate::subnet::request::{HttpRequest, HttpResponse, Transport};
+use crate::subnet::stream::is_stream;
 
 /// These concern one connection, and not the message.
 const PER_CONNECTION: [&str; 6] =
@@ -75,8 +76,10 @@ pub fn as_reply_of(hotkey: &str, request: &HttpRequest, reply: HttpResponse) -> 
     if headers.get(HOTKEY_HEADER).is_some() {
         headers.set(HOTKEY_HEADER, hotkey);
     }
-    let body = with_own_envelope(hotkey, &request.body, &reply.body).unwrap_or(reply.body);
-    HttpResponse { status: reply.status, headers, body }
+    // A stream's envelope is in its headers alone.
+    let body =
+        (!is_stream(&headers)).then(|| with_own_envelope(hotkey, &request.body, &reply.body)).flatten();
+    HttpResponse { headers, body: body.unwrap_or(reply.body), ..reply }
 }
 
 fn with_own_envelope(hotkey: &str, request: &[u8], reply: &[u8]) -> Option<Vec<u8>> {

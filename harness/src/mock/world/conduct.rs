@@ -12,15 +12,13 @@ use crate::subnet::axon::AxonRefusal;
 use crate::subnet::behaviour::{self, HONEST};
 use crate::subnet::claims::{self, PROCESS_TIME};
 use crate::subnet::corruption::OLD_ANSWER;
-use crate::subnet::outputs::{Route, with_inner_values};
+use crate::subnet::outputs::Route;
 use crate::subnet::request::{HttpRequest, HttpResponse};
 use crate::subnet::scenario::MinerSpec;
 use crate::subnet::spoil::NotCorrupted;
 use crate::subnet::strategy::WRONG;
+use crate::subnet::stream::{EVENT_STREAM, Stream};
 use crate::subnet::trace::Given;
-
-/// How many values of a reply are searched for what the miner says of itself.
-const MOST_VALUES: usize = 64;
 
 /// A validator may name a deadline that it never means.
 const LONGEST_LATENESS: Duration = Duration::from_mins(10);
@@ -49,8 +47,11 @@ pub async fn respond(
         ("worthless", None) => spec.corruption = Some("garbage".into()),
         _ => {}
     }
+    let streamed = source.with_route(request, |route| route.stream);
     let (behaviour, began, late) = (
-        source.behaviour(request, &spec.behaviour),
+        source
+            .behaviour(request, &spec.behaviour)
+            .filter(|it| streamed.is_none_or(|content| it.fits_a_stream(content))),
         clock::now(),
         deadline.min(LONGEST_LATENESS).mul_f64(spec.late),
     );
@@ -58,7 +59,13 @@ pub async fn respond(
         clock::sleep(late).await;
     }
     let honest = match spec.gives_no_outputs() {
-        true => Ok(modelled_reply(None, &spec, hotkey, request)),
+        true => {
+            let mut unanswered = modelled_reply(None, &spec, hotkey, request);
+            if streamed.is_some() {
+                unanswered.headers.set("content-type", EVENT_STREAM);
+            }
+            Ok(unanswered)
+        }
         false => source.reply(&spec, hotkey, request, deadline).await,
     };
     let mut response = match honest {
@@ -72,35 +79,58 @@ pub async fn respond(
         false if behaviour.is_none() && !spec.edits_its_reply() => Given::Unchanged,
         false => Given::Corrupted,
     };
-    let route = source.route(request);
-    let mut own_words = own_words(&route, source.own_identity(), (spec.uid, named), late);
-    own_words.retain(|(pointer, _)| spec.output.as_ref() != Some(pointer));
-    if let Some(document) = (spec.edits_its_reply() || !own_words.is_empty())
-        .then(|| Document::parse(&response.body).ok())
-        .flatten()
-    {
-        let mut body = Tree::verbatim(document.root());
-        match spec.edit(&mut body, &request.body, &route, &[]) {
-            Ok(()) => {}
-            Err(NotCorrupted::NoPlace) => given = Given::Unchanged,
-            Err(NotCorrupted::NothingToReplay) => {
-                return (AxonRefusal::new(503, "busy").response(), Given::Unchanged);
-            }
+    let is_edited = source.with_route(request, |route| {
+        let mut own_words = own_words(route, source.own_identity(), (spec.uid, named), late);
+        own_words.retain(|(pointer, _)| spec.output.as_ref() != Some(pointer));
+        match spec.edits_its_reply() || !own_words.is_empty() {
+            true => edit(&spec, route, &own_words, request, &mut response),
+            false => Ok(()),
         }
-        for (pointer, text) in own_words.iter().map(|(pointer, text)| (pointer, text)).chain(&spec.set) {
-            behaviour::edit(&mut body, pointer, text);
-            // A dendrite takes these from the headers.
-            let header = pointer.strip_prefix("/axon/").map(|key| format!("bt_header_axon_{key}"));
-            if let Some(header) = header.or((pointer == claims::TIMEOUT).then(|| "timeout".into()))
-                && response.headers.get(&header).is_some()
-                && text.bytes().all(|byte| byte.is_ascii_graphic())
-            {
-                response.headers.set(&header, text.trim_matches('"'));
-            }
+    });
+    match is_edited {
+        Ok(()) => {}
+        Err(NotCorrupted::NoPlace) => given = Given::Unchanged,
+        Err(NotCorrupted::NothingToReplay) => {
+            return (AxonRefusal::new(503, "busy").response(), Given::Unchanged);
         }
-        response.body = body.compact();
     }
     (behaviour.unwrap_or(&HONEST).apply(&request.body, response), given)
+}
+
+/// Makes the miner's own changes to the body, or to the fields that a stream carries.
+fn edit(
+    spec: &MinerSpec,
+    route: &Route,
+    own_words: &[(String, String)],
+    request: &HttpRequest,
+    response: &mut HttpResponse,
+) -> Result<(), NotCorrupted> {
+    let stream = Stream::of(response);
+    let whole = || Some(Tree::verbatim(Document::parse(&response.body).ok()?.root()));
+    let Some(mut body) = stream.as_ref().map(Stream::fields).or_else(whole) else {
+        return if spec.edits_its_reply() { Err(NotCorrupted::NoPlace) } else { Ok(()) };
+    };
+    let spoilt = spec.edit(&mut body, &request.body, route, &[]);
+    for (pointer, text) in own_words.iter().map(|(pointer, text)| (pointer, text)).chain(&spec.set) {
+        behaviour::edit(&mut body, pointer, text);
+        // A dendrite takes these from the headers.
+        let header = pointer.strip_prefix("/axon/").map(|key| format!("bt_header_axon_{key}"));
+        if let Some(header) = header.or((pointer == claims::TIMEOUT).then(|| "timeout".into()))
+            && response.headers.get(&header).is_some()
+            && text.bytes().all(|byte| byte.is_ascii_graphic())
+        {
+            response.headers.set(&header, text.trim_matches('"'));
+        }
+    }
+    match stream {
+        None => response.body = body.compact(),
+        Some(mut stream) if stream.fields() != body => {
+            stream.set_fields(body);
+            stream.write_to(response);
+        }
+        Some(_) => {}
+    }
+    spoilt
 }
 
 /// What a reply says of its sender, by JSON pointer: who it is, and how long it took.
@@ -111,8 +141,8 @@ fn own_words(
     late: Duration,
 ) -> Vec<(String, String)> {
     let took = late.as_secs_f64();
-    let words = with_inner_values(&route.outputs, MOST_VALUES).into_iter().filter_map(|output| {
-        let value = match (own, claims::units_of_time(&output)) {
+    let words = route.about_the_miner.iter().filter_map(|output| {
+        let value = match (own, claims::units_of_time(output)) {
             (Some(own), _) if output.value == own.0 => json!(named.0),
             (Some(own), _) if output.value == own.1 && claims::is_a_uid(&output.pointer, &output.value) => {
                 json!(named.1)
@@ -124,7 +154,7 @@ fn own_words(
             (_, Some(units)) if took > 0.0 => json!((took * units) as u64),
             _ => return None,
         };
-        Some((output.pointer, value))
+        Some((output.pointer.clone(), value))
     });
     let words = words.chain((took > 0.0).then(|| (PROCESS_TIME.into(), json!(took))));
     words.map(|(pointer, value): (String, Value)| (pointer, value.to_string())).collect()

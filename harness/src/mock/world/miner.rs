@@ -41,7 +41,14 @@ impl Miners {
     /// recorded.
     pub(super) async fn answer(&self, validator: usize, key: &AddressKey, request: &HttpRequest) -> Answer {
         let recorder = Some(self.recorder.clone()).filter(|_| validator == 0);
-        let record = move |event| recorder.iter().for_each(|recorder| recorder.record(Event::clone(&event)));
+        let record = move |event| {
+            match (&recorder, &event) {
+                (None, _) => {}
+                // It may come after its play is over.
+                (Some(recorder), Event::Misdirected { .. }) => recorder.lasting().record(event),
+                (Some(recorder), _) => recorder.record(event),
+            }
+        };
         let Addressee { round, at, uid } = match &self.pace {
             Pace::Told(schedule) => schedule.addressee(self, key, request),
             Pace::Own { rounds_begun, .. } => {
@@ -53,9 +60,7 @@ impl Miners {
         let miner =
             self.scenario.rounds[at].miner(key.0).filter(is_here).filter(|_| !self.recorder.is_over());
         let Some(miner) = miner.filter(|miner| !self.is_for_a_former_holder(miner, request)) else {
-            if validator == 0 {
-                self.recorder.lasting().record(Event::Misdirected { round, uid });
-            }
+            record(Event::Misdirected { round, uid });
             return Answer {
                 delivery: Delivery::Reset,
                 ..Answer::whole(AxonRefusal::new(503, "gone").response())

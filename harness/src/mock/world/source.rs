@@ -19,6 +19,7 @@ use crate::subnet::outputs::{Route, fields, task_routes};
 use crate::subnet::relay;
 use crate::subnet::request::{HttpRequest, HttpResponse};
 use crate::subnet::scenario::MinerSpec;
+use crate::subnet::stream::Stream;
 use crate::subnet::{MinerContext, Subnet};
 use crate::text::excerpt;
 
@@ -112,8 +113,8 @@ impl HonestSource {
         lock(&self.learnt).clone()
     }
 
-    pub fn route(&self, request: &HttpRequest) -> Route {
-        lock(&self.learnt).routes.get(axon::route(request)).cloned().unwrap_or_default()
+    pub fn with_route<T>(&self, request: &HttpRequest, read: impl FnOnce(&Route) -> T) -> T {
+        read(lock(&self.learnt).routes.get(axon::route(request)).unwrap_or(&Route::default()))
     }
 
     /// What an honest miner with this UID and hotkey replies. A refusal of the user's miner is passed on as it is.
@@ -209,12 +210,17 @@ impl HonestSource {
     }
 
     fn learn(&self, request: &HttpRequest, reply: &HttpResponse) {
-        let Some((asked, answered)) = fields(&request.body).zip(fields(&reply.body)) else { return };
+        let stream = Stream::of(reply);
+        let answered =
+            stream.as_ref().map_or_else(|| fields(&reply.body), |it| fields(&it.fields().compact()));
+        let Some((asked, answered)) = fields(&request.body).zip(answered) else { return };
         let routes = &mut lock(&self.learnt).routes;
         if routes.len() >= MAX_ROUTES && !routes.contains_key(axon::route(request)) {
             return;
         }
-        routes.entry(axon::route(request).into()).or_default().learn(asked, answered);
+        let route = routes.entry(axon::route(request).into()).or_default();
+        route.stream = stream.map(|stream| stream.content());
+        route.learn(asked, answered);
     }
 }
 

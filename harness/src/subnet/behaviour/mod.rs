@@ -4,7 +4,8 @@ mod hostile;
 mod valid;
 
 pub use super::delivery::Delivery;
-use super::request::HttpResponse;
+use super::request::{HttpResponse, JSON};
+use super::stream::{Content, Stream, is_stream};
 use crate::bittensor::Headers;
 use crate::json::{Document, Escapes, Layout, Style, Tree};
 use crate::model::samples::nested;
@@ -20,6 +21,27 @@ const DEEP: usize = 600;
 const DEEPER: usize = 100_000;
 pub const STATUS_HEADER: &str = "bt_header_axon_status_code";
 pub const HOTKEY_HEADER: &str = "bt_header_axon_hotkey";
+/// These are about a body that is one JSON document, with the envelope in it.
+const NOT_FOR_STREAMS: [&str; 16] = [
+    "charset",
+    "capital-charset",
+    "unknown-charset",
+    "json-suffix",
+    "loose-json",
+    "escaped-json",
+    "reversed-keys",
+    "extra-envelope-keys",
+    "status-in-body",
+    "status-in-header",
+    "no-envelope",
+    "null-envelope",
+    "null-axon",
+    "null-timeout",
+    "hotkey-not-text",
+    "envelope-not-objects",
+];
+/// Where a behaviour puts text that may go anywhere.
+const ANY_TEXT: &str = "/axon/status_message";
 
 #[derive(Clone, Copy, Debug)]
 pub struct Behaviour {
@@ -57,16 +79,46 @@ impl Behaviour {
                 _ => headers.set(name, value),
             }
         }
-        HttpResponse { status: self.status, headers, body: self.spelling.apply(body) }
+        HttpResponse::new(self.status, headers, self.spelling.apply(body))
     }
 
     /// What it makes of any miner's honest response to `request`. That has no coding and no framing headers.
     pub fn apply(&self, request: &[u8], honest: HttpResponse) -> HttpResponse {
+        if is_stream(&honest.headers) {
+            return self.apply_to_stream(honest);
+        }
         let source = if self.sets_outputs { &honest.body } else { request };
         let Ok(document) = Document::parse(source) else { return self.finish(honest.headers, honest.body) };
         let mut body = Tree::verbatim(document.root());
         self.edit_body(&mut body);
         self.finish(honest.headers, body.compact())
+    }
+
+    pub fn fits_a_stream(&self, content: Content) -> bool {
+        let adds_a_key = self.edits.iter().any(|(pointer, _)| pointer.rfind('/') == Some(0));
+        !NOT_FOR_STREAMS.contains(&self.name) && (content == Content::Json || !adds_a_key)
+    }
+
+    /// What it would add to the body goes into the stream, and its edits of the envelope are left to the headers.
+    fn apply_to_stream(&self, mut response: HttpResponse) -> HttpResponse {
+        let additions =
+            self.edits.iter().filter(|(pointer, _)| *pointer == ANY_TEXT || pointer.rfind('/') == Some(0));
+        let mut additions = additions.peekable();
+        if let Some((_, body)) = self.edits.iter().find(|(pointer, _)| pointer.is_empty()) {
+            response.body = body.as_bytes().into();
+            response.chunk_sizes.clear();
+            if self.status != 200 {
+                response.headers.set("content-type", JSON);
+            }
+        } else if !self.sets_outputs {
+            response.body.clear();
+        } else if let Some(mut stream) = additions.peek().and_then(|_| Stream::of(&response)) {
+            for (pointer, text) in additions {
+                stream.add(pointer.rsplit('/').next().unwrap_or_default(), &value_of(text));
+            }
+            stream.write_to(&mut response);
+        }
+        HttpResponse { chunk_sizes: response.chunk_sizes, ..self.finish(response.headers, response.body) }
     }
 
     /// About how many bytes it adds to a reply.
@@ -179,10 +231,9 @@ pub fn edit_bytes(text: &str) -> usize {
     }
 }
 
-/// Puts `text`, unchecked, at a JSON pointer. Empty text removes a key, and the words that start with `@` stand
-/// for what cannot be written out. `None` if the pointer leads nowhere.
-pub fn edit(body: &mut Tree, pointer: &str, text: &str) -> Option<()> {
-    let value = match text {
+/// The words that start with `@` stand for what cannot be written out.
+fn value_of(text: &str) -> Tree {
+    match text {
         "@deep" => nested(DEEP, true),
         "@deeper" => nested(DEEPER, false),
         "@large" => "Zoë € 🙂. ".repeat(LARGE_BYTES / 15).into(),
@@ -192,7 +243,12 @@ pub fn edit(body: &mut Tree, pointer: &str, text: &str) -> Option<()> {
         "@big-integer" => Tree::raw("9".repeat(400)),
         "@long-integer" => Tree::raw("9".repeat(5000)),
         _ => Tree::raw(text),
-    };
+    }
+}
+
+/// Puts `text`, unchecked, at a JSON pointer. Empty text removes a key. `None` if the pointer leads nowhere.
+pub fn edit(body: &mut Tree, pointer: &str, text: &str) -> Option<()> {
+    let value = value_of(text);
     let Some((parents, last)) = pointer.rsplit_once('/').filter(|_| pointer.starts_with('/')) else {
         return pointer.is_empty().then(|| *body = value);
     };
