@@ -93,7 +93,7 @@ fn the_mock_miner_answers_the_recorded_requests_as_the_axon_did() {
 fn our_validator_takes_the_recorded_successes_and_no_others() {
     for exchange in exchanges() {
         let (headers, body) = parts(&exchange["response"]);
-        let response = HttpResponse { status: exchange["status"].as_i64().unwrap() as u16, headers, body };
+        let response = HttpResponse::new(exchange["status"].as_i64().unwrap() as u16, headers, body);
         let subnet = catalog().subnets().find(|it| exchange["synapse"] == it.synapse.name);
         let Some(subnet) = subnet else { continue };
         let refusal =

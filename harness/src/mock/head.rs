@@ -34,8 +34,24 @@ impl RawHead {
     /// The status that follows any interim responses, if its line has come. The headers come with it if they
     /// are whole and well-formed.
     pub fn parse(&self) -> Option<(u16, Headers)> {
-        let bytes = self.bytes();
-        let mut rest = &bytes[..];
+        RawHead::read(&self.bytes()).map(|(status, headers, _)| (status, headers))
+    }
+
+    /// The sizes of a chunked body's chunks, as far as they were recorded. hyper cuts them wherever a read ends.
+    pub fn chunk_sizes(&self) -> Vec<usize> {
+        let (bytes, mut sizes) = (self.bytes(), Vec::new());
+        let chunked =
+            RawHead::read(&bytes).filter(|(_, headers, _)| headers.get("transfer-encoding").is_some());
+        let mut rest = chunked.map_or(&[][..], |(.., body)| body);
+        while let Ok(httparse::Status::Complete((start, size @ 1..))) = httparse::parse_chunk_size(rest) {
+            sizes.push(size as usize);
+            rest = rest.get((size as usize).saturating_add(start + 2)..).unwrap_or_default();
+        }
+        sizes
+    }
+
+    /// With the bytes that follow the head.
+    fn read(mut rest: &[u8]) -> Option<(u16, Headers, &[u8])> {
         loop {
             let mut slots = [httparse::EMPTY_HEADER; MAX_HEADERS + 1];
             let mut head = httparse::Response::new(&mut slots);
@@ -45,12 +61,12 @@ impl RawHead {
             match (head.code?, parsed) {
                 (100 | 102..200, Ok(httparse::Status::Complete(length))) => rest = &rest[length..],
                 (100 | 102..200, _) => return None,
-                (status, Ok(httparse::Status::Complete(_))) => {
+                (status, Ok(httparse::Status::Complete(length))) => {
                     let text = |value| String::from_utf8_lossy(value).replace(['\r', '\n'], "");
                     let headers = head.headers.iter().map(|header| (header.name.into(), text(header.value)));
-                    return Some((status, Headers(headers.collect())));
+                    return Some((status, Headers(headers.collect()), &rest[length..]));
                 }
-                (status, _) => return Some((status, Headers::default())),
+                (status, _) => return Some((status, Headers::default(), &[])),
             }
         }
     }

@@ -7,6 +7,7 @@ use crate::subnet::baseline::{Baseline, Paid};
 use crate::subnet::outputs::{Output, with_inner_values};
 use crate::subnet::scenario::layout::{self, HONEST_BESIDE_HOSTILE};
 use crate::subnet::scenario::{Comparison, Kill, MinerSpec, Round, Scenario};
+use crate::subnet::stream::Content;
 use crate::subnet::{Subnet, behaviour};
 
 /// The most hostile miners in one round.
@@ -29,6 +30,8 @@ pub struct Survey {
     pub has_fixed_uids: bool,
     /// By route.
     pub outputs: BTreeMap<String, Vec<Output>>,
+    /// What the replies hold, on each route that streams.
+    pub streams: BTreeMap<String, Content>,
     /// `None` for a subnet that we do not know.
     pub protocol: Option<&'static Subnet>,
 }
@@ -55,9 +58,12 @@ impl Survey {
 
     /// One for each route, and for each value there that it can corrupt. Each answers the other routes well.
     pub(super) fn variants(&self, miner: &MinerSpec) -> Vec<MinerSpec> {
-        let is_shared = behaviour::shared().any(|it| it.name == miner.behaviour);
+        let shared = behaviour::shared().find(|it| it.name == miner.behaviour);
+        let fits = |route: &str| {
+            shared.is_some_and(|it| self.streams.get(route).is_none_or(|content| it.fits_a_stream(*content)))
+        };
         let own = self.protocol.filter(|subnet| subnet.behaviour(&miner.behaviour).is_some());
-        if !is_shared && own.is_none() {
+        if shared.is_none() && own.is_none() {
             return Vec::new();
         } else if miner.route.is_some()
             || miner.output.is_some()
@@ -69,7 +75,7 @@ impl Survey {
         let routes = self
             .outputs
             .iter()
-            .filter(|(route, _)| is_shared || own.is_some_and(|it| it.synapse.name == *route));
+            .filter(|(route, _)| fits(route) || own.is_some_and(|it| it.synapse.name == *route));
         let on_route = |(route, outputs): (&String, &Vec<Output>)| {
             let miner = MinerSpec { route: (self.outputs.len() > 1).then(|| route.clone()), ..miner.clone() };
             let Some(corruption) = miner.corruption() else { return vec![miner] };

@@ -39,7 +39,7 @@ impl HttpResponse {
         headers.remove(CONTENT_ENCODING);
         headers.remove("content-type");
         headers.set("content-type", content_type.split(';').next().unwrap_or_default());
-        Ok(Cow::Owned(HttpResponse { status: self.status, headers, body }))
+        Ok(Cow::Owned(HttpResponse::new(self.status, headers, body)))
     }
 }
 
@@ -167,7 +167,7 @@ mod tests {
     #[test]
     fn a_padded_body_inflates_whole_and_only_within_the_limit() {
         let headers = Headers::from([(CONTENT_ENCODING, "gzip".into())]);
-        let response = HttpResponse { status: 200, headers, body: padded_gzip(b"{}", 3) };
+        let response = HttpResponse::new(200, headers, padded_gzip(b"{}", 3));
         assert!(response.body.len() < 10_000);
         let whole = response.decoded(4 << 20).unwrap();
         assert_eq!((whole.body.len(), whole.body.trim_ascii()), ((3 << 20) + 2, &b"{}"[..]));

@@ -24,6 +24,7 @@ pub mod request;
 pub mod scenario;
 pub mod spoil;
 pub mod strategy;
+pub mod stream;
 pub mod trace;
 
 use serde_json::Value;

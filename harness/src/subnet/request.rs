@@ -68,6 +68,23 @@ pub struct HttpResponse {
     pub status: u16,
     pub headers: Headers,
     pub body: Vec<u8>,
+    /// Of a streamed body, whose chunks have to arrive one by one. Empty for any other.
+    pub chunk_sizes: Vec<usize>,
+}
+
+impl HttpResponse {
+    pub fn new(status: u16, headers: Headers, body: Vec<u8>) -> HttpResponse {
+        HttpResponse { status, headers, body, chunk_sizes: Vec::new() }
+    }
+
+    /// All of the body. What lies beyond the sizes is one more chunk.
+    pub fn chunks(&self) -> impl Iterator<Item = &[u8]> {
+        let mut rest = &self.body[..];
+        let sizes = self.chunk_sizes.iter().chain(&[usize::MAX]);
+        sizes
+            .filter_map(move |&size| rest.split_off(..size.min(rest.len())))
+            .filter(|chunk| !chunk.is_empty())
+    }
 }
 
 pub fn is_json(headers: &Headers) -> bool {

@@ -60,7 +60,7 @@ impl Case {
 }
 
 impl Change {
-    fn apply(&self, HttpResponse { status, headers, body }: &mut HttpResponse) {
+    fn apply(&self, HttpResponse { status, headers, body, .. }: &mut HttpResponse) {
         match self {
             Change::Status(other) => *status = *other,
             Change::Body(..) => {}

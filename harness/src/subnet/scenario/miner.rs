@@ -150,6 +150,7 @@ impl Recording {
             status: self.status,
             headers: Headers(self.headers.clone().into_iter().filter(is_kept).collect()),
             body: self.body_base64.as_deref().and_then(bytes).unwrap_or_else(|| self.body.clone().into()),
+            chunk_sizes: Vec::new(),
         }
     }
 }

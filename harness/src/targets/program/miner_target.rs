@@ -117,7 +117,7 @@ impl MinerTarget {
             {
                 return Err(probed.program.error(&problem));
             }
-            // A validator may send a synapse that its miner does not serve, or one that streams.
+            // A validator may send a synapse that its miner does not serve.
             let mut served = vec![subnets[0]];
             for subnet in &subnets[1..] {
                 let response = probed.ask_as(subnet, Role::Validator.key(), probed.transport).await;
@@ -390,10 +390,8 @@ fn worst(input: &CaseInput, replies: Vec<Reply>) -> Reply {
 /// Why the response to a valid request shows that we were told the wrong thing, rather than a fault.
 fn misfit(subnet: &Subnet, response: &HttpResponse) -> Option<String> {
     let route = subnet.synapse.name;
-    let is_stream = response.headers.get("content-type").is_some_and(|kind| kind.contains("event-stream"));
     Some(match (response.status, &subnet.example) {
         (NOT_FOUND, _) => format!("does not serve /{route}. Check --protocol and --example"),
-        (_, Some(_)) if is_stream => format!("streams its replies to /{route}, which synaptest cannot judge"),
         (status @ (400 | 422), Some(_)) => format!("cannot read the example (HTTP {status})"),
         (status @ 500.., Some(example)) if !example.has_headers => format!(
             "answers the example with HTTP {status}. If its synapse has required_hash_fields, the example \

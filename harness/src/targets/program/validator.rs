@@ -131,6 +131,7 @@ impl ValidatorProgram {
             written_files,
             commit_reveal: launcher.settings.subnet.commit_reveal,
             has_fixed_uids: launcher.settings.subnet.hotkeys.keys().any(|uid| *uid > 0),
+            streams: learnt.routes.iter().filter_map(|(name, it)| Some((name.clone(), it.stream?))).collect(),
             outputs: learnt
                 .routes
                 .iter()
