@@ -103,8 +103,8 @@ def test_the_sdk_reads_the_subnets_emission_and_a_neurons_pruning_score(sdk):
 
 
 def test_the_sdk_lists_the_subnets_with_no_gap(sdk):
-    netuids = list(range(129))
-    assert sdk.seen["subnets"] == {"total": 129, "netuids": netuids, "pools": netuids, "own": [7]}
+    netuids = list(range(17))
+    assert sdk.seen["subnets"] == {"total": 17, "netuids": netuids, "pools": netuids, "own": [7]}
 
 
 def test_the_sdk_reads_the_root_and_another_subnet(sdk):

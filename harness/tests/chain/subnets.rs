@@ -12,12 +12,12 @@ fn list_neurons(chain: &mut Chain, netuid: u16) -> ChainEvent {
 }
 
 #[test]
-fn subnets_reach_to_128_or_to_our_own() {
-    for (own, last) in [(1, 128u16), (400, 400)] {
+fn subnets_are_listed_to_16_and_answer_to_128_or_to_our_own() {
+    for (own, listed, last) in [(1, 16u16, 128u16), (400, 400, 400)] {
         let mut chain = Chain::new(own);
         let block = chain.block();
         let mut read = |item, key: &[u8]| stored(&mut chain, ["SubtensorModule", item], key, block);
-        assert_eq!(read("TotalNetworks", &[]), Some((last + 1).encode()));
+        assert_eq!(read("TotalNetworks", &[]), Some((listed + 1).encode()));
         let exists = [0, last - 1, last, last + 1].map(|it| read("NetworksAdded", &it.encode()).is_some());
         assert_eq!(exists, [true, true, true, false]);
     }

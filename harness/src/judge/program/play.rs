@@ -67,6 +67,8 @@ pub struct Seen {
     /// When each request came, by route.
     pub times: BTreeMap<String, Vec<Duration>>,
     pub failed_replies: usize,
+    /// To the miners that only make up the team's numbers.
+    pub further_requests: usize,
     pub submissions: Vec<SubmittedWeights>,
     /// The weights of each other validator, by its number.
     pub of_others: BTreeMap<usize, Vec<SubmittedWeights>>,
@@ -173,8 +175,10 @@ impl<'s> Play<'s> {
                 }
                 self.seen.push(Seen { start: at, ..Seen::default() });
             }
-            // Miners that the scenario does not list only make up the team's numbers.
-            Event::Asked(asked) if asked.uid > MAX_CHAIN_UID => self.last_request = Some(at),
+            Event::Asked(asked) if asked.uid > MAX_CHAIN_UID => {
+                self.last_request = Some(at);
+                self.seen.get_mut(asked.round)?.further_requests += 1;
+            }
             Event::Asked(asked) => {
                 if self.next_kill() == Some(Kill::WaitingForMiner) {
                     self.seen.last_mut()?.killed = Some("while it waited for a miner".into());

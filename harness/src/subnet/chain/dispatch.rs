@@ -148,7 +148,7 @@ impl State {
     ) -> Result<u16, Refusal> {
         require(netuid != ROOT_NETUID, Dispatch(CanNotSetRootNetworkWeights))?;
         require(uids.len() == weights.len(), Dispatch(WeightVecNotEqualSize))?;
-        require(self.netuids().contains(&netuid) && mechanism == 0, Dispatch(MechanismDoesNotExist))?;
+        require(self.has_subnet(netuid) && mechanism == 0, Dispatch(MechanismDoesNotExist))?;
         // Before the size, since a real subnet is larger than our others.
         require(netuid == self.netuid, Dispatch(HotKeyNotRegisteredInSubNet))?;
         require(uids.len() <= self.neurons.len(), Dispatch(UidsLengthExceedUidsInSubNet))?;
@@ -180,7 +180,7 @@ impl State {
     ) -> Result<u16, Refusal> {
         require(self.has_enough_stake(self.uid_in(netuid, signer)), Pool(NotEnoughStakeToSetWeights))?;
         require(!is_past, Pool(InvalidRevealRound))?;
-        require(self.netuids().contains(&netuid) && mechanism == 0, Dispatch(MechanismDoesNotExist))?;
+        require(self.has_subnet(netuid) && mechanism == 0, Dispatch(MechanismDoesNotExist))?;
         require(self.hyperparameters.commit_reveal_weights_enabled, Dispatch(CommitRevealDisabled))?;
         require(version == COMMIT_REVEAL_VERSION, Dispatch(IncorrectCommitRevealVersion))?;
         let uid = self.uid_in(netuid, signer).ok_or(Dispatch(HotKeyNotRegisteredInSubNet))?;

@@ -12,6 +12,8 @@ use super::state::State;
 pub(super) const ROOT_NETUID: u16 = 0;
 /// As on the main chain.
 const LAST_NETUID: u16 = 128;
+/// A program that works on every subnet takes far longer with all of them.
+const LAST_LISTED: u16 = 16;
 const HALF: u16 = u16::MAX / 2;
 
 /// Every other subnet has these: an owner, a validator and the two miners that it pays. None serves an axon, since
@@ -35,7 +37,12 @@ static NEURONS: LazyLock<[Neuron; 4]> = LazyLock::new(|| {
 impl State {
     /// With no gap, since programs take a place in the list of subnets for a netuid.
     pub(super) fn netuids(&self) -> RangeInclusive<u16> {
-        ROOT_NETUID..=self.netuid.max(LAST_NETUID)
+        ROOT_NETUID..=self.netuid.max(LAST_LISTED)
+    }
+
+    /// For a program that names one, listed or not.
+    pub(super) fn has_subnet(&self, netuid: u16) -> bool {
+        netuid <= self.netuid.max(LAST_NETUID)
     }
 
     /// Any subnet in this block, ours included.
@@ -43,7 +50,7 @@ impl State {
         if netuid == self.netuid {
             return Some(Cow::Borrowed(self));
         }
-        self.netuids().contains(&netuid).then(|| Cow::Owned(self.other_subnet(netuid)))
+        self.has_subnet(netuid).then(|| Cow::Owned(self.other_subnet(netuid)))
     }
 
     pub(super) fn subnets(&self) -> impl Iterator<Item = Cow<'_, State>> {

@@ -92,9 +92,14 @@ fn routes(play: &Play) -> String {
 
 /// What a validator asks and how often it sets weights, by its own clock.
 pub fn habits(play: &Play, baseline: &Baseline) -> [String; 2] {
+    let listed = play.seen.first().map_or(0, |first| first.times.values().map(Vec::len).sum());
+    let all = listed + play.seen.first().map_or(0, |first| first.further_requests);
     let whom = match baseline.samples() {
+        true if all > listed => {
+            format!("about {} miners at a time", baseline.miners_in_a_pass * all / listed.max(1))
+        }
         true => format!("{} at a time", count(baseline.miners_in_a_pass, "miner")),
-        false => format!("all {} miners", play.seen.first().map_or(0, |first| first.requests.len())),
+        false => "all its miners".into(),
     };
     let pace = match baseline.pause.as_secs() {
         0 => "with hardly a rest".into(),
