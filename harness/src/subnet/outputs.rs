@@ -16,6 +16,8 @@ const MAX_OUTPUTS: usize = 64;
 /// How many values of a reply are searched for what the miner says of itself.
 const MOST_VALUES: usize = 64;
 const EXCHANGES_KEPT: usize = 16;
+/// A number within this part of an answer may be as good as the answer.
+pub const NEAR: f64 = 0.05;
 
 /// A value in a reply, and its JSON pointer.
 #[derive(Clone, Debug, PartialEq)]
@@ -77,7 +79,7 @@ impl Route {
             same(input, output)
                 .then_some(0.0)
                 .or(numbers.map(|(a, b)| (a / b - 1.0).abs()))
-                .filter(|gap| *gap < 0.05)
+                .filter(|gap| *gap < NEAR)
         };
         let inputs = with_inner_values(
             &outputs(&Value::Object(Default::default()), &self.recent.front()?.request),

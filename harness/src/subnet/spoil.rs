@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::corruption::{COPIED, OLD_REPLY, nudged};
-use super::outputs::{Route, Sample, fields};
+use super::outputs::{NEAR, Route, Sample, fields};
 use super::scenario::MinerSpec;
 use crate::json::Tree;
 use crate::json::value::same;
@@ -12,7 +12,7 @@ use crate::subnet::behaviour::edit;
 /// Why a reply is left as it was.
 #[derive(Debug, PartialEq)]
 pub enum NotCorrupted {
-    /// It has no such output.
+    /// It has no such output, or no earlier answer is clearly another.
     NoPlace,
     /// The miner is to replay, and no earlier request had another answer.
     NothingToReplay,
@@ -36,6 +36,10 @@ pub fn spoil(miner: &MinerSpec, route: &Route, request: &[u8], body: &mut Tree) 
             let Some(old) = most_unlike(route, &pointers, fields(request).as_ref(), &honest) else {
                 return Err(NotCorrupted::NothingToReplay);
             };
+            let is_given_away = |pointer: &&str| replay.name == COPIED && route.input_like(pointer).is_some();
+            if clear_differences(route, &pointers, old, &honest) == 0 && !pointers.iter().any(is_given_away) {
+                return Err(NotCorrupted::NoPlace);
+            }
             if replay.name == OLD_REPLY {
                 old.reply
                     .as_object()
@@ -75,7 +79,25 @@ fn most_unlike<'r>(
         pointers.iter().filter(|pointer| !is_same(pointer)).count()
     };
     let others = route.recent.iter().map(|old| &**old).filter(|old| Some(&old.request) != request);
-    others.filter(|old| differences(old) > 0).max_by_key(|old| differences(old))
+    others.filter(|old| differences(old) > 0).max_by_key(|old| (clear_differences(route, pointers, old, reply), differences(old)))
+}
+
+/// An answer that hardly moves, as a forecast of a price does, may be as good an hour later.
+fn clear_differences(route: &Route, pointers: &[&str], old: &Sample, reply: &Value) -> usize {
+    let is_an_answer = |pointer: &&&str| route.about_the_miner.iter().all(|it| it.pointer != **pointer);
+    let differs = |pointer: &&&str| !old.reply.pointer(pointer).zip(reply.pointer(pointer)).is_some_and(|(a, b)| is_near(a, b));
+    pointers.iter().filter(is_an_answer).filter(differs).count()
+}
+
+fn is_near(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_near(a, b)),
+        (Value::Object(a), Value::Object(b)) => {
+            a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| is_near(a, b)))
+        }
+        _ if a.is_f64() && b.is_f64() => a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| (a - b).abs() <= NEAR * b.abs()),
+        _ => same(a, b),
+    }
 }
 
 #[cfg(test)]
@@ -106,6 +128,19 @@ mod tests {
         assert_eq!(spoilt(&MinerSpec::corrupting(2, "garbage"), &[1, 2]), done(r#"{"n":2,"odd":true}"#));
         assert_eq!(spoilt(&MinerSpec::corrupting(2, "missing"), &[1, 2]), done(r#"{"n":2}"#));
         assert_eq!(spoilt(&MinerSpec::corrupting(2, "garbage"), &[2]), Err(NotCorrupted::NoPlace));
+    }
+
+    #[test]
+    fn a_forecast_is_replayed_only_if_it_has_clearly_moved() {
+        let replayed = |prices: &[f64]| {
+            let mut route = Route::default();
+            let forecast = |at: usize| json!({"at": at, "price": {"btc": prices[at]}});
+            (0..prices.len()).for_each(|at| route.learn(json!({"at": at, "price": null}), forecast(at)));
+            let mut body = Tree::from(&forecast(prices.len() - 1));
+            spoil(&MinerSpec::corrupting(2, OLD_ANSWER), &route, b"{}", &mut body).map(|()| body.compact())
+        };
+        assert_eq!(replayed(&[101.5, 99.5, 100.5]), Err(NotCorrupted::NoPlace));
+        assert_eq!(replayed(&[101.5, 80.5, 100.5]), done(r#"{"at":2,"price":{"btc":80.5}}"#));
     }
 
     #[test]

@@ -71,7 +71,7 @@ pub fn starves_nobody(round: &PlayedRound) -> Option<Status> {
         (most, passes, rest) = (most.max(in_time), passes + 1, &rest[in_time..]);
     }
     let is_late = |miner| {
-        round.tasks(miner).next().is_none_or(|it| requests.get(POOL).is_none_or(|late| it.at >= late.at))
+        round.tasks(miner).next().is_none_or(|it| requests.get(POOL).is_some_and(|late| it.at >= late.at))
     };
     Some(if most == POOL {
         let late = round.spec.miners.iter().filter(|miner| is_late(miner)).count();
