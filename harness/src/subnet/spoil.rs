@@ -79,23 +79,31 @@ fn most_unlike<'r>(
         pointers.iter().filter(|pointer| !is_same(pointer)).count()
     };
     let others = route.recent.iter().map(|old| &**old).filter(|old| Some(&old.request) != request);
-    others.filter(|old| differences(old) > 0).max_by_key(|old| (clear_differences(route, pointers, old, reply), differences(old)))
+    others
+        .filter(|old| differences(old) > 0)
+        .max_by_key(|old| (clear_differences(route, pointers, old, reply), differences(old)))
 }
 
 /// An answer that hardly moves, as a forecast of a price does, may be as good an hour later.
 fn clear_differences(route: &Route, pointers: &[&str], old: &Sample, reply: &Value) -> usize {
     let is_an_answer = |pointer: &&&str| route.about_the_miner.iter().all(|it| it.pointer != **pointer);
-    let differs = |pointer: &&&str| !old.reply.pointer(pointer).zip(reply.pointer(pointer)).is_some_and(|(a, b)| is_near(a, b));
+    let differs = |pointer: &&&str| {
+        !old.reply.pointer(pointer).zip(reply.pointer(pointer)).is_some_and(|(a, b)| is_near(a, b))
+    };
     pointers.iter().filter(is_an_answer).filter(differs).count()
 }
 
 fn is_near(a: &Value, b: &Value) -> bool {
     match (a, b) {
-        (Value::Array(a), Value::Array(b)) => a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_near(a, b)),
+        (Value::Array(a), Value::Array(b)) => {
+            a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_near(a, b))
+        }
         (Value::Object(a), Value::Object(b)) => {
             a.len() == b.len() && a.iter().all(|(key, a)| b.get(key).is_some_and(|b| is_near(a, b)))
         }
-        _ if a.is_f64() && b.is_f64() => a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| (a - b).abs() <= NEAR * b.abs()),
+        _ if a.is_f64() && b.is_f64() => {
+            a.as_f64().zip(b.as_f64()).is_some_and(|(a, b)| (a - b).abs() <= NEAR * b.abs())
+        }
         _ => same(a, b),
     }
 }

@@ -19,7 +19,7 @@ mod resources;
 mod restart;
 mod review;
 mod round;
-pub mod strides;
+pub mod shortcuts;
 pub mod survey;
 pub mod thresholds;
 mod worthless;

@@ -14,6 +14,7 @@ const MINERS: u16 = Baseline::EVERYONE;
 const STAYING: usize = 4;
 /// A validator may use a route only in every tenth or twentieth pass.
 const PASSES_TO_SEE_EVERY_ROUTE: f64 = 22.0;
+pub(super) const FOR_EVERY_ROUTE: &str = "go on asking its miners";
 const NEWCOMER: u16 = 19;
 /// These three register together.
 const PEER: u16 = 20;
@@ -71,8 +72,8 @@ pub fn next_step(play: &Play) -> Step {
             let lags = [REFUSER, GUESSER].map(|uid| told_apart(&round, uid));
             if lags.contains(&None) && !is_in_vain {
                 Some("pay good miners more than bad ones")
-            } else if play.passes() < PASSES_TO_SEE_EVERY_ROUTE && play.conditions.stride.is_zero() {
-                Some("ask its miners again")
+            } else if play.passes() < PASSES_TO_SEE_EVERY_ROUTE {
+                Some(FOR_EVERY_ROUTE)
             } else if paid == Paid::Each && lags[0].is_some_and(|lag| lag.passes <= QUICK) {
                 None
             } else {

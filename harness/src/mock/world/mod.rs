@@ -1,6 +1,7 @@
 //! The world in which any validator plays a scenario: mock miners at addresses of their own, and a trace of what
 //! they see. A validator that runs as a program finds them on a [`MockMetagraph`]; any other is told where they are.
 
+mod cache;
 mod conduct;
 mod metagraph;
 mod miner;
@@ -10,6 +11,7 @@ mod schedule;
 mod settings;
 mod source;
 
+pub use cache::ReplyCache;
 pub use metagraph::MockMetagraph;
 pub use recorder::Recorder;
 pub use settings::SubnetSettings;

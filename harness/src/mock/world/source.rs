@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use super::conduct::Identity;
-use super::{OWN_MINER_UID, lock};
+use super::{OWN_MINER_UID, ReplyCache, lock};
 use crate::bittensor::keys::Key;
 use crate::mock::client::ClientFailure;
 use crate::mock::{fresh_uuid, next_nonce};
@@ -39,6 +39,7 @@ pub struct Relay {
     /// The validator's key, then further keys with a permit. Each real miner would count the validator's requests
     /// apart, so a miner that limits its callers is asked by a different one for each UID.
     pub callers: Arc<[Key]>,
+    pub cache: Option<Arc<ReplyCache>>,
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -174,7 +175,11 @@ impl HonestSource {
         request: &HttpRequest,
         deadline: Duration,
     ) -> Result<HttpResponse, NoReply> {
-        let path = excerpt(&request.path, 80);
+        if let Some(reply) = relay.cache.as_ref().and_then(|cache| cache.get(request)) {
+            self.learn(request, &reply);
+            return Ok(reply);
+        }
+        let (path, began) = (excerpt(&request.path, 80), Instant::now());
         let ask_as = async |caller: &Key| {
             let signed =
                 relay::signed_anew(request, caller, &relay.hotkey, (next_nonce(), &fresh_uuid()), deadline);
@@ -190,6 +195,7 @@ impl HonestSource {
         if reply.status != 200 {
             return Err(NoReply::Refused(path, reply));
         }
+        relay.cache.iter().for_each(|cache| cache.put(request, &reply, began.elapsed()));
         self.learn(request, &reply);
         Ok(reply)
     }

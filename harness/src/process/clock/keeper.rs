@@ -18,8 +18,8 @@ const SLACK: i64 = 3600 * SECOND;
 /// A deadline further off than this is a way to say "never".
 const FURTHEST: i64 = 366 * 24 * 3600 * SECOND;
 /// The kernel cannot tell us when a thread falls asleep, so we look: soon after a step, and then less often.
-const LOOKS_APART: [Duration; 2] = [Duration::from_micros(30), Duration::from_millis(2)];
-const COUNTS_APART: Duration = Duration::from_millis(100);
+const LOOKS_APART: [Duration; 2] = [Duration::from_micros(30), Duration::from_millis(8)];
+const COUNTS_APART: Duration = Duration::from_millis(250);
 /// A signal can come just before the call that it is meant to end.
 const WAKINGS_APART: Duration = Duration::from_millis(50);
 

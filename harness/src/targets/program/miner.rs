@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::mock::chain::ChainServer;
 use crate::mock::client::{self, Address, ClientFailure};
 use crate::mock::clock;
-use crate::mock::world::Relay;
+use crate::mock::world::{Relay, ReplyCache};
 use crate::model::Reply;
 use crate::process::program::{Program, ProgramExit};
 use crate::process::traceback::Traceback;
@@ -153,7 +153,7 @@ impl MinerProgram {
     }
 
     /// The way to it from a validator's network.
-    pub fn relay(&self) -> Relay {
+    pub fn relay(&self, cache: Option<Arc<ReplyCache>>) -> Relay {
         let (sandbox, port) = (Arc::clone(&self.sandbox), self.address.port);
         let send = move |request, deadline| -> crate::mock::world::Sent {
             let socket = sandbox.network.visit(TcpSocket::new_v4);
@@ -165,7 +165,12 @@ impl MinerProgram {
                 client::post_from(socket.map_err(ClientFailure::Unreachable)?, port, request, deadline).await
             })
         };
-        Relay { send: Arc::new(send), hotkey: Role::Miner.key().address, callers: Arc::clone(&CALLERS) }
+        Relay {
+            send: Arc::new(send),
+            hotkey: Role::Miner.key().address,
+            callers: Arc::clone(&CALLERS),
+            cache,
+        }
     }
 
     pub fn change_chain(&self, change: impl FnOnce(&mut Chain)) {

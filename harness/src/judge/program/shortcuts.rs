@@ -1,7 +1,7 @@
-//! Whether a slow validator can skip most of its passes.
+//! Whether a validator copes with a shortcut. The calm scenario is played again with it, as the control.
 //!
-//! One that asks every five minutes and scores an hour later needs twelve passes to tell anything. If the clock jumps
-//! twenty minutes after each pass, it needs three. The calm scenario is played again that way, as the control.
+//! One shortcut is the stride. A validator that asks every five minutes and scores an hour later needs twelve passes
+//! to tell anything. If the clock jumps twenty minutes after each pass, it needs three.
 
 use std::time::Duration;
 
@@ -21,7 +21,7 @@ fn cost(baseline: &Baseline) -> f64 {
 }
 
 /// The stride that is worth a try, if any is.
-pub fn length(calm: &Play, baseline: &Baseline) -> Option<Duration> {
+pub fn stride(calm: &Play, baseline: &Baseline) -> Option<Duration> {
     let stride = STRIDES.into_iter().find(|it| 3 * *it <= baseline.lag.time).unwrap_or(STRIDES[2]);
     let can_jump =
         !calm.conditions.is_real_time && !calm.conditions.has_a_watchdog && ending::of(calm).is_none();
@@ -31,11 +31,13 @@ pub fn length(calm: &Play, baseline: &Baseline) -> Option<Duration> {
 
 pub fn next_step(play: &Play) -> Step {
     let is_in_vain = play.latest().is_some_and(|round| round.length().passes > MOST_PASSES);
-    if is_in_vain { Step::Stop } else { survey::next_step(play) }
+    // Rare routes are known by now.
+    let has_seen_enough = |step| step == Step::Wait(survey::FOR_EVERY_ROUTE);
+    if is_in_vain || has_seen_enough(survey::next_step(play)) { Step::Stop } else { survey::next_step(play) }
 }
 
-/// That of `play`, if the validator did there all that it did in the `calm` one, and in fewer passes.
-pub fn baseline(play: &Play, calm: &Play, usual: &Baseline) -> Option<Baseline> {
+/// The baseline of `play`, if the validator did there all that it did in the `calm` one.
+pub fn repeated(play: &Play, calm: &Play, usual: &Baseline) -> Option<Baseline> {
     let found = survey::baseline(play, usual.task_routes.clone(), usual.pause);
     let tells_apart =
         |play: &Play, uid| play.rounds().nth(2).and_then(|it| survey::told_apart(&it, uid)).is_some();
@@ -45,7 +47,12 @@ pub fn baseline(play: &Play, calm: &Play, usual: &Baseline) -> Option<Baseline> 
         |play: &Play| play.seen.iter().flat_map(|it| &it.submissions).any(|it| it.refusal.is_some());
     let is_alike = (found.paid, found.asks_newcomers, refusals(play))
         == (usual.paid, usual.asks_newcomers, refusals(calm));
-    (ending::of(play).is_none() && has_scored && is_alike && cost(&found) < cost(usual)).then(|| Baseline {
+    (ending::of(play).is_none() && has_scored && is_alike).then_some(found)
+}
+
+/// The baseline for plays in strides, if those work and save passes.
+pub fn in_strides(play: &Play, calm: &Play, usual: &Baseline) -> Option<Baseline> {
+    repeated(play, calm, usual).filter(|found| cost(found) < cost(usual)).map(|found| Baseline {
         longest_gap: found.longest_gap.max(usual.longest_gap),
         longest_jump: play.conditions.stride.max(usual.longest_jump),
         passes_between_weights: found.passes_between_weights,
