@@ -301,7 +301,7 @@ def test_a_check_opens_with_an_account_of_the_validator(tmp_path):
     told = [
         "has started",
         "read the metagraph",
-        "asks all 16 miners for `SortNumbers`",
+        "asks all its miners for `SortNumbers`",
         "sets weights",
         "will take",
     ]

@@ -50,7 +50,7 @@ class Workspace:
         return json.loads(self.read(name))
 
     def write(self, name, content):
-        (self.folder / name).parent.mkdir(exist_ok=True)
+        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
 
 

@@ -2,6 +2,7 @@
 
 mod judge;
 mod planner;
+mod shortcuts;
 mod validator;
 
 use std::collections::BTreeSet;

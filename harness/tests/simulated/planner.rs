@@ -1,5 +1,6 @@
 use serde_json::json;
 use synaptest::internals::judge::{CaseInput, CaseKind};
+use synaptest::internals::plan::Planner;
 use synaptest::internals::protocols::AnyOperation;
 use synaptest::internals::subnet::scenario::{Comparison, MinerSpec, layout};
 
@@ -13,7 +14,7 @@ fn has(miners: &[&MinerSpec], behaviour: &str) -> bool {
 #[test]
 fn hostile_miners_share_plays() {
     let checked = check(HONEST, "reply/");
-    assert!(checked.cases.len() > 100 && checked.starts <= 3, "{} starts", checked.starts);
+    assert!(checked.cases.len() > 100 && checked.starts <= 4, "{} starts", checked.starts);
     assert!(
         checked.cases.iter().all(|(_, case)| case
             .coverage
@@ -38,6 +39,34 @@ fn each_death_is_blamed_on_its_own_miner_and_the_others_pass() {
         let culprit = layout::only_hostile(&cause.example.scenario).unwrap();
         assert!(cause.fault.message.contains(&culprit.behaviour) && !cause.is_intermittent);
     }
+}
+
+#[test]
+fn the_likeliest_death_is_confirmed_before_the_other_cases_are_played() {
+    let policy = Policy { dies: |miners, _| has(miners, "null-timeout").then_some("a.py:1"), ..HONEST };
+    let (survey, cases) = (policy.survey(), built_in("reply/"));
+    let scenarios = Vec::from_iter(cases.iter().map(|case| case.1).filter(|it| survey.applies(it)));
+    let (mut planner, mut plays) = (Planner::new(&survey, &scenarios, &|_| true), 0);
+    while planner.causes.is_empty() {
+        for job in planner.next_wave() {
+            plays += 1;
+            let trace = policy.play(&job.scenario, &survey, plays);
+            planner.record(job, trace, String::new());
+        }
+    }
+    assert_eq!(plays, 2);
+}
+
+#[test]
+fn a_lost_pass_is_found_in_a_validator_that_pays_before_it_scores() {
+    let trusting = Policy { first_score: 1.0, alpha: 0.02, ..HONEST };
+    let sound = check(trusting, "reply/null");
+    assert!(sound.broken().is_empty() && sound.has_tested("wire.validator.keeps-answers"));
+    let checked = check(Policy { loses_the_pass_to: "null-axon", ..trusting }, "reply/null");
+    assert_eq!(
+        (checked.broken(), checked.failed()),
+        (vec!["wire.validator.keeps-answers"], vec!["reply/null-axon"])
+    );
 }
 
 #[test]

@@ -110,7 +110,7 @@ impl Policy {
         self.run(scenario, Some(survey.baseline.clone()), next_step, seed)
     }
 
-    fn run(
+    pub fn run(
         self,
         scenario: &Scenario,
         baseline: Option<Baseline>,
