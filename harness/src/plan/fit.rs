@@ -141,16 +141,20 @@ impl Survey {
         in_strides.unwrap_or_else(|| (Duration::ZERO, self.baseline.clone()))
     }
 
+    fn needs_a_refuser(&self) -> bool {
+        self.in_strides.as_ref().map_or(&self.baseline, |it| &it.1).needs_a_refuser()
+    }
+
     /// Every pass should take in every miner, or one without the hostile ones would pay the newcomer.
     pub(super) fn slots(&self) -> usize {
-        let beside = HONEST_BESIDE_HOSTILE + usize::from(self.baseline.needs_a_refuser());
+        let beside = HONEST_BESIDE_HOSTILE + usize::from(self.needs_a_refuser());
         let room = self.baseline.miners_in_a_pass.saturating_sub(beside).min(MOST_SLOTS);
         let is_quick = room > 0 && self.baseline.lag.passes <= 3.0 * FEW_SLOTS as f64;
         if self.baseline.paid == Paid::Each && (room >= FEW_SLOTS || is_quick) { room } else { MOST_SLOTS }
     }
 
     pub(super) fn seated(&self, groups: &[Vec<MinerSpec>]) -> Scenario {
-        match (self.baseline.asks_newcomers, self.baseline.needs_a_refuser()) {
+        match (self.baseline.asks_newcomers, self.needs_a_refuser()) {
             (true, true) => layout::with_refusers(layout::with_newcomers(groups)),
             (true, false) => layout::with_newcomers(groups),
             (false, _) => layout::in_place(groups),

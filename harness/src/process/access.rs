@@ -103,6 +103,10 @@ impl Paths {
         Ok(paths)
     }
 
+    pub fn writable(&self) -> Vec<PathBuf> {
+        self.exceptions.iter().filter(|it| *it.1 == Access::Writable).map(|it| it.0.clone()).collect()
+    }
+
     fn add(&mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>, access: Access) {
         let existing = paths.into_iter().filter_map(|path| path.as_ref().canonicalize().ok());
         self.exceptions.extend(existing.map(|path| (path, access.clone())));

@@ -69,6 +69,11 @@ impl KnownFailure {
             && fits(self.site.as_deref(), cause.site.as_deref().unwrap_or_default())
     }
 
+    /// For use before a cause is a finding, when its other sites are not yet known.
+    pub fn may_cover(&self, implementation: &str, cause: &Cause) -> bool {
+        KnownFailure { site: None, ..self.clone() }.matches(implementation, cause)
+    }
+
     /// A crash is also known by the team's own line, and by the site that earlier releases gave it.
     pub fn covers(&self, finding: &Finding) -> bool {
         let Finding { implementation, cause, location, .. } = finding;

@@ -133,7 +133,8 @@ impl Report {
             (self.stale().count(), "known failure", " that no longer showed"),
         ]);
         match self.error {
-            Some(_) => why.push("the run did not finish".into()),
+            Some(_) if self.implementations.is_empty() => why.push("the run did not finish".into()),
+            Some(_) => why.push("a part of the run did not finish".into()),
             None => why.extend(evidence.shortfalls()),
         }
         why.extend(counted(&[

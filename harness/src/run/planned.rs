@@ -64,7 +64,7 @@ pub fn play(
     };
     let fails_the_run = |fault: &Fault| {
         let is_listed =
-            criteria.known.iter().any(|entry| entry.matches(&target.identity.name, &fault.cause(OP)));
+            criteria.known.iter().any(|entry| entry.may_cover(&target.identity.name, &fault.cause(OP)));
         criteria.strictness.fails_at(fault.level, fault.kind) && !is_listed
     };
     let scenarios: Vec<&Scenario> = cases.iter().filter_map(|case| scenario_of(case)).collect();

@@ -83,9 +83,8 @@ fn each_route_is_spoilt_apart() {
 
 #[test]
 fn a_death_that_takes_two_miners_is_still_reported() {
-    let dies = |miners: &[&MinerSpec], _| {
-        (has(miners, "null-axon") && has(miners, "null-timeout")).then_some("a.py:1")
-    };
+    let dies =
+        |miners: &[&MinerSpec], _| (has(miners, "null-axon") && has(miners, "null-body")).then_some("a.py:1");
     let checked = check(Policy { dies, ..HONEST }, "reply/null");
     assert_eq!(checked.broken(), ["general.no-crash"]);
     assert!(layout::only_hostile(&checked.causes[0].example.scenario).is_none());

@@ -49,7 +49,7 @@ fn a_validator_that_strides_would_change_gets_none() {
 fn a_validator_that_is_quick_or_rests_for_long_gets_no_strides() {
     for usual in [
         Policy { pass: Duration::from_secs(5), ..SLOW },
-        Policy { pass: Duration::from_mins(15), scores_after: 4, ..SLOW },
+        Policy { pass: Duration::from_mins(60), scores_after: 4, ..SLOW },
     ] {
         assert!(surveyed(usual, IN_STRIDES).in_strides.is_none());
     }

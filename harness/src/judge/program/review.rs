@@ -116,6 +116,8 @@ pub fn review(play: &Play) -> Review {
         }
         (Some(Ending::Death(fault, is_plain)), Some(round)) => {
             (review.rounds_over, review.undecided, review.has_died) = (round.index, None, true);
+            // With no error of its own, it may have left because of a stride.
+            let is_plain = is_plain && (fault.site.is_some() || play.conditions.stride.is_zero());
             review.add(&round, fault, None, is_plain);
         }
         _ => {}
@@ -125,8 +127,10 @@ pub fn review(play: &Play) -> Review {
 
 impl Review {
     fn add_broken(&mut self, round: &PlayedRound, rule: &'static Rule, level: Level, message: String) {
-        let is_plain =
-            [rules::VALID_WEIGHTS, rules::POOL, rules::OWN_CONNECTION, rules::IDLE_UIDS].contains(&rule);
+        // Strides leave fewer passes between one set of weights and the next, which can change what is in them.
+        let is_plain = [rules::POOL, rules::OWN_CONNECTION].contains(&rule)
+            || ([rules::VALID_WEIGHTS, rules::IDLE_UIDS].contains(&rule)
+                && round.play.conditions.stride.is_zero());
         let kind = if rule == rules::PROGRAMS_AGREE { FaultKind::Disagreement } else { FaultKind::Mismatch };
         self.add(round, Fault { level, ..Fault::new(kind, rule, "$", message) }, None, is_plain);
     }

@@ -22,10 +22,11 @@ fn cost(baseline: &Baseline) -> f64 {
 
 /// The stride that is worth a try, if any is.
 pub fn stride(calm: &Play, baseline: &Baseline) -> Option<Duration> {
-    let stride = STRIDES.into_iter().find(|it| 3 * *it <= baseline.lag.time).unwrap_or(STRIDES[2]);
+    let least = STRIDES[1..].iter().copied().rfind(|it| baseline.pause <= *it * 5 / 6)?;
+    let stride = STRIDES.into_iter().find(|it| 3 * *it <= baseline.lag.time).unwrap_or(least).max(least);
     let can_jump =
         !calm.conditions.is_real_time && !calm.conditions.has_a_watchdog && ending::of(calm).is_none();
-    let is_slow = (UNHURRIED..=stride * 2 / 3).contains(&baseline.pause) && cost(baseline) > 3.0;
+    let is_slow = baseline.pause >= UNHURRIED && cost(baseline) > 3.0;
     (can_jump && is_slow && matches!(baseline.paid, Paid::Each | Paid::Some)).then_some(stride)
 }
 

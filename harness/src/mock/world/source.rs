@@ -175,7 +175,8 @@ impl HonestSource {
         request: &HttpRequest,
         deadline: Duration,
     ) -> Result<HttpResponse, NoReply> {
-        if let Some(reply) = relay.cache.as_ref().and_then(|cache| cache.get(request)) {
+        let cache = relay.cache.as_ref().filter(|_| self.is_task(axon::route(request)));
+        if let Some(reply) = cache.and_then(|cache| cache.get(request)) {
             self.learn(request, &reply);
             return Ok(reply);
         }
@@ -195,7 +196,7 @@ impl HonestSource {
         if reply.status != 200 {
             return Err(NoReply::Refused(path, reply));
         }
-        relay.cache.iter().for_each(|cache| cache.put(request, &reply, began.elapsed()));
+        cache.iter().for_each(|cache| cache.put(request, &reply, began.elapsed()));
         self.learn(request, &reply);
         Ok(reply)
     }

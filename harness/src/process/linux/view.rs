@@ -68,7 +68,9 @@ fn add_clock(trusted: Option<&Path>) -> io::Result<File> {
     mounts::new("tmpfs", &folder, &format!("size={}", 2 * size_of::<synaptest_clock::Page>()))?;
     fs::write(inside(&library), synaptest_clock::LIBRARY)?;
     mounts::bind_protected(&inside(&library), &inside(&library))?;
-    fs::write(folder.join("sitecustomize.py"), synaptest_clock::SITECUSTOMIZE)?;
+    let hook = folder.join("sitecustomize.py");
+    fs::write(&hook, synaptest_clock::SITECUSTOMIZE)?;
+    mounts::bind_protected(&hook, &hook)?;
     if let Some(trusted) = trusted {
         let bundle = inside(OsStr::from_bytes(synaptest_clock::TRUSTED.to_bytes()));
         make_like(trusted, &bundle)?;

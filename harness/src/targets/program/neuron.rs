@@ -110,7 +110,7 @@ impl Installation {
             folder: launcher.settings.folder.as_deref().unwrap_or(Path::new(".")),
             environment: &self.environment(),
             view: self.files.view(),
-            writable: &[&launcher.settings.writable[..], &[launcher.bytecode.path().into()]].concat(),
+            writable: &launcher.paths.writable(),
             limits: launcher.settings.limits,
             clock: clock::of_programs(),
             is_on_call: self.is_on_call,

@@ -87,7 +87,7 @@ impl RunningService {
             folder: &service.folder,
             environment: &[web.clone(), environment::variables(settings, &files)].concat(),
             view: files.view(),
-            writable: &settings.writable,
+            writable: &paths.writable(),
             limits: settings.limits,
             clock: clock::of_programs(),
             is_on_call: false,

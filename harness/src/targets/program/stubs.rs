@@ -59,7 +59,7 @@ impl StubRunner {
             folder,
             environment: &["HOME", "TMPDIR"].map(|name| (name.into(), Some(files.home().into()))),
             view: files.view(),
-            writable: &self.settings.writable,
+            writable: &self.paths.writable(),
             limits: self.settings.limits,
             clock: clock::of_programs(),
             is_on_call: false,

@@ -121,7 +121,10 @@ impl ValidatorProgram {
         {
             copy.miner = Some(MinerProgram::start(&self.launcher, &copy.events, command, true)?);
         }
-        let relay = copy.miner.as_ref().map(|miner| miner.relay(self.cache.clone()));
+        // After a restart the same tasks come at other hours, and their answers may follow the time.
+        let cache =
+            self.cache.clone().filter(|_| !is_fine || scenarios[0].rounds.iter().all(|it| !it.restart));
+        let relay = copy.miner.as_ref().map(|miner| miner.relay(cache));
         let source = || HonestSource::new(relay.clone(), self.models.clone(), self.learnt.clone());
         let pace = |scenario| self.survey.as_ref().map(|survey| survey.pace(scenario, is_fine)).unzip();
         let conditions = |scenario| Conditions {
