@@ -14,7 +14,8 @@ const PROBE: Duration = Duration::from_millis(300);
 
 /// It takes `plays` with `rounds` in all, of which `at_once` run side by side.
 fn time_to_play(calm: Cost, plays: usize, rounds: usize, at_once: usize) -> Duration {
-    (calm.start * plays as u32 + calm.round * rounds as u32) / at_once.min(plays).max(1) as u32
+    // A round that compares pay lasts several times as long as a calm one.
+    (calm.start * plays as u32 + 2 * calm.round * rounds as u32) / at_once.min(plays).max(1) as u32
 }
 
 /// Tells the total and the time, if any program is run. `plays` has each target's cases for the planner.

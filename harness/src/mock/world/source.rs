@@ -44,12 +44,20 @@ pub struct Relay {
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum NoReply {
-    #[error("the miner answers {0} with HTTP {status} ({said})", status = .1.status, said = excerpt(&String::from_utf8_lossy(&.1.body), 300))]
+    #[error("the miner answers {0} with HTTP {status} ({said})", status = .1.status, said = reason_in(.1))]
     Refused(String, HttpResponse),
     #[error("the miner gives {1} for {0}")]
     Failed(String, String),
     #[error("it asks for {0}, of which we have no model")]
     UnknownRoute(String),
+}
+
+/// A stock axon gives it under one of two keys, beside the whole synapse.
+fn reason_in(refusal: &HttpResponse) -> String {
+    let body: Value = serde_json::from_slice(&refusal.body).unwrap_or_default();
+    let said =
+        ["/message", "/axon/status_message"].into_iter().find_map(|pointer| body.pointer(pointer)?.as_str());
+    excerpt(said.unwrap_or(&String::from_utf8_lossy(&refusal.body)), 300)
 }
 
 /// One request to the user's miner, whose reply serves every mock miner that is sent the same.

@@ -1,6 +1,7 @@
 //! What programs are seen to do, told in sentences as it becomes known.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -8,6 +9,8 @@ use crate::judge::program::{Play, in_words};
 use crate::subnet::baseline::Baseline;
 use crate::text::excerpt;
 use crate::text::output::count;
+
+const WAITS_APART: Duration = Duration::from_secs(45);
 
 type Listener = Box<dyn Fn(&str) + Send + Sync>;
 
@@ -46,7 +49,7 @@ impl Stage {
 
 /// Follows a validator's calm play, and tells of each stage as it is reached.
 #[derive(Default)]
-pub struct Stages(Mutex<Vec<(Stage, Instant)>>);
+pub struct Stages(Mutex<Vec<(Stage, Instant)>>, AtomicU32);
 
 impl Stages {
     pub fn look(&self, play: &Play) {
@@ -63,6 +66,15 @@ impl Stages {
             Stage::Asked => format!("the validator asked a miner for {} after {after}", routes(play)),
             Stage::SetWeights => format!("the validator set weights after {after}"),
         });
+    }
+
+    /// Now and then, tells what a long calm play waits for.
+    pub fn wait(&self, play: &Play, awaited: &str) {
+        let began = self.0.lock().unwrap_or_else(PoisonError::into_inner).first().map(|it| it.1);
+        let waits = began.map_or(0, |it| it.elapsed().div_duration_f32(WAITS_APART) as u32);
+        if self.1.fetch_max(waits, Ordering::Relaxed) < waits {
+            tell(&format!("waiting for the validator to {awaited}, {}", so_far(play)));
+        }
     }
 
     /// Call it as the play ends.
@@ -83,6 +95,37 @@ pub struct Cost {
     /// Until its first request.
     pub start: Duration,
     pub round: Duration,
+}
+
+fn so_far(play: &Play) -> String {
+    let requests: usize = play.seen.iter().flat_map(|seen| seen.times.values()).map(Vec::len).sum();
+    let sets = Vec::from_iter(play.seen.iter().flat_map(|seen| &seen.submissions));
+    let is_even = |uid| sets.iter().all(|it| it.weight(uid) == it.weight(play.idle_uid));
+    let hint = match sets.len() {
+        0 if requests > 0 => {
+            ". If it sets them only after many passes, a flag that lowers that number shortens the check"
+        }
+        1.. if play.scenario.miners().all(|miner| is_even(miner.uid)) => {
+            ". None pays a miner more than a UID that never serves. If that goes on, look in its log for why it scores your miner's replies as 0"
+        }
+        _ => "",
+    };
+    format!(
+        "after {}, {} and {} of weights{hint}",
+        in_words(play.now),
+        count(requests, "request"),
+        count(sets.len(), "set")
+    )
+}
+
+/// How many requests it usually sends to one miner before it turns to another.
+fn in_a_row(play: &Play) -> usize {
+    let by_miner = play.seen.first().into_iter().flat_map(|first| &first.requests);
+    let mut requests =
+        Vec::from_iter(by_miner.flat_map(|(uid, all)| all.iter().map(move |it| (it.at, *uid))));
+    requests.sort();
+    let turns = requests.chunk_by(|a, b| a.1 == b.1).count().max(1);
+    (requests.len() + turns / 2) / turns
 }
 
 fn routes(play: &Play) -> String {
@@ -117,7 +160,13 @@ pub fn habits(play: &Play, baseline: &Baseline) -> [String; 2] {
         Some(gap) => format!("the validator sets weights about every {}", in_words(gap)),
         None => format!("the validator set weights {} in {}", count(times.len(), "time"), in_words(play.now)),
     };
-    [format!("the validator asks {whom} for {}, {pace}", routes(play)), weights]
+    let asks = match in_a_row(play) {
+        times @ 2.. => {
+            format!("the validator asks one miner after another for {}, {times} times in a row", routes(play))
+        }
+        _ => format!("the validator asks {whom} for {}, {pace}", routes(play)),
+    };
+    [asks, weights]
 }
 
 /// A sentence on how far one got that got no further.
@@ -144,8 +193,7 @@ fn how_it_asked(play: &Play) -> String {
         true => "It was still asking".into(),
         false => format!("It had asked nothing for {}", in_words(silence)),
     };
-    let turns = requests.chunk_by(|a, b| a.1 == b.1).count();
-    let manner = match (requests.len() + turns / 2) / turns {
+    let manner = match in_a_row(play) {
         in_a_row @ 2.. => format!(", {in_a_row} in a row to each"),
         _ => String::new(),
     };
@@ -185,6 +233,16 @@ mod tests {
             told(in_turn().chain([(629, Event::Closed)]), how_far)
                 .starts_with("It had asked nothing for 10 minutes")
         );
+    }
+
+    #[test]
+    fn it_says_when_no_weights_have_come_or_none_pays_a_miner() {
+        let set = |weights| {
+            (2, Event::Submitted(Weights { uids: (0..23).collect(), weights, ..Weights::default() }))
+        };
+        assert!(told([(1, asked(5))], so_far).contains("1 request and 0 sets of weights. If it sets them"));
+        assert!(told([(1, asked(5)), set(vec![9; 23])], so_far).contains("None pays a miner"));
+        assert!(told([(1, asked(5)), set((0..23).collect())], so_far).ends_with("1 set of weights"));
     }
 
     #[test]

@@ -236,7 +236,11 @@ impl ValidatorProgram {
         let (mut result, stages) = (None, Stages::default());
         let next_step = |play: &Play| {
             stages.look(play);
-            survey::next_step(play)
+            let step = survey::next_step(play);
+            if let Step::Wait(awaited) = step {
+                stages.wait(play, awaited);
+            }
+            step
         };
         self.record(&[scenario], (&next_step, Duration::ZERO), false, &mut |it| result = Some(it))?;
         let result = result.expect("the first scenario is always played");
