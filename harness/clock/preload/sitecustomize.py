@@ -24,11 +24,11 @@ def share_bytecode(folder: str) -> None:
         return read(self, folder + path if is_kept else path)
 
     def set_data(self: SourceFileLoader, path: str, data: Any, **mode: int) -> None:
-        # These bytes date the source. One that is newer than the sandbox may differ from one copy to the next.
+        # These bytes date the source. One that is newer than the sandbox may differ between copies.
         if int.from_bytes(data[8:12], "little") <= os.path.getmtime(__file__):
             write(self, folder + os.path.abspath(path), data, **mode)
 
-    SourceFileLoader.get_data = get_data  # type: ignore[method-assign]
+    SourceFileLoader.get_data = get_data  # type: ignore[assignment, method-assign]
     SourceFileLoader.set_data = set_data  # type: ignore[method-assign]
     sys.dont_write_bytecode = False
 
