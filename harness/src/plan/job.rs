@@ -1,7 +1,7 @@
 //! One play that the planner asks for, and which plays share a process.
 
-use super::Survey;
 use super::calls::EachCall;
+use super::{Survey, likely};
 use crate::judge::Cause;
 use crate::subnet::scenario::{MinerSpec, Scenario, layout};
 
@@ -74,5 +74,11 @@ pub(super) fn batches(survey: &Survey, groups: Vec<Vec<Trial>>) -> Vec<Job> {
 }
 
 pub(super) fn batch(survey: &Survey, groups: &[Vec<Trial>]) -> Job {
-    Job::new(survey.seated(&miners(groups)), Purpose::Batch(groups.into()))
+    let mut scenario = survey.seated(&miners(groups));
+    for (round, group) in scenario.rounds.iter_mut().skip(1).zip(groups) {
+        if matches!(&group[..], [only] if likely::is_a_likely_culprit(&only.miner)) {
+            round.repeat = likely::PASSES;
+        }
+    }
+    Job::new(scenario, Purpose::Batch(groups.into()))
 }

@@ -6,6 +6,9 @@ use crate::subnet::scenario::{Comparison, MinerSpec, Scenario};
 const BEHAVIOURS: [&str; 2] = ["null-envelope", "null-timeout"];
 const CORRUPTIONS: [&str; 3] = ["deep", "lone-surrogate", "wrong-type"];
 
+/// For one of those by itself. The harm may depend on the order in which a pass scores its miners.
+pub(super) const PASSES: u16 = 4;
+
 pub(super) fn is_a_likely_culprit(miner: &MinerSpec) -> bool {
     BEHAVIOURS.contains(&&*miner.behaviour)
         || miner.corruption.as_deref().is_some_and(|name| CORRUPTIONS.contains(&name))

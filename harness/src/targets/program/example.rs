@@ -23,7 +23,7 @@ pub fn read(path: &Path) -> Result<&'static Subnet> {
     }
     let request = first.capture();
     let route = request.request_line.as_ref().map(|(_, route)| route.as_str());
-    any::from_example(route, &request.headers, request.body).map_err(|error| Error::file(path, error))
+    any::from_example(route, &request.headers, request.body, true).map_err(|error| Error::file(path, error))
 }
 
 #[cfg(test)]

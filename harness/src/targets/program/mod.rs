@@ -128,7 +128,8 @@ impl Programs {
             }
             Err(NotStarted(error, asked)) => go_on_after(error).map(|()| (None, asked))?,
         };
-        let subnets = if probed.is_some() { self.miners_subnets(&asked)? } else { Vec::new() };
+        let subnets =
+            if probed.is_some() { self.miners_subnets(&asked, validator.as_deref())? } else { Vec::new() };
         let miner = miner.map(|miner| miner.probe_on(&subnets)).transpose();
         self.miner = miner.or_else(|error| go_on_after(error).map(|()| None))?;
         self.miner.iter().for_each(|miner| account::tell(&miner.routes_in_words()));
@@ -158,7 +159,11 @@ impl Programs {
     }
 
     /// A route of a protocol that we do not know is probed with the example, or the validator's first request there.
-    fn miners_subnets(&self, asked: &[HttpRequest]) -> Result<Vec<&'static Subnet>> {
+    fn miners_subnets(
+        &self,
+        asked: &[HttpRequest],
+        validator: Option<&ValidatorProgram>,
+    ) -> Result<Vec<&'static Subnet>> {
         let named = self.spec.protocol.as_deref().and_then(|name| self.catalog.subnet(name).ok());
         let is_spoken = |subnet: &&Subnet| asked.iter().any(|it| axon::route(it) == subnet.synapse.name);
         let spoken = self.catalog.subnets().find(is_spoken).filter(|_| self.spec.protocol.is_none());
@@ -166,9 +171,13 @@ impl Programs {
         if let (Some(path), []) = (&self.spec.example, &subnets[..]) {
             subnets.push(example::read(path)?);
         }
-        for HttpRequest { path, headers, body, .. } in asked {
+        for request @ HttpRequest { path, headers, body, .. } in asked {
             let is_covered = subnets.iter().any(|it| path.split(['/', '?']).nth(1) == Some(it.synapse.name));
-            match any::from_example(Some(path), headers, body) {
+            // A ping or a notice may have nothing to say.
+            let is_a_task = validator.is_none_or(|it| {
+                it.survey().baseline.task_routes.iter().any(|task| task == axon::route(request))
+            });
+            match any::from_example(Some(path), headers, body, is_a_task) {
                 Ok(subnet) if !is_covered => subnets.push(subnet),
                 Ok(_) => {}
                 Err(error) => account::tell(&format!(
