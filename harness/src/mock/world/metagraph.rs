@@ -13,6 +13,9 @@ use crate::mock::chain::ChainServer;
 use crate::subnet::chain::{AccountId, Chain, Neuron, RAO_PER_TAO, blake2_256};
 use crate::subnet::scenario::{MAX_CHAIN_UID, Round};
 
+/// In TAO. Some validators ask only miners that have stake, and some only those that have no permit.
+const MINERS_STAKE: u64 = 2;
+const STAKE_FOR_A_PERMIT: u64 = 3;
 /// The names from here on are for neurons that an earlier play has left.
 const LEFT_OVER: u16 = MAX_CHAIN_UID + 1;
 /// And from here on, for the team's fixed hotkeys.
@@ -60,6 +63,7 @@ impl MockMetagraph {
         let names = up_to_the_last.map(|uid| if fixed.contains_key(&uid) { FIXED + uid } else { LEFT_OVER });
         let (names, mut chain) = (Arc::new(Mutex::new(names.collect())), Chain::new(netuid));
         chain.hyperparameters = settings.hyperparameters.clone();
+        chain.stake_threshold = STAKE_FOR_A_PERMIT * RAO_PER_TAO;
         let recorder = world.recorder().lasting();
         let server = ChainServer::new(chain, observer(recorder.clone(), Arc::clone(&names)));
         server.outages().record_with(move |event| recorder.record(event));
@@ -94,7 +98,9 @@ impl MockMetagraph {
             let miner = round.miner(name)?;
             let neuron = Neuron::miner(AccountId::from_address(miners.hotkey(miner))?)
                 .serving(miners.announced(at, miner)?);
-            Some(Neuron { stake: u64::from(miner.stake) * RAO_PER_TAO, ..neuron })
+            let stake =
+                if miner.stake == 0 { MINERS_STAKE } else { u64::from(miner.stake).max(STAKE_FOR_A_PERMIT) };
+            Some(Neuron { stake: stake * RAO_PER_TAO, ..neuron })
         };
         // A UID cannot be empty, nor can an axon be taken back. A miner leaves by losing its UID to an idle hotkey.
         let idle = |name| Neuron::miner(account(&format!("idle {name} {at} {}", miners.recorder.play())));
