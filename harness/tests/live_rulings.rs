@@ -63,6 +63,7 @@ fn probes(subnet: &'static Subnet, transport: Transport) -> String {
             outcome,
             redirected: false,
             orders_nonces: false,
+            needs_no_output: false,
             afterwards,
         };
         ruled(subnet.miner_op, &json!({"probe": probe}), json!({"exchange": exchange}))
@@ -189,4 +190,19 @@ fn validators_are_judged_by_their_answer_to_a_scenario() {
         scenarios(subnet, &mut census);
         insta::assert_snapshot!(format!("{}.scenarios", subnet.protocol), census.render(), subnet.round_op);
     }
+}
+
+#[test]
+fn a_reply_that_changes_nothing_is_a_fault_in_a_task_and_none_in_a_notice() {
+    let body =
+        json!({"name": "Sync", "known": [], "batch": null, "axon": {"status_code": 200}, "dendrite": {}});
+    let response =
+        json!({"status": 200, "headers": {"content-type": "application/json"}, "body": body.to_string()});
+    let broken = |needs_no_output: bool| {
+        let exchange = json!({"transport": "sdk10", "probed": true, "task": {"known": [], "batch": null},
+            "outcome": {"response": response}, "needs_no_output": needs_no_output, "afterwards": null});
+        let faults = ruled("any.miner", &json!({"probe": "valid"}), json!({"exchange": exchange})).faults;
+        Vec::from_iter(faults.iter().map(|fault| fault.rule.id))
+    };
+    assert_eq!((broken(false), broken(true)), (vec!["wire.miner.valid-reply"], vec![]));
 }

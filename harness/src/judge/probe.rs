@@ -70,6 +70,9 @@ pub struct Exchange {
     /// The miner wants each hotkey's nonces to rise, whatever the uuid. It may, so it owes an old one nothing.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub orders_nonces: bool,
+    /// The request is a ping or a notice, so its reply may have nothing to say.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub needs_no_output: bool,
     /// What became of a valid request afterwards, if it was not served.
     pub afterwards: Option<String>,
 }
@@ -194,7 +197,7 @@ fn review_reply(subnet: &Subnet, task: &Value, exchange: &Exchange) -> Option<De
     let response = exchange.outcome.response()?;
     let body = dendrite::read(subnet.fields, exchange.transport, &response).ok()?.body;
     if is_stream(&response.headers) {
-        let is_empty = body.trim_ascii().is_empty();
+        let is_empty = body.trim_ascii().is_empty() && !exchange.needs_no_output;
         return is_empty.then(|| broken(rules::OUTPUTS, "answered with a stream that holds nothing".into()));
     }
     let document = synapse::parse(body.trim_ascii()).ok()?;
@@ -211,7 +214,7 @@ fn review_reply(subnet: &Subnet, task: &Value, exchange: &Exchange) -> Option<De
     let noted = |note: &Note| discarded(&format!("{}: {}", note.path, note.detail));
     if let Some(note) = audit.senders_failure().filter(|_| unset.is_empty()) {
         Some(Deviation { level: Level::Must, ..broken(note.rule, noted(note)) })
-    } else if let Some(note) = audit.breach().filter(|_| unset.is_empty()) {
+    } else if let Some(note) = audit.breach().filter(|_| unset.is_empty() && !exchange.needs_no_output) {
         Some(broken(rules::OUTPUTS, noted(note)))
     } else if exchange.redirected {
         Some(broken(rules::OUTPUTS, discarded("it comes after a redirect")))

@@ -78,7 +78,7 @@ pub fn from_example(
     path: Option<&str>,
     headers: &Headers,
     body: &[u8],
-    needs_an_output: bool,
+    is_a_task: bool,
 ) -> Result<&'static Subnet, ExampleError> {
     let Value::Object(mut fields) = serde_json::from_slice(body)? else {
         return Err(ExampleError::NotAnObject);
@@ -97,13 +97,8 @@ pub fn from_example(
         synapse: SynapseClass { name: route, ..unknown.synapse },
         timeout_seconds: timeout.clamp(1.0, MAX_TIMEOUT_SECONDS),
         inputs: |task, _| task.clone(),
-        assess: if needs_an_output {
-            Box::new(assess)
-        } else {
-            Box::new(|_, body| assess(&Value::Object(Default::default()), body))
-        },
         placeholders: Vec::from_iter(placeholders.into_iter().map(leak)).leak(),
-        example: Some(Example { fields: fields.into(), body_hash, has_headers: path.is_some() }),
+        example: Some(Example { fields: fields.into(), body_hash, has_headers: path.is_some(), is_a_task }),
         ..unknown
     })))
 }

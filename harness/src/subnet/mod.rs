@@ -101,6 +101,8 @@ pub struct Example {
     pub body_hash: String,
     /// Without them, the body hash and the placeholders are guesses.
     pub has_headers: bool,
+    /// Not a ping or a notice, whose reply may have nothing to say.
+    pub is_a_task: bool,
 }
 
 /// What a mock miner knows beyond the request.

@@ -233,6 +233,7 @@ impl Prober {
                     outcome,
                     redirected,
                     orders_nonces: false,
+                    needs_no_output: subnet.example.as_ref().is_some_and(|it| !it.is_a_task),
                     afterwards: None,
                 });
             }

@@ -173,7 +173,6 @@ impl Programs {
         }
         for request @ HttpRequest { path, headers, body, .. } in asked {
             let is_covered = subnets.iter().any(|it| path.split(['/', '?']).nth(1) == Some(it.synapse.name));
-            // A ping or a notice may have nothing to say.
             let is_a_task = validator.is_none_or(|it| {
                 it.survey().baseline.task_routes.iter().any(|task| task == axon::route(request))
             });
