@@ -149,7 +149,9 @@ impl Tree {
             Layout::Spaced => (b"", b", ", b": "),
             Layout::Loose => (b"\r\n\t ", b" ,", b"\t:"),
         };
-        out.extend_from_slice(pad);
+        // Copying so few bytes one by one is quicker than a call to `memcpy`.
+        let put = |out: &mut Vec<u8>, bytes: &[u8]| bytes.iter().for_each(|byte| out.push(*byte));
+        put(out, pad);
         match self {
             Tree::Null => out.extend_from_slice(b"null"),
             Tree::Bool(value) => out.extend_from_slice(if *value { b"true" } else { b"false" }),
@@ -161,7 +163,7 @@ impl Tree {
             Tree::List(items) => {
                 out.push(b'[');
                 for (index, item) in items.iter().enumerate() {
-                    out.extend_from_slice(if index > 0 { comma } else { b"" });
+                    put(out, if index > 0 { comma } else { b"" });
                     item.write(out, style);
                 }
                 out.push(b']');
@@ -169,15 +171,15 @@ impl Tree {
             Tree::Object(members) => {
                 out.push(b'{');
                 for (index, (key, value)) in members.iter().enumerate() {
-                    out.extend_from_slice(if index > 0 { comma } else { b"" });
+                    put(out, if index > 0 { comma } else { b"" });
                     key.write(out, style);
-                    out.extend_from_slice(colon);
+                    put(out, colon);
                     value.write(out, style);
                 }
                 out.push(b'}');
             }
         }
-        out.extend_from_slice(&pad[..pad.len().min(2)]);
+        put(out, &pad[..pad.len().min(2)]);
     }
 }
 

@@ -38,16 +38,19 @@ pub fn with_shortest_prelude(
     target: &mut Target,
     deadline: Instant,
 ) -> Option<Counterexample> {
-    let (first, history) = example.origin.as_deref()?;
+    let (first, history) = example.origin.as_deref().map(|(first, history)| (first, history.inputs()))?;
     let mut after = |prelude: &[Arc<CaseInput>]| {
         let prelude = prelude.iter().chain(&first.prelude).cloned().collect();
         shows(example, Case { prelude, ..first.clone() }, target)
     };
-    let mut best = after(history)?;
-    _ = crate::fuzz::remove_runs(history, &mut |prelude| match Instant::now() < deadline && !interrupted() {
-        true => ControlFlow::Continue(after(prelude).map(|shorter| best = shorter).is_some()),
-        false => ControlFlow::Break(()),
-    });
+    let mut best = after(&history)?;
+    _ = crate::fuzz::remove_runs(
+        &history,
+        &mut |prelude| match Instant::now() < deadline && !interrupted() {
+            true => ControlFlow::Continue(after(prelude).map(|shorter| best = shorter).is_some()),
+            false => ControlFlow::Break(()),
+        },
+    );
     Some(best)
 }
 

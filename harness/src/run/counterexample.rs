@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::{AuditedCase, CaseResult};
-use crate::judge::{CaseInput, Cause, Fault};
+use crate::judge::{Cause, Fault};
 use crate::model::{Level, Reply};
 use crate::record::{Finding, Location, OtherAnswer};
 use crate::subnet::trace::Trace;
 use crate::suite::Case;
-use crate::targets::Target;
+use crate::targets::{History, Target};
 
 /// A longer trace would make the finding's file too large to read again.
 const MAX_EVENTS_STORED: usize = 100_000;
@@ -23,7 +23,7 @@ pub struct Counterexample {
     pub log: String,
     /// The first case that had this cause, with what its process had been asked before. If the fault needs
     /// earlier requests, that is where they are likeliest to be.
-    pub origin: Option<Arc<(Case, Vec<Arc<CaseInput>>)>>,
+    pub origin: Option<Arc<(Case, History)>>,
     /// For a disagreement: the other target, by position and name, and its reply.
     pub other: Option<(usize, OtherAnswer)>,
     /// A hang that comes now and then, on no request in particular.

@@ -57,7 +57,8 @@ impl Driver {
         if is_late && !self.supervisor.losses().hanging.contains(&class) {
             let waited = began..Instant::now();
             let examples;
-            (result, examples) = hangs::ask_again(audited, self.target.history(), &mut self.target.another());
+            (result, examples) =
+                hangs::ask_again(audited, self.target.history().inputs(), &mut self.target.another());
             if result.hang().is_none() {
                 stall = Some(waited);
             } else if examples.iter().all(|example| example.case.prelude.is_empty()) {

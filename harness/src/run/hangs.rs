@@ -44,7 +44,7 @@ pub fn ask_again(
         && !history.is_empty()
         && let Some(hang) = prove(Case { prelude: history.clone(), ..case.clone() }, target)
     {
-        let whole = Counterexample { origin: Some(Arc::new((case.clone(), history))), ..hang };
+        let whole = Counterexample { origin: Some(Arc::new((case.clone(), history.into()))), ..hang };
         let hang = reduce(whole, target, |whole, target| {
             with_shortest_prelude(whole, target, Instant::now() + PRELUDE_TIME)
         });

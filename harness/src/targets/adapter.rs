@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
+use super::history::{History, Sent};
 use super::identity::TargetIdentity;
 use crate::error::{Error, Result};
 use crate::judge::CaseInput;
@@ -21,8 +22,6 @@ use crate::text::secrets::{mask, mask_command};
 const PROTOCOL_VERSION: u32 = 1;
 /// A greeting may have to wait for a compiler or a slow import.
 const GREETING_FACTOR: u32 = 10;
-/// Of past requests, kept in case a fault turns out to need them.
-const MAX_HISTORY_BYTES: usize = 8 << 20;
 /// A value takes some hundred bytes in memory, however few it takes in a line.
 pub const MAX_LINE_VALUES: usize = 500_000;
 const FLUSH_BYTES: usize = 16 * 1024;
@@ -34,11 +33,10 @@ pub struct Adapter {
     folder: Option<PathBuf>,
     timeout: Duration,
     process: Option<Process>,
-    /// Oldest first, each with its length once written. The first one's id is `next_id`.
-    unanswered: VecDeque<(Arc<CaseInput>, usize)>,
+    /// Oldest first, each with what is to be remembered of it. The first one's id is `next_id`.
+    unanswered: VecDeque<(Arc<CaseInput>, Sent)>,
     next_id: u64,
-    answered: VecDeque<(Arc<CaseInput>, usize)>,
-    answered_bytes: usize,
+    answered: History,
     /// Of the last process, once it is gone.
     last_log: Log,
     /// Whether its greeting asked that each mock miner have a host of its own.
@@ -56,7 +54,6 @@ impl Adapter {
             unanswered,
             next_id: 0,
             answered,
-            answered_bytes: 0,
             last_log,
             own_hosts: false,
         }
@@ -91,24 +88,24 @@ impl Adapter {
             Ok(identity) => identity,
             Err(problem) => return Err(failed(problem, process.kill().text())),
         };
-        (self.next_id, self.answered_bytes) = (1, 0);
-        self.answered.clear();
+        (self.next_id, self.answered) = (1, History::default());
         self.process = Some(process);
         std::mem::take(&mut self.unanswered).iter().for_each(|(request, _)| self.send(request));
         Ok(identity)
     }
 
     pub fn send(&mut self, request: &Arc<CaseInput>) {
-        let mut length = 0;
+        let mut sent = None;
         if let Some(process) = &mut self.process {
-            let before = process.unwritten();
+            let (before, start) = (process.unwritten(), process.outbox.len());
             request.write_line(self.next_id + self.unanswered.len() as u64, &mut process.outbox);
-            length = process.unwritten() - before;
+            sent = Some(Sent::of(request, &process.outbox[start..]));
             if before / FLUSH_BYTES != process.unwritten() / FLUSH_BYTES {
                 process.flush();
             }
         }
-        self.unanswered.push_back((Arc::clone(request), length));
+        self.unanswered
+            .push_back((Arc::clone(request), sent.unwrap_or_else(|| Sent::Whole(Arc::clone(request), 0))));
     }
 
     pub fn receive(&mut self, timeout: Duration) -> Reply {
@@ -124,13 +121,7 @@ impl Adapter {
     /// Moves the oldest request to the history, and ends a process that cannot be used any longer.
     fn conclude(&mut self, outcome: std::result::Result<Reply, Loss>, timeout: Duration) -> Reply {
         self.next_id += 1;
-        if let Some(request) = self.unanswered.pop_front() {
-            self.answered_bytes += request.1;
-            self.answered.push_back(request);
-        }
-        while self.answered_bytes > MAX_HISTORY_BYTES && self.answered.len() > 1 {
-            self.answered_bytes -= self.answered.pop_front().map_or(0, |oldest| oldest.1);
-        }
+        self.unanswered.pop_front().into_iter().for_each(|(_, sent)| self.answered.push(sent));
         outcome.unwrap_or_else(|loss| {
             self.last_log = self.process.take().map(Process::kill).unwrap_or_default();
             loss.into_reply(timeout, &self.last_log)
@@ -173,7 +164,7 @@ impl Adapter {
             return Reply::Unjudged("the adapter is not running".into());
         };
         Request::write_line(scenario.op, input, self.next_id, &mut process.outbox);
-        self.unanswered.push_back((Arc::clone(scenario), process.unwritten()));
+        self.unanswered.push_back((Arc::clone(scenario), Sent::of(scenario, &process.outbox)));
         let mut outcome = await_reply(process, self.next_id, timeout, false);
         while matches!(outcome, Err(Loss::NoLine(NoLine::TimedOut))) && has_advanced() {
             outcome = await_reply(process, self.next_id, timeout, false);
@@ -189,12 +180,8 @@ impl Adapter {
         self.process.as_ref().map_or(&self.last_log, |process| &process.log).text()
     }
 
-    pub fn history(&self) -> Vec<Arc<CaseInput>> {
-        self.answered
-            .iter()
-            .take(self.answered.len().saturating_sub(1))
-            .map(|(request, _)| Arc::clone(request))
-            .collect()
+    pub fn history(&self) -> History {
+        self.answered.before_the_last()
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod adapter;
 mod adapter_queue;
+mod history;
 mod identity;
 pub mod miner;
 pub mod play;
@@ -28,6 +29,7 @@ use crate::subnet::scenario::Scenario;
 use crate::text::secrets;
 use adapter::Adapter;
 use adapter_queue::AdapterQueue;
+pub use history::History;
 pub use identity::TargetIdentity;
 use miner::ProbedMiner;
 use program::{ProgramSpec, Programs};
@@ -312,13 +314,13 @@ impl Target {
     }
 
     /// The requests that the process had before the one last answered, as far back as we keep them.
-    pub fn history(&self) -> Vec<Arc<CaseInput>> {
+    pub fn history(&self) -> History {
         #[cfg(test)]
         if let Link::Scripted(scripted) = &self.link {
-            return scripted.history();
+            return scripted.history().into();
         }
         match &self.link {
-            Link::Programs(programs) => programs.history(),
+            Link::Programs(programs) => programs.history().into(),
             _ => self.adapter().map(Adapter::history).unwrap_or_default(),
         }
     }
