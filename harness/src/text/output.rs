@@ -58,11 +58,14 @@ pub fn shell_word(word: &str) -> String {
     } else if plain(word) == word {
         format!("'{}'", word.replace('\'', r"'\''"))
     } else {
-        let spell = |byte: u8| match char::from(byte) {
-            c if c == ' ' || (is_bare(c) && c != '-') => c.to_string(),
+        // `printf` would take a leading dash for an option.
+        let spell = |(at, byte): (usize, u8)| match byte {
+            b'\n' => r"\n".into(),
+            b'-' if at > 0 => "-".into(),
+            b' '..=b'~' if !br"-\%'#`".contains(&byte) => char::from(byte).to_string(),
             _ => format!("\\{byte:03o}"),
         };
-        format!("\"$(printf '{}')\"", word.bytes().map(spell).collect::<String>())
+        format!("\"$(printf '{}')\"", word.bytes().enumerate().map(spell).collect::<String>())
     }
 }
 
@@ -125,5 +128,22 @@ impl Paint {
 
     pub fn command(self, text: &str) -> String {
         self.with("36", text)
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_command_of_several_lines_stays_readable_and_reaches_the_shell_whole() {
+        assert_eq!(
+            shell_word("cp -r a ~/b &&\n  run --x $Y"),
+            r#""$(printf 'cp -r a ~/b &&\n  run --x $Y')""#
+        );
+        let word = format!("-{}é\u{202e}##[x]%s\\n", String::from_iter('\u{1}'..='\u{7f}'));
+        let quoted = shell_word(&word);
+        let printed = std::process::Command::new("sh").args(["-c", &format!("printf %s {quoted}")]).output();
+        assert_eq!((printed.unwrap().stdout, plain(&quoted)), (word.into_bytes(), quoted));
     }
 }
