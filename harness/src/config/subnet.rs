@@ -15,6 +15,7 @@ const MAX_MINERS: u16 = 256;
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 pub struct SubnetEntry {
     miners: Option<Spanned<u16>>,
+    listed_miners: Option<Spanned<u16>>,
     #[serde(default)]
     hotkeys: BTreeMap<String, Spanned<String>>,
     tempo: Option<Spanned<u16>>,
@@ -51,6 +52,7 @@ impl SubnetEntry {
         }
         Ok(SubnetSettings {
             miners: number("miners", &self.miners, 0, MAX_MINERS)?.unwrap_or(0),
+            listed_miners: number("listed-miners", &self.listed_miners, 0, MAX_MINERS)?.unwrap_or(0),
             hotkeys,
             hyperparameters: Hyperparameters {
                 weights_version: self.version_key,

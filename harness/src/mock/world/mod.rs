@@ -130,9 +130,7 @@ impl World {
         former: Option<&World>,
     ) -> io::Result<World> {
         let mut scenario = scenario.clone();
-        let fewest = scenario.rounds.iter().map(|round| round.honest().count() as u16).min().unwrap_or(0);
-        let extra = (0..subnet.least_honest_miners().saturating_sub(fewest))
-            .map(|at| MinerSpec::honest(FIRST_EXTRA_MINER + at));
+        let extra = subnet.extra_miners(&scenario);
         scenario.rounds.iter_mut().for_each(|round| round.miners.extend(extra.clone()));
         let scenario = &Arc::new(scenario);
         make_room(FILES_FOR_PROGRAMS)
