@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::job::{Job, Purpose, Trial, miners};
-use super::{Planner, Played, Suspicion, is_unprovoked, pay, up_to};
+use super::{Established, Planner, Played, Suspicion, is_unprovoked, pay, up_to};
 use crate::bittensor::rules::SIZE_CAP;
 use crate::judge::Coverage;
 use crate::judge::program::{Play, Review, SOURCE_FAILS, Shown, audit};
 use crate::subnet::baseline::Paid;
-use crate::subnet::chain_rules::{LIES, OP, OWN_CONNECTION};
+use crate::subnet::chain_rules::{IDLE_UIDS, LIES, OP, OWN_CONNECTION};
 use crate::subnet::scenario::{Scenario, layout};
 use crate::subnet::trace::Given;
 
@@ -32,6 +32,7 @@ impl Planner<'_> {
             shown: shown.clone(),
             seen_in: Arc::clone(played),
             replay,
+            unplayed: None,
         };
         let survey = self.survey;
         let alone = |trial: &Trial| survey.seated(&[vec![trial.miner.clone()]]);
@@ -39,8 +40,12 @@ impl Planner<'_> {
         in_calm
             .iter()
             .for_each(|shown| self.suspect(suspicion(&groups[0][0], shown, up_to(&played.scenario, 0))));
+        // Where honest miners alone bring on a fallback to equal weights, it says nothing of these.
+        let is_a_habit = |it: &&Established| it.is_unprovoked && it.fault.rule == IDLE_UIDS;
+        let habits = self.causes.values().filter(is_a_habit).map(|it| &it.fault);
+        let old = Vec::from_iter(in_calm.iter().map(|it| &it.fault).chain(habits).map(|it| it.cause(OP)));
         // Any other fault may have left its mark on the validator, so the rounds after it do not count.
-        let is_new = |shown: &&Shown| in_calm.iter().all(|it| it.fault.cause(OP) != shown.fault.cause(OP));
+        let is_new = |shown: &&Shown| !old.contains(&shown.fault.cause(OP));
         // Its own threads collide by chance, whoever its miners are.
         let (collisions, others): (Vec<_>, Vec<_>) =
             review.faults.iter().filter(is_new).partition(|it| it.fault.rule == OWN_CONNECTION);

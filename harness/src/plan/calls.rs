@@ -71,6 +71,12 @@ impl EachCall {
         Some(self.with([call.clone()]).scenario())
     }
 
+    /// The calls after the one of this round.
+    pub fn after(&self, round: usize) -> Option<EachCall> {
+        let later = self.calls.get(round.checked_sub(self.round)? + 1..)?;
+        Some(self.with(later.to_vec())).filter(|rest| !rest.is_empty())
+    }
+
     /// What is left once the validator has exited in this round. Each further exit costs a start, so calls of the same
     /// kind are taken to end alike.
     pub fn after_an_exit(&self, round: usize) -> Option<EachCall> {

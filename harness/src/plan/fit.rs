@@ -16,7 +16,7 @@ const MOST_SLOTS: usize = 13;
 /// With fewer, the rounds take too long unless a newcomer is paid at once.
 const FEW_SLOTS: usize = 4;
 /// How many values in a reply are corrupted in turn. A protocol that we know has behaviours for its inner ones.
-const MOST_VALUES: usize = 20;
+pub(super) const MOST_VALUES: usize = 20;
 const MOST_FILES: usize = 3;
 
 /// What the calm play has shown of a validator.

@@ -1,5 +1,7 @@
 //! One play that the planner asks for, and which plays share a process.
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use super::calls::EachCall;
 use super::{Survey, likely};
 use crate::judge::Cause;
@@ -9,6 +11,8 @@ const GROUPS_IN_A_PLAY: usize = 6;
 
 /// A scenario to play.
 pub struct Job {
+    /// No other has the same.
+    pub id: usize,
     pub scenario: Scenario,
     /// Whether a process that has played other scenarios will do.
     pub may_follow: bool,
@@ -35,7 +39,8 @@ pub(super) struct Trial {
 
 impl Job {
     pub(super) fn new(scenario: Scenario, purpose: Purpose) -> Job {
-        Job { scenario, may_follow: false, purpose }
+        static JOBS: AtomicUsize = AtomicUsize::new(0);
+        Job { id: JOBS.fetch_add(1, Ordering::Relaxed), scenario, may_follow: false, purpose }
     }
 
     /// The positions of the cases that it plays.
@@ -54,7 +59,7 @@ impl Job {
 }
 
 /// Deals out the positions of a wave's jobs. A row is for one process, for as long as that stays sound.
-pub fn rows(wave: &[Job], copies: usize) -> Vec<Vec<usize>> {
+pub fn rows(wave: &[&Job], copies: usize) -> Vec<Vec<usize>> {
     let (mut following, alone): (Vec<usize>, Vec<usize>) =
         (0..wave.len()).partition(|&at| wave[at].may_follow);
     following.sort_by_key(|&at| !layout::can_be_followed(&wave[at].scenario));

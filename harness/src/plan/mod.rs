@@ -73,6 +73,8 @@ struct Suspicion {
     seen_in: Arc<Played>,
     /// The least that should show it.
     replay: Scenario,
+    /// The calls that the play did not get to. They are played if the fault does not show again.
+    unplayed: Option<EachCall>,
 }
 
 pub struct Planner<'p> {
@@ -84,7 +86,7 @@ pub struct Planner<'p> {
     /// Faults in groups and in reused processes. One counts only if nothing less turns out to cause it.
     in_groups: Vec<Suspicion>,
     jobs: Vec<Job>,
-    /// The plays that are less likely to find a fault. They wait until all that the others found is confirmed.
+    /// The plays that are less likely to find a fault. Their wave comes once all that the others found is confirmed.
     later: Vec<Job>,
     /// Groups that wait for a play.
     groups: Vec<Vec<Trial>>,
@@ -146,7 +148,8 @@ impl<'p> Planner<'p> {
         // Each pass with a miner that stalls takes a whole deadline, and only one flood can be told from another.
         let floods =
             trials.extract_if(.., |trial| trial.miner.delivery().floods()).map(|trial| vec![trial]).collect();
-        trials.sort_by_key(|trial| trial.miner.delivery().stalls());
+        // A round lasts until its rarest route has been asked.
+        trials.sort_by_key(|trial| (trial.miner.delivery().stalls(), trial.miner.route.clone()));
         later.extend(batches(
             survey,
             [trials.chunks(survey.slots()).map(Vec::from).collect::<Vec<_>>(), floods].concat(),
@@ -178,6 +181,11 @@ impl<'p> Planner<'p> {
     pub fn forecast(mut self) -> Vec<Job> {
         let later = std::mem::take(&mut self.later);
         self.next_wave().into_iter().chain(later).collect()
+    }
+
+    /// Plays that some wave to come is sure to hold, whatever the results until then.
+    pub fn upcoming(&self) -> impl Iterator<Item = &Job> {
+        self.jobs.iter().chain(&self.later)
     }
 
     /// The next plays, which may run side by side. There are none once every case is over.
@@ -218,6 +226,7 @@ impl<'p> Planner<'p> {
                     shown: shown.clone(),
                     seen_in: Arc::clone(&played),
                     replay: up_to(&played.scenario, shown.round),
+                    unplayed: None,
                 }));
                 self.jobs.push(job);
             }
@@ -232,14 +241,21 @@ impl<'p> Planner<'p> {
         self.cases[case].plays.push(Arc::clone(played));
         self.cases[case].consensus.clone_from(&review.consensus);
         for shown in review.causes() {
-            let suspicion =
-                |replay| Suspicion { case, shown: shown.clone(), seen_in: Arc::clone(played), replay };
+            let suspicion = |replay| Suspicion {
+                case,
+                shown: shown.clone(),
+                seen_in: Arc::clone(played),
+                replay,
+                unplayed: None,
+            };
             let whole = suspicion(up_to(&played.scenario, shown.round));
             match each.and_then(|each| each.narrowed_to(shown.round)) {
                 _ if shown.is_outright() => self.establish(case, shown, played, false),
                 Some(narrowed) => {
                     self.suspect(suspicion(narrowed));
-                    self.in_groups.push(whole);
+                    let has_ended_it = !shown.is_plain && shown.round + 1 == review.coverage.len();
+                    let unplayed = each.filter(|_| has_ended_it).and_then(|each| each.after(shown.round));
+                    self.in_groups.push(Suspicion { unplayed, ..whole });
                 }
                 None => self.suspect(whole),
             }
@@ -248,10 +264,14 @@ impl<'p> Planner<'p> {
         if let Some(rest) =
             each.filter(|_| has_only_exited).and_then(|each| each.after_an_exit(review.rounds_over))
         {
-            self.cases[case].parts_left += 1;
-            self.jobs.push(Job::new(rest.scenario(), Purpose::Calls(case, rest)));
+            self.go_on_with(case, rest);
         }
         self.close(case, review);
+    }
+
+    fn go_on_with(&mut self, case: usize, rest: EachCall) {
+        self.cases[case].parts_left += 1;
+        self.jobs.push(Job::new(rest.scenario(), Purpose::Calls(case, rest)));
     }
 
     fn close(&mut self, case: usize, review: &Review) {
@@ -295,6 +315,7 @@ impl<'p> Planner<'p> {
         } else if !has_repeated && review.undecided.is_none() {
             let doubt = "it looked broken in one play and not in the next, as chance could make it";
             self.cases[first.case].coverage.leave(first.shown.fault.rule, doubt);
+            first.unplayed.into_iter().for_each(|rest| self.go_on_with(first.case, rest));
         }
         self.close(first.case, review);
         for suspicion in waiting {

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::Survey;
+use super::fit::MOST_VALUES;
 use crate::judge::program::thresholds::{AS_MUCH, MORE};
 use crate::subnet::claims::{is_a_claim, units_of_time};
 use crate::subnet::outputs::{Output, with_inner_values};
@@ -13,7 +14,6 @@ use crate::subnet::scenario::{Comparison, MinerSpec, Round, Scenario};
 /// In place of a JSON pointer, it stands for each output that is a number.
 const EACH_OUTPUT: &str = "/each";
 const MOST_OUTPUTS: usize = 3;
-const MOST_VALUES: usize = 20;
 
 impl Survey {
     /// With each one's route, if there are several. What the miner says of itself comes first.

@@ -11,6 +11,7 @@ pub mod fuzz;
 pub mod hangs;
 pub mod incentives;
 pub mod planned;
+pub mod schedule;
 pub mod score;
 mod shrink;
 mod supervisor;

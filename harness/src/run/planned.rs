@@ -1,18 +1,19 @@
 //! Plays what the planner asks for on copies of a program, and counts the results as those of any other target.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::confirm::simplify;
 use super::counterexample::Counterexample;
 use super::examine::CaseResult;
+use super::schedule::{Row, play_out};
 use super::supervisor::Criteria;
 use super::tally::{Occurrences, TargetTally};
 use crate::interrupt::interrupted;
 use crate::judge::{CaseInput, CaseKind, Consensus, Fault, FaultKind, Judgement, WeightHistory, program};
 use crate::model::{Level, Reply};
-use crate::plan::{CaseProgress, Established, Planner, rows};
+use crate::plan::{CaseProgress, Established, Planner};
 use crate::record::DrawnPlay;
 use crate::subnet::chain_rules::OP;
 use crate::subnet::scenario::{Scenario, layout};
@@ -73,28 +74,18 @@ pub fn play(
     let unplayed = Mutex::new(BTreeSet::from_iter(1..cases.len()));
     // After an interruption each play ends at once. The planner still runs out, so that a death that was seen stands.
     let mut intermittent = BTreeSet::new();
-    while let wave = planner.next_wave()
-        && !wave.is_empty()
-    {
-        let play_row = |row: Vec<usize>| {
-            let scenarios: Vec<&Scenario> = row.iter().map(|&at| &wave[at].scenario).collect();
-            let played = validator.play_in_a_row(&scenarios, wave[row[0]].is_confirmation(), &|done| {
-                let mut unplayed = unplayed.lock().expect("no holder of this lock panics");
-                progress(wave[row[done]].cases().iter().filter(|case| unplayed.remove(case)).count());
-            });
-            Vec::from_iter(row.into_iter().zip(played))
-        };
-        let copies = validator.copies();
-        let played =
-            BTreeMap::from_iter(side_by_side(rows(&wave, copies), copies, play_row).into_iter().flatten());
-        for (job, (trace, log)) in wave.into_iter().zip(played.into_values()) {
-            planner.record(job, trace, log);
-        }
-        if !interrupted() {
-            intermittent
-                .extend(planner.causes.iter().filter(|it| it.1.is_intermittent).map(|it| it.0.clone()));
-        }
-    }
+    let on_played = |cases: &[usize]| {
+        let mut unplayed = unplayed.lock().expect("no holder of this lock panics");
+        progress(cases.iter().filter(|case| unplayed.remove(case)).count());
+    };
+    let play_row = |row: &Row| {
+        let scenarios = Vec::from_iter(&row.scenarios);
+        validator.play_in_a_row(&scenarios, row.is_confirmation, &|done| on_played(&row.cases[done]))
+    };
+    play_out(&mut planner, &|| validator.copies(), &play_row, &mut |planner| {
+        let doubted = planner.causes.iter().filter(|it| it.1.is_intermittent && !interrupted());
+        intermittent.extend(doubted.map(|it| it.0.clone()));
+    });
     progress(cases.len().min(1));
     let Planner { cases: results, causes, .. } = planner;
     let shown_by = |known: &Established| {

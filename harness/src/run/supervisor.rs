@@ -10,7 +10,7 @@ use crate::judge::Fault;
 use crate::model::Reply;
 use crate::record::Strictness;
 use crate::record::known::KnownFailure;
-use crate::targets::Target;
+use crate::targets::{Spec, Target};
 
 /// Behind a known failure or a warning, each further case could still decide the verdict.
 const LONG_BUDGET: Duration = Duration::from_secs(300);
@@ -24,6 +24,7 @@ pub struct Criteria {
 
 pub struct Supervisor {
     name: String,
+    is_a_program: bool,
     criteria: Criteria,
     /// Whether the clock bounds the run.
     is_timed: bool,
@@ -46,6 +47,7 @@ impl Supervisor {
     pub fn for_each(targets: &[Target], criteria: &Criteria, is_timed: bool) -> Vec<Arc<Supervisor>> {
         let new = |target: &Target| Supervisor {
             name: target.identity.name.clone(),
+            is_a_program: matches!(target.spec, Spec::Program(_)),
             criteria: criteria.clone(),
             is_timed,
             losses: Mutex::default(),
@@ -74,8 +76,9 @@ impl Supervisor {
     /// Notes a fault that cost a process.
     pub fn note_loss(&self, op: &str, fault: &Fault) {
         let (Criteria { strictness, known }, cause) = (&self.criteria, fault.cause(op));
+        let covers = if self.is_a_program { KnownFailure::may_cover } else { KnownFailure::matches };
         self.losses().has_failed |= strictness.fails_at(fault.level, fault.kind)
-            && !known.iter().any(|entry| entry.matches(&self.name, &cause));
+            && !known.iter().any(|entry| covers(entry, &self.name, &cause));
     }
 
     /// Stalls that overlap count once, since one pause of the machine stalls every process.

@@ -43,7 +43,7 @@ fn check(policy: Policy, only: &str) -> Checked {
     while let wave = planner.next_wave()
         && !wave.is_empty()
     {
-        starts += rows(&wave, 3).len();
+        starts += rows(&Vec::from_iter(&wave), 3).len();
         for job in wave {
             plays += 1;
             let trace = policy.play(&job.scenario, &survey, plays as u64);

@@ -1,8 +1,15 @@
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::thread::sleep;
+use std::time::Duration;
+
 use serde_json::json;
 use synaptest::internals::judge::{CaseInput, CaseKind};
 use synaptest::internals::plan::Planner;
 use synaptest::internals::protocols::AnyOperation;
-use synaptest::internals::subnet::scenario::{Comparison, MinerSpec, layout};
+use synaptest::internals::run::schedule::{Row, play_out};
+use synaptest::internals::subnet::chain::CallKind;
+use synaptest::internals::subnet::scenario::{ChainCall, Comparison, MinerSpec, layout};
+use synaptest::internals::subnet::trace::{Event, Timed};
 
 use super::validator::{HONEST, Policy, TASK, worth};
 use super::{built_in, check};
@@ -168,4 +175,64 @@ fn findings_that_were_stored_with_phases_or_one_hostile_miner_are_read() {
         (3, true, true, Some(Comparison::Restart))
     );
     assert_eq!((&*second.miners[0].address, &*second.miners[0].conduct()), ("moved", "nan in /mean"));
+}
+
+#[test]
+fn idle_copies_play_ahead_while_a_death_is_confirmed_and_the_verdict_is_the_same() {
+    let policy = Policy { dies: |miners, _| has(miners, "null-timeout").then_some("a.py:1"), ..HONEST };
+    let (survey, cases) = (policy.survey(), built_in("reply/"));
+    let scenarios = Vec::from_iter(cases.iter().map(|case| case.1).filter(|it| survey.applies(it)));
+    let outcome = |copies: usize| {
+        let (mut planner, before_confirming) =
+            (Planner::new(&survey, &scenarios, &|_| true), AtomicUsize::new(0));
+        let (begun, has_confirmed) = (AtomicUsize::new(0), AtomicBool::new(false));
+        let play = |row: &Row| {
+            begun.fetch_add(1, SeqCst);
+            if row.is_confirmation && !has_confirmed.swap(true, SeqCst) {
+                // The copies that were started with it get their turn.
+                (0..500)
+                    .take_while(|_| copies > 1 && begun.load(SeqCst) < 3)
+                    .for_each(|_| sleep(Duration::from_millis(10)));
+                before_confirming.store(begun.load(SeqCst), SeqCst);
+            }
+            row.scenarios.iter().map(|it| (policy.play(it, &survey, 1), String::new())).collect()
+        };
+        play_out(&mut planner, &|| copies, &play, &mut |_| ());
+        let verdicts = Vec::from_iter(planner.cases.iter().map(|it| (it.is_over(), it.faults.len())));
+        (verdicts, before_confirming.into_inner())
+    };
+    let (alone, together) = (outcome(1), outcome(3));
+    assert_eq!((&alone.0, alone.1), (&together.0, 2));
+    assert!(together.1 > 2 && alone.0.contains(&(true, 1)) && alone.0.iter().all(|it| it.0));
+}
+
+#[test]
+fn the_calls_after_a_hang_that_does_not_show_again_are_still_played() {
+    let call = |name: &str| ChainCall { name: name.into(), after: String::new(), kind: CallKind::Metagraph };
+    let mut survey = HONEST.survey();
+    survey.baseline.calls = ["A.first", "A.second", "A.third"].map(call).into();
+    let (mut planner, mut failed) =
+        (Planner::new(&survey, &[built_in("chain/error")[0].1], &|_| true), Vec::new());
+    while let wave = planner.next_wave()
+        && !wave.is_empty()
+    {
+        for job in wave {
+            let mut trace = HONEST.play(&job.scenario, &survey, 1);
+            if failed.is_empty() {
+                // It falls silent as the second call is to fail.
+                let begun = trace.events.iter().enumerate().filter(|it| it.1.event == Event::RoundBegan);
+                let first = job.scenario.rounds.iter().position(|it| it.chain.is_some()).unwrap();
+                trace.events.truncate(begun.map(|it| it.0 + 1).nth(first + 1).unwrap());
+                trace
+                    .events
+                    .push(Timed { at: trace.end() + Duration::from_hours(100), event: Event::Closed });
+            }
+            let begun = trace.iter().filter(|it| **it == Event::RoundBegan).count();
+            failed
+                .extend(job.scenario.rounds[..begun].iter().filter_map(|it| it.chain.as_ref()?.call.clone()));
+            planner.record(job, trace, String::new());
+        }
+    }
+    assert!(planner.causes.is_empty() && planner.cases[0].is_over());
+    assert_eq!(failed.last().map(String::as_str), Some("A.third"));
 }
