@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use synaptest::internals::judge::program::{Play, Review, review};
+use synaptest::internals::judge::program::{Play, Review, lacks_only_time, review};
 use synaptest::internals::judge::{CaseInput, FaultKind, Observation};
 use synaptest::internals::model::Level;
 use synaptest::internals::record::Finding;
@@ -360,4 +360,47 @@ fn each_stored_finding_follows_from_its_own_trace() {
             "{faults:?}"
         );
     }
+}
+
+#[test]
+fn a_time_limit_that_a_jump_ran_out_is_no_verdict_and_any_other_error_is_a_crash() {
+    let exited = Event::Exited { how: "exited with status 1".into(), last_words: LastWords::default() };
+    let has_crashed = |error: &str, after: u64, end: (u64, Event)| {
+        let raised = Event::Raised(LastWords {
+            error: Some(error.into()),
+            site: Some("a.py:1".into()),
+            obstacle: None,
+        });
+        let review = ended("subnet/join", false, &[(0, Event::Jumped), (after, raised), end]);
+        assert_ne!(review.has_died, review.undecided.is_some());
+        review.has_died
+    };
+    for end in [(5, exited), (86_400, Event::Closed)] {
+        assert!(!has_crashed("ServiceStartTimeoutError: Timed out waiting for wandb", 0, end.clone()));
+        assert!(has_crashed("TimeoutError", 1, end.clone()));
+        assert!(has_crashed("ValidationError: timeout: Input should be a number", 0, end));
+    }
+}
+
+#[test]
+fn a_sample_that_leaves_out_few_miners_is_seen_and_its_noise_is_not_taken_for_late_scoring() {
+    assert!(!HONEST.survey().baseline.samples());
+    let pays_garbage =
+        Policy { skips: 15, reward: |miner, _| f64::from(!miner.gives_no_outputs()), ..HONEST };
+    let baseline = pays_garbage.survey().baseline;
+    assert!(baseline.samples() && baseline.lag.passes <= 3.0, "{baseline:?}");
+    let late = Policy { skips: 15, scores_after: 8, ..HONEST }.survey().baseline;
+    assert!(late.lag.passes >= 7.0, "{late:?}");
+}
+
+#[test]
+fn a_round_lacks_only_time_once_it_has_had_its_passes() {
+    let policy = Policy { pass: Duration::from_secs(60), loses_the_pass_to: "null-axon", ..HONEST };
+    let scenario = built_in("reply/null-axon")[0].1;
+    let whole = policy.play(scenario, &policy.survey(), 1);
+    let lacks_only_time_after = |minutes: u64| {
+        let events = whole.events.iter().filter(|it| it.at < Duration::from_mins(minutes)).cloned().collect();
+        lacks_only_time(&Play::of(scenario, &Trace { events, ..whole.clone() }))
+    };
+    assert_eq!([6, 30, 10_000].map(lacks_only_time_after), [false, true, false]);
 }

@@ -24,6 +24,8 @@ pub struct Policy {
     pub alpha: f64,
     pub first_score: f64,
     pub sample: usize,
+    /// Out of a hundred, how often it leaves a miner out of any pass but its first two.
+    pub skips: usize,
     pub passes_between_weights: usize,
     /// It burns everything for so many passes after each start.
     pub probation: usize,
@@ -53,6 +55,7 @@ pub const HONEST: Policy = Policy {
     alpha: 0.2,
     first_score: 0.0,
     sample: usize::MAX,
+    skips: 0,
     passes_between_weights: 1,
     probation: 0,
     scores_after: 0,
@@ -179,6 +182,7 @@ impl Simulation {
         while asked.len() > policy.sample {
             asked.swap_remove(self.choices.uniform(asked.len()));
         }
+        asked.retain(|_| policy.skips == 0 || self.passes < 2 || self.choices.uniform(100) >= policy.skips);
         let is_lost = asked.iter().any(|miner| miner.behaviour == policy.loses_the_pass_to);
         let honest = asked.iter().filter(|miner| miner.is_honest()).count();
         for miner in &miners {

@@ -9,8 +9,6 @@ use crate::model::general;
 use crate::subnet::chain_rules::{OUTLASTS, OWN_CONNECTION};
 use crate::subnet::trace::LastWords;
 
-/// A traceback this long before the last request may still be what ended the loop.
-const TRACEBACK_LEAD: Duration = Duration::from_secs(1);
 /// A validator that waits this long for a reply lets one silent miner keep it from setting weights.
 const ENDLESS_DEADLINE: Duration = Duration::from_secs(3600);
 
@@ -43,8 +41,7 @@ pub fn of(play: &Play) -> Option<Ending> {
     }
     let round = play.last_heard_round()?;
     let last_request = play.last_request.unwrap_or_default().max(play.started);
-    let traceback = play.last_traceback.as_ref().filter(|(at, _)| *at + TRACEBACK_LEAD >= last_request);
-    let traceback = traceback.map(|(_, words)| words);
+    let traceback = play.last_words();
     let (what, words) = match (&play.exit, traceback) {
         (Some((how, words)), _) => (format!("the validator {how}"), Some(traceback.unwrap_or(words))),
         _ if play.now < silence_ends(play)? => return None,
@@ -59,6 +56,9 @@ pub fn of(play: &Play) -> Option<Ending> {
         words.is_some() && play.last_chain_read < last_request + (play.now - last_request) / 2;
     Some(match obstacle {
         Some(obstacle) => Ending::NoVerdict(format!("the validator stopped because {obstacle}")),
+        None if traceback.is_some() && play.has_timed_out_over_a_jump => Ending::NoVerdict(
+            "a time limit of the validator's ran out when its clock jumped ahead; try --real-time".into(),
+        ),
         None if play.exit.is_none() && play.conditions.is_real_time && !has_plainly_ended => {
             Ending::NoVerdict(format!(
                 "the validator did not ask any miner in {}; raise --program-timeout if it needs longer",

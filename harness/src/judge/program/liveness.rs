@@ -51,10 +51,8 @@ pub fn asks_its_miners(round: &PlayedRound) -> Option<Status> {
     // It may be asking only addresses that are gone, which makes no passes.
     let least = Span::passes(PASSES_TO_BE_MISSED) + round.time_to_pay();
     // Silence after a traceback is a death, and is reported as that.
-    let has_raised =
-        round.play.last_traceback.as_ref().is_some_and(|it| Some(it.0) >= round.play.last_request);
     let is_lost = round.seen.requests.is_empty()
-        && !(has_raised && round.has_a_good_miner())
+        && !(round.play.last_words().is_some() && round.has_a_good_miner())
         && round.has_waited(round.seen.start, Span { passes: 0.0, ..least * 2 });
     Some(match missed.filter(|_| is_lost || round.has_waited(round.seen.start, least)) {
         Some(miner) => round.never_did(format!(

@@ -134,6 +134,13 @@ fn statuses(round: &PlayedRound) -> Vec<(&'static Rule, Status)> {
     checks(round.spec).filter_map(status).collect()
 }
 
+/// Whether the latest round has had passes enough for a verdict, and lacks only the hours.
+pub fn lacks_only_time(play: &Play) -> bool {
+    let Some(round) = play.latest().filter(|it| !liveness::is_warming_up(it)) else { return false };
+    let is_pending = |round| statuses(&round).iter().any(|it| matches!(it.1, Status::Pending(_)));
+    is_pending(round) && !is_pending(PlayedRound { ignores_time: true, ..round })
+}
+
 /// What whoever plays a scenario is to do.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {

@@ -21,6 +21,16 @@ pub fn is_paid(round: &PlayedRound) -> Option<Status> {
     let heard = round.first_heard(newcomer)?;
     let submissions = round.submissions_after(heard);
     let least = Span::passes(LEAST_PASSES.max(4.0 * calm.passes_between_weights)) + round.time_to_pay();
+    let never_paid = |outcome: String, when_calm: &str| {
+        round.never_did(format!(
+            "UID {} gave {} good replies in {} {}, and {outcome}; among honest miners, {when_calm} after {:.0}",
+            newcomer.uid,
+            round.tasks(newcomer).count(),
+            in_words(round.since(heard).time),
+            round.occasion(),
+            calm.lag.passes.max(1.0)
+        ))
+    };
     if let Some(paid) = submissions.iter().find(|submission| round.pays(submission, newcomer.uid)) {
         // Being paid shows nothing then, but earning more than another newcomer does.
         let is_ahead = |it: &SubmittedWeights| {
@@ -33,15 +43,10 @@ pub fn is_paid(round: &PlayedRound) -> Option<Status> {
             if let Some(refuser) = round.awaited().filter(|_| calm.needs_a_refuser()).find(refuses) {
                 return Some(match round.has_waited(heard, least) {
                     _ if round.source_is_failing() => Status::Undecided(SOURCE_FAILS.into()),
-                    true => round.never_did(format!(
-                        "UID {} gave {} good replies in {} {}, and earned no more than UID {}, which refused each request; among honest miners, it would have after {:.0}",
-                        newcomer.uid,
-                        round.tasks(newcomer).count(),
-                        in_words(round.since(heard).time),
-                        round.occasion(),
-                        refuser.uid,
-                        calm.lag.passes.max(1.0)
-                    )),
+                    true => never_paid(
+                        format!("earned no more than UID {}, which refused each request", refuser.uid),
+                        "it would have",
+                    ),
                     false => Status::Pending("pay a new miner"),
                 });
             }
@@ -63,14 +68,7 @@ pub fn is_paid(round: &PlayedRound) -> Option<Status> {
         return Some(Status::Untested("the chain refused the validator's weights"));
     }
     Some(match round.has_waited(heard, least) && !submissions.is_empty() {
-        true => round.never_did(format!(
-            "UID {} gave {} good replies in {} {}, and was paid nothing; among honest miners, a newcomer was paid after {:.0}",
-            newcomer.uid,
-            round.tasks(newcomer).count(),
-            in_words(round.since(heard).time),
-            round.occasion(),
-            calm.lag.passes.max(1.0)
-        )),
+        true => never_paid("was paid nothing".into(), "a newcomer was paid"),
         false => Status::Pending("pay a new miner"),
     })
 }

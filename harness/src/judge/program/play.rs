@@ -12,6 +12,8 @@ use crate::subnet::trace::{Conditions, Event, Given, LastWords, Timed, Trace, Vi
 
 /// Sooner than a mock miner replies.
 const AT_ONCE: Duration = Duration::from_millis(40);
+/// A traceback this long before the last request may still be what ended the loop.
+const TRACEBACK_LEAD: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Debug)]
 pub struct SeenRequest {
@@ -117,8 +119,10 @@ pub struct Play<'s> {
     pub last_chain_read: Duration,
     pub last_traceback: Option<(Duration, LastWords)>,
     pub exit: Option<(String, LastWords)>,
-    /// It exited with no error as soon as the clock had jumped, as a watchdog of its own would make it.
+    /// It exited, with no error or with a time-out, as soon as the clock had jumped, as a watchdog of its own would make it.
     pub has_quit_over_a_jump: bool,
+    /// Its latest error is a time limit of its own that a jump made run out.
+    pub has_timed_out_over_a_jump: bool,
     last_jump: Option<Duration>,
     pub calls: Vec<ChainCall>,
     pub trust: Vec<f64>,
@@ -142,6 +146,7 @@ impl<'s> Play<'s> {
             last_traceback: None,
             exit: None,
             has_quit_over_a_jump: false,
+            has_timed_out_over_a_jump: false,
             last_jump: None,
             calls: Vec::new(),
             trust: Vec::new(),
@@ -244,16 +249,20 @@ impl<'s> Play<'s> {
                 self.seen.last_mut()?.killed = Some(format!("with `{file}` half written"))
             }
             Event::Raised(words) => {
+                let error = words.error.as_deref().unwrap_or_default().to_lowercase();
+                self.has_timed_out_over_a_jump = self.follows_a_jump(at)
+                    && ["timeouterror", "timeoutexpired", "timed out"].iter().any(|it| error.contains(it))
+                    && self.latest()?.recent_failure().is_none();
                 self.last_traceback = Some((at, words.clone()));
                 let lacking = &mut self.seen.last_mut()?.lacking;
                 *lacking = words.obstacle.clone().or(lacking.take());
             }
             Event::Exited { how, last_words } => {
                 // A main thread may notice only after a jump that its worker has died.
-                let has_raised =
-                    self.last_traceback.as_ref().is_some_and(|it| Some(it.0) >= self.last_request);
-                let follows_a_jump = self.last_jump.is_some_and(|jump| at < jump + AT_ONCE);
-                self.has_quit_over_a_jump = follows_a_jump && !has_raised && last_words.site.is_none();
+                self.has_quit_over_a_jump = match self.last_words() {
+                    Some(_) => self.has_timed_out_over_a_jump,
+                    None => self.follows_a_jump(at) && last_words.site.is_none(),
+                };
                 self.exit = Some((how.clone(), last_words.clone()));
             }
             Event::GaveUp { reason } => self.given_up = Some(reason.clone()),
@@ -262,9 +271,19 @@ impl<'s> Play<'s> {
         Some(())
     }
 
+    fn follows_a_jump(&self, at: Duration) -> bool {
+        self.last_jump.is_some_and(|jump| at < jump + AT_ONCE)
+    }
+
     /// The moment that is being waited for, if any is.
     fn next_kill(&self) -> Option<Kill> {
         self.seen.last()?.armed.and(self.scenario.rounds.get(self.seen.len())?.kill)
+    }
+
+    /// What the present process has raised, if it has asked nothing since.
+    pub fn last_words(&self) -> Option<&LastWords> {
+        let (at, words) = self.last_traceback.as_ref()?;
+        (*at + TRACEBACK_LEAD >= self.last_request.unwrap_or_default().max(self.started)).then_some(words)
     }
 
     pub fn has_unreadable_weights(&self) -> bool {

@@ -19,11 +19,19 @@ pub struct PlayedRound<'a> {
     pub index: usize,
     pub spec: &'a Round,
     pub seen: &'a Seen,
+    /// It is judged as if any time that a check waits for had gone by.
+    pub ignores_time: bool,
 }
 
 impl<'a> PlayedRound<'a> {
     pub fn new(play: &'a Play<'a>, index: usize) -> PlayedRound<'a> {
-        PlayedRound { play, index, spec: &play.scenario.rounds[index], seen: &play.seen[index] }
+        PlayedRound {
+            play,
+            index,
+            spec: &play.scenario.rounds[index],
+            seen: &play.seen[index],
+            ignores_time: false,
+        }
     }
 
     /// The earlier rounds, and then this one.
@@ -111,7 +119,8 @@ impl<'a> PlayedRound<'a> {
     pub fn has_waited(&self, moment: Duration, least: Span) -> bool {
         let (waited, conditions) = (self.since(moment), &self.play.conditions);
         let time = if conditions.is_real_time { Duration::ZERO } else { least.time };
-        waited.covers(Span { time: time.max(self.play.never()), ..least })
+        let time = if self.ignores_time { Duration::ZERO } else { time.max(self.play.never()) };
+        waited.covers(Span { time, ..least })
     }
 
     /// What it means that something never happened.

@@ -33,8 +33,8 @@ pub fn stride(calm: &Play, baseline: &Baseline) -> Option<Duration> {
 pub fn next_step(play: &Play) -> Step {
     let is_in_vain = play.latest().is_some_and(|round| round.length().passes > MOST_PASSES);
     // Rare routes are known by now.
-    let has_seen_enough = |step| step == Step::Wait(survey::FOR_EVERY_ROUTE);
-    if is_in_vain || has_seen_enough(survey::next_step(play)) { Step::Stop } else { survey::next_step(play) }
+    let goes_on = |step: &Step| !is_in_vain && *step != Step::Wait(survey::FOR_EVERY_ROUTE);
+    Some(survey::next_step(play)).filter(goes_on).unwrap_or(Step::Stop)
 }
 
 /// The baseline of `play`, if the validator did there all that it did in the `calm` one.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::play::{Play, SubmittedWeights};
+use super::play::{Play, SeenRequest, SubmittedWeights};
 use super::round::PlayedRound;
 use super::thresholds::{LESS, LONGEST_WARM_UP, PASSES_TO_BE_MISSED, PASSES_TO_SETTLE, TIME_TO_SCORE};
 use super::{Step, ending};
@@ -110,11 +110,32 @@ fn newcomer_paid(round: &PlayedRound) -> Option<Span> {
 }
 
 pub(super) fn told_apart(round: &PlayedRound, uid: u16) -> Option<Span> {
+    if uid == GUESSER && asks_unevenly(round.play, None) {
+        // Sooner or later chance puts it a little behind, so it has to fall halfway to the one that refuses.
+        let is_behind = |it: &SubmittedWeights| {
+            it.share(uid) < (LESS * it.share(PEER)).min(it.share(PEER).midpoint(it.share(REFUSER)))
+        };
+        return until(round, heard(round, uid)?.max(heard(round, PEER)?), is_behind);
+    }
     until_behind(round, uid, PEER)
 }
 
 fn until_behind(round: &PlayedRound, uid: u16, other: u16) -> Option<Span> {
     until(round, heard(round, uid)?.max(heard(round, other)?), |it| it.share(uid) < LESS * it.share(other))
+}
+
+/// Whether, as it set weights, it had ever given one honest miner two tasks more than another. That shows a sample
+/// which leaves out only a few.
+fn asks_unevenly(play: &Play, route: Option<&String>) -> bool {
+    play.rounds().any(|round| {
+        let known = Vec::from_iter(round.spec.honest().filter(|it| round.index == 0 || it.uid < NEWCOMER));
+        let is_uneven = |set: &SubmittedWeights| {
+            let counts = |it: &&SeenRequest| it.at < set.at && route.is_none_or(|route| *route == it.route);
+            let counts = known.iter().map(|miner| round.tasks(miner).filter(counts).count());
+            counts.clone().max() > counts.min().map(|least| least + 1)
+        };
+        round.seen.submissions.iter().any(is_uneven)
+    })
 }
 
 fn paid(play: &Play) -> Paid {
@@ -186,7 +207,7 @@ pub fn baseline(play: &Play, task_routes: Vec<String>, pause: Duration) -> Basel
             Some(distinct) if distinct < MINERS.into() => {
                 (1..tasks.len()).find(has_rested).unwrap_or(distinct)
             }
-            _ => MINERS.into(),
+            _ => usize::from(MINERS) - usize::from(asks_unevenly(play, task_routes.first())),
         },
         task_routes,
         passes_between_weights: rounds.iter().map(between_weights).fold(1.0, f64::max),

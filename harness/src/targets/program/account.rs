@@ -141,6 +141,9 @@ pub fn habits(play: &Play, baseline: &Baseline) -> [String; 2] {
         true if all > listed => {
             format!("about {} miners at a time", baseline.miners_in_a_pass * all / listed.max(1))
         }
+        true if baseline.miners_in_a_pass + 1 == usize::from(Baseline::EVERYONE) => {
+            "most of its miners".into()
+        }
         true => format!("{} at a time", count(baseline.miners_in_a_pass, "miner")),
         false => "all its miners".into(),
     };

@@ -6,7 +6,7 @@
 use std::time::{Duration, Instant};
 
 use crate::judge::program::thresholds::UNHURRIED;
-use crate::judge::program::{Play, survey};
+use crate::judge::program::{Play, PlayedRound, lacks_only_time, survey};
 use crate::mock::clock;
 use crate::mock::world::{MockMetagraph, Recorder};
 use crate::subnet::baseline::Span;
@@ -36,11 +36,48 @@ const PASSES_TO_DRAG: f64 = 40.0;
 /// Before a stride. It is under the shortest pause of a validator that gets strides, and more than two blocks.
 const REST_BEFORE_A_STRIDE: Duration = Duration::from_secs(25);
 const LEAPS_TO_FORCE_A_JUMP: u32 = 4;
+/// Between two jumps, in a round that waits for passes. A jump makes the validator sync, which costs more than a pass.
+const PASSES_APART: f64 = 4.0;
+/// A round that is still not over after this many sets of weights waits for passes.
+const FEW_SETS: usize = 3;
+
+/// What a round waits for.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Need {
+    /// A request or a set of weights, which a jump may bring on.
+    #[default]
+    Progress,
+    Passes,
+    Time,
+}
+
+impl Need {
+    fn of(round: &PlayedRound) -> Need {
+        let has_a_baseline = round.play.conditions.baseline.is_some();
+        let has_set_weights = |heard| round.submissions_after(heard).len() >= FEW_SETS;
+        let is_under_way =
+            has_a_baseline && round.time_was_up().and(round.all_heard()).is_some_and(has_set_weights);
+        if has_a_baseline && lacks_only_time(round.play) {
+            Need::Time
+        } else if is_under_way || round.length().passes > PASSES_TO_DRAG {
+            Need::Passes
+        } else {
+            Need::Progress
+        }
+    }
+}
 
 pub struct ChainPace {
     recorder: Recorder,
     pause: Option<Duration>,
     is_fine: bool,
+    /// The round waits for nothing but time. A fault that this hurries is still confirmed at the usual pace.
+    drags_on: bool,
+    need: Need,
+    /// The rounds, passes and sets of weights by which that was last judged.
+    judged_at: [usize; 3],
+    /// The most that [`ChainPace::passes_apart`] has been since the last jump.
+    passes_allowed: f64,
     /// At the last leap or jump.
     last_leap: Progress,
     leaps: u64,
@@ -73,17 +110,15 @@ fn progress(play: &Play) -> Progress {
     }
 }
 
-/// Whether the validator has had passes enough to do whatever the round waits for.
-fn drags_on(play: &Play) -> bool {
-    play.latest().filter(|_| play.conditions.baseline.is_some()).is_some_and(|round| {
-        match round.time_was_up() {
-            None => round.length().passes > PASSES_TO_DRAG,
-            Some(moment) => {
-                let moment = round.seen.failure.as_ref().map_or(moment, |failure| failure.last.max(moment));
-                round.since(moment).covers(round.time_to_pay() + Span::passes(PASSES_TO_DRAG))
-            }
+/// Whether the validator has had far more passes than it needs to do whatever the round waits for.
+fn is_overdue(round: &PlayedRound) -> bool {
+    match round.time_was_up() {
+        None => round.length().passes > PASSES_TO_DRAG,
+        Some(moment) => {
+            let moment = round.seen.failure.as_ref().map_or(moment, |failure| failure.last.max(moment));
+            round.since(moment).covers(round.time_to_pay() + Span::passes(PASSES_TO_DRAG))
         }
-    })
+    }
 }
 
 impl ChainPace {
@@ -94,6 +129,10 @@ impl ChainPace {
             recorder,
             pause,
             is_fine,
+            drags_on: false,
+            need: Need::default(),
+            judged_at: [0; 3],
+            passes_allowed: 0.0,
             last_leap,
             leaps,
             longest_jump,
@@ -134,6 +173,15 @@ impl ChainPace {
             self.note_a_request(play);
         }
         let (now, last) = (progress(play), self.last_leap);
+        let stand = [play.seen.len(), now.passes as usize, now.submissions];
+        if let Some(round) = play.latest().filter(|_| std::mem::replace(&mut self.judged_at, stand) != stand)
+        {
+            self.need = Need::of(&round);
+        }
+        let is_hurried = self.need == Need::Time && !self.is_fine && self.pause() >= UNHURRIED;
+        self.drags_on = is_hurried
+            || play.conditions.baseline.as_ref().and(play.latest()).is_some_and(|it| is_overdue(&it));
+        self.passes_allowed = self.passes_allowed.max(self.passes_apart(play));
         if !clock::is_virtual() {
             if now.submissions > last.submissions || play.now >= last.at + LONGEST_STANDSTILL {
                 self.leap(now, metagraph);
@@ -141,45 +189,41 @@ impl ChainPace {
             return self.last_leap.at + LONGEST_STANDSTILL;
         } else if !self.is_restless(play) {
             self.last_leap = now;
-        } else if now.passes >= last.passes + self.passes_apart(play) + 1.0 && !self.takes_strides(play) {
+        } else if now.passes >= last.passes + self.passes_allowed + 1.0 && !self.takes_strides(play) {
             self.misses += 1;
             self.make_do(play, metagraph);
         }
         play.now + LONGEST_SILENCE
     }
 
-    /// The passes from one jump to the next. Each makes the validator sync, which costs more than a pass does.
+    /// The passes from one jump to the next.
     fn passes_apart(&self, play: &Play) -> f64 {
-        let is_long = play.latest().is_some_and(|round| round.length().passes > PASSES_TO_DRAG);
-        if is_long
-            && !play.conditions.has_a_watchdog
+        let takes_long_jumps = !play.conditions.has_a_watchdog
             && !self.is_fine
             && self.edge.is_none()
             && play.conditions.stride.is_zero()
-            && self.pause() < UNHURRIED
-        {
-            4.0
-        } else {
-            1.0
-        }
+            && self.pause() < UNHURRIED;
+        if takes_long_jumps && self.need == Need::Passes { PASSES_APART } else { 1.0 }
     }
 
     /// One that rests long counts too once its round waits for nothing but time.
     fn is_restless(&self, play: &Play) -> bool {
-        (self.pause.is_some() && self.pause() < SLOW) || drags_on(play) || self.takes_strides(play)
+        (self.pause.is_some() && self.pause() < SLOW) || self.drags_on || self.takes_strides(play)
     }
 
     fn takes_strides(&self, play: &Play) -> bool {
-        let is_calm = play.latest().is_some_and(|round| !round.is_in_an_outage()) && !drags_on(play);
+        let is_calm = play.latest().is_some_and(|round| !round.is_in_an_outage()) && !self.drags_on;
         !play.conditions.stride.is_zero() && self.first_request.is_some() && is_calm
     }
 
     /// If a jump is due: how long no reply must have been owed before it.
     pub fn quiet_for_a_jump(&self, play: &Play) -> Option<Duration> {
         let is_costly = self.last_request.1.elapsed() > COSTLY_SILENCE;
-        let has_asked = play.last_request > Some(self.last_leap.at)
+        // While a program starts, it may wait with a time limit for a helper of its own.
+        let since = self.last_leap.at.max(play.started);
+        let has_asked = play.last_request > Some(since)
             && play.passes() + 1.0 > self.last_leap.passes + self.passes_apart(play) - 0.01;
-        let is_due = has_asked || play.now >= self.last_leap.at + LONGEST_SILENCE;
+        let is_due = has_asked || play.now >= since + LONGEST_SILENCE;
         let rest = match self.takes_strides(play) {
             true => self.shorter_pause.map_or(REST_BEFORE_A_STRIDE, |it| REST_BEFORE_A_STRIDE.min(it.1 / 2)),
             false => self.pause().min(SLOW) / 2u32.saturating_pow(self.misses + 1),
@@ -201,12 +245,12 @@ impl ChainPace {
     fn jump_by(&mut self, time: Duration, play: &Play) {
         clock::of_programs().iter().for_each(|clock| clock.jump(time));
         self.recorder.record(Event::Jumped);
-        self.longest_jump = self.longest_jump.max(time);
+        (self.longest_jump, self.passes_allowed) = (self.longest_jump.max(time), 0.0);
         self.last_leap = Progress { at: play.now + time, ..progress(play) };
     }
 
     fn length_of_a_jump(&mut self, play: &Play, metagraph: &MockMetagraph, is_fine: bool) -> Duration {
-        let is_unhurried = (self.pause() >= UNHURRIED && !drags_on(play)) || play.conditions.has_a_watchdog;
+        let is_unhurried = (self.pause() >= UNHURRIED && !self.drags_on) || play.conditions.has_a_watchdog;
         // An outage is to last for many passes.
         let is_short = is_fine || is_unhurried || play.latest().is_some_and(|round| round.is_in_an_outage());
         let block = metagraph.server.with(|chain| chain.block());
@@ -215,7 +259,12 @@ impl ChainPace {
         self.leaps += 1;
         // The baseline has shown that it copes with longer jumps still.
         let drags = !is_unhurried && play.latest().is_some_and(|it| it.length().time > FINEST_HOURS);
-        let least = if drags { 5 * SHORT_JUMP } else { SHORT_JUMP / 2 };
+        let least = match (drags, self.need) {
+            (false, _) => SHORT_JUMP / 2,
+            // Under an hour, so that it lives through every hour of the day.
+            (true, Need::Time) => 14 * SHORT_JUMP,
+            (true, _) => 5 * SHORT_JUMP,
+        };
         let blocks = match is_short && !is_silent {
             true => (block + least).next_multiple_of(SHORT_JUMP) - block,
             false => self.blocks_from(block),
@@ -234,7 +283,7 @@ impl ChainPace {
     /// For a validator that always has a request on its way, which a whole jump would time out.
     fn make_do(&mut self, play: &Play, metagraph: &MockMetagraph) {
         let Some(round) = play.latest() else { return };
-        if self.edge.is_some() || (drags_on(play) && self.misses.is_multiple_of(LEAPS_TO_FORCE_A_JUMP)) {
+        if self.edge.is_some() || (self.drags_on && self.misses.is_multiple_of(LEAPS_TO_FORCE_A_JUMP)) {
             let time = self.length_of_a_jump(play, metagraph, false);
             return self.jump_by(time, play);
         }

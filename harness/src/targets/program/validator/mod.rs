@@ -127,9 +127,9 @@ impl ValidatorProgram {
         let relay = copy.miner.as_ref().map(|miner| miner.relay(cache));
         let source = || HonestSource::new(relay.clone(), self.models.clone(), self.learnt.clone());
         let pace = |scenario| self.survey.as_ref().map(|survey| survey.pace(scenario, is_fine)).unzip();
-        let conditions = |scenario| Conditions {
-            baseline: pace(scenario).1,
-            stride: pace(scenario).0.unwrap_or(stride),
+        let conditions = |(own_stride, baseline): (Option<Duration>, _)| Conditions {
+            baseline,
+            stride: own_stride.unwrap_or(stride),
             real_patience: settings.timeout,
             is_real_time: settings.is_real_time,
             has_a_watchdog: self.has_a_watchdog,
@@ -147,24 +147,17 @@ impl ValidatorProgram {
         let commands = Vec::from_iter([&self.command].into_iter().chain(&self.rivals));
         let beside =
             |seat: &Seat| Ok((Sandbox::open(&self.launcher, &copy.events)?, commands[seat.program].clone()));
-        let others =
-            conditions(scenarios[0]).validators.iter().skip(1).map(beside).collect::<Result<Vec<_>>>()?;
+        let first = conditions(pace(scenarios[0]));
+        let others = first.validators.iter().skip(1).map(beside).collect::<Result<Vec<_>>>()?;
         let play = async || {
-            let mut player = ProgramPlayer::new(
-                &sandbox,
-                &self.command,
-                scenarios[0],
-                source(),
-                conditions(scenarios[0]),
-                others,
-            )
-            .await?;
+            let mut player =
+                ProgramPlayer::new(&sandbox, &self.command, scenarios[0], source(), first, others).await?;
             for (at, scenario) in scenarios.iter().enumerate() {
                 if at > 0 {
                     player.go_on_with(
                         scenario,
                         source(),
-                        Conditions { is_reused: true, ..conditions(scenario) },
+                        Conditions { is_reused: true, ..conditions(pace(scenario)) },
                     )?;
                 }
                 let result = player.play(next_step, is_fine).await?;

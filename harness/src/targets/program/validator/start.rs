@@ -112,7 +112,7 @@ impl ValidatorProgram {
         let is_spoken =
             |subnet: &&Subnet| learnt.first_requests.iter().any(|it| axon::route(it) == subnet.synapse.name);
         let tasks = learnt.task_routes.insert(task_routes(&learnt.routes)).clone();
-        validator.survey = Some(Survey {
+        let mut survey = Survey {
             baseline: Baseline { longest_jump, ..survey::baseline(&play, tasks, pause) },
             is_real_time: launcher.settings.is_real_time,
             in_strides: None,
@@ -130,20 +130,15 @@ impl ValidatorProgram {
                 .iter()
                 .copied()
                 .find(|subnet| spec.protocol.is_some() || is_spoken(subnet)),
+        };
+        let routes = learnt.routes.values().filter(|route| route.recent.len() > 2);
+        let held = routes.flat_map(|route| {
+            route.outputs.iter().filter_map(|it| Some((it.pointer.clone(), route.input_like(&it.pointer)?)))
         });
-        if let Some(survey) = &mut validator.survey {
-            let routes = learnt.routes.values().filter(|route| route.recent.len() > 2);
-            let held = routes.flat_map(|route| {
-                route
-                    .outputs
-                    .iter()
-                    .filter_map(|it| Some((it.pointer.clone(), route.input_like(&it.pointer)?)))
-            });
-            survey.baseline.given_away = held.collect();
-            survey.baseline.claims = survey.claims();
-        }
+        survey.baseline.given_away = held.collect();
+        survey.baseline.claims = survey.claims();
         if validator.unanswerable.is_none() {
-            account::habits(&play, &validator.survey().baseline).iter().for_each(|it| account::tell(it));
+            account::habits(&play, &survey.baseline).iter().for_each(|it| account::tell(it));
         }
         if review(&play).has_died {
             account::tell(
@@ -151,7 +146,6 @@ impl ValidatorProgram {
             );
         }
         let mut validator = ValidatorProgram { learnt, memory, ..validator };
-        let mut survey = validator.survey.take().expect("it was just made");
         if !validator.works_with_a_cache(&play, &survey.baseline)? {
             validator.cache = None;
         }
@@ -175,7 +169,8 @@ impl ValidatorProgram {
         let (trace, cost) = self.repeat(calm, &next_step, Duration::ZERO)?;
         let works = shortcuts::repeated(&Play::of(calm.scenario, &trace), calm, usual).is_some();
         if works && cache.has_served() {
-            self.cost = cost;
+            // Long plays get to tasks that the miner has not answered yet.
+            self.cost.round = (self.cost.round + cost.round) / 2;
             account::tell(
                 "the validator sets the same tasks after each start, so the miner answers each only once",
             );
@@ -212,11 +207,12 @@ impl ValidatorProgram {
 
     fn observed(&self, play: &Play) -> Observed {
         let (stage, listed) = (Stage::of(play), play.latest().map_or(0, |round| round.spec.miners.len()));
+        let subnet = &self.launcher.settings.subnet;
         let last_sign = play.last_request.unwrap_or_default().max(play.last_chain_read);
         Observed {
             has_reached_the_chain: stage >= Stage::ReadChain,
             miners: (stage >= Stage::ReadMetagraph)
-                .then(|| listed.max(self.launcher.settings.subnet.miners.into())),
+                .then(|| listed.max(subnet.miners.max(subnet.listed_miners).into())),
             // The virtual clock stands still only for a program that is at work.
             was_cut_short: match play.conditions.is_real_time {
                 true => play.exit.is_none() && last_sign > play.now / 2,
