@@ -132,11 +132,6 @@ impl ChainServer {
         ChainServer { shared: Arc::new(shared), listeners: Mutex::default() }
     }
 
-    /// Moves ahead of the clock, by as many blocks as `blocks` gives for the present one.
-    pub fn leap(&self, blocks: impl FnOnce(u64) -> u64) {
-        self.with(|chain| chain.advance(blocks(chain.block())));
-    }
-
     pub fn outages(&self) -> MutexGuard<'_, Outages> {
         self.shared.outages()
     }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::planned::scenario_of;
-use crate::plan::Planner;
+use crate::plan::{Planner, rows};
 use crate::suite::Case;
 use crate::targets::program::account::{self, Cost};
 use crate::targets::{Spec, Target};
@@ -12,10 +12,10 @@ use crate::text::output::count;
 /// For one probe of a miner, with its share of the restarts.
 const PROBE: Duration = Duration::from_millis(300);
 
-/// It takes `plays` with `rounds` in all, of which `at_once` run side by side.
-fn time_to_play(calm: Cost, plays: usize, rounds: usize, at_once: usize) -> Duration {
+/// It takes so many `starts`, and `rounds` in all, of which `at_once` run side by side.
+fn time_to_play(calm: Cost, starts: usize, rounds: usize, at_once: usize) -> Duration {
     // A round that compares pay lasts several times as long as a calm one.
-    (calm.start * plays as u32 + 2 * calm.round * rounds as u32) / at_once.min(plays).max(1) as u32
+    (calm.start * starts as u32 + 2 * calm.round * rounds as u32) / at_once.min(starts).max(1) as u32
 }
 
 /// Tells the total and the time, if any program is run. `plays` has each target's cases for the planner.
@@ -31,7 +31,8 @@ pub fn announce(targets: &[Target], plays: &[Vec<&Case>], probes: usize, total: 
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let at_once =
             validator.copies().min(if validator.survey().is_real_time { usize::MAX } else { cores });
-        Some(time_to_play(validator.cost, wave.len(), rounds, at_once))
+        let starts = rows(&Vec::from_iter(&wave), validator.copies()).len();
+        Some(time_to_play(validator.cost, starts, rounds, at_once))
     };
     let playing: Duration = targets.iter().zip(plays).filter_map(of_a_validator).sum();
     let time = match playing.max(PROBE * probes as u32).as_secs() {

@@ -152,10 +152,20 @@ fn paid(play: &Play) -> Paid {
     }
 }
 
-/// How long it rests between passes, once it has made some. Half of its time goes by in gaps at least so long.
+/// How long it rests between passes, once it has made some.
 pub fn pause(play: &Play) -> Option<Duration> {
-    let round = play.rounds().next().filter(|round| round.length().passes >= PASSES_TO_TIME as f64)?;
-    let mut gaps = gaps(round.seen.times.values().flatten().copied().collect());
+    pause_in(play, Duration::ZERO, PASSES_TO_TIME as f64)
+}
+
+/// The same over many passes, which tells a validator that never rests long from one that asks in bursts.
+pub fn pause_since(play: &Play, moment: Duration) -> Option<Duration> {
+    pause_in(play, moment, PASSES_TO_SEE_EVERY_ROUTE)
+}
+
+/// Half of its time goes by in gaps at least so long.
+fn pause_in(play: &Play, since: Duration, passes: f64) -> Option<Duration> {
+    let round = play.rounds().next().filter(|it| it.since(since).passes >= passes || play.seen.len() > 1)?;
+    let mut gaps = gaps(round.seen.times.values().flatten().copied().filter(|at| *at >= since).collect());
     gaps.sort_by(|a, b| b.cmp(a));
     let mut left = gaps.iter().sum::<Duration>() / 2;
     gaps.into_iter().find(|gap| {

@@ -103,7 +103,7 @@ fn so_far(play: &Play) -> String {
     let is_even = |uid| sets.iter().all(|it| it.weight(uid) == it.weight(play.idle_uid));
     let hint = match sets.len() {
         0 if requests > 0 => {
-            ". If it sets them only after many passes, a flag that lowers that number shortens the check"
+            ". If it sets them only after many passes, a flag that lowers that number shortens the check. If it sets none while every score is 0, its log may say why they are"
         }
         1.. if play.scenario.miners().all(|miner| is_even(miner.uid)) => {
             ". None pays a miner more than a UID that never serves. If that goes on, look in its log for why it scores your miner's replies as 0"

@@ -10,7 +10,7 @@ use crate::judge::program::{Play, PlayedRound, lacks_only_time, survey};
 use crate::mock::clock;
 use crate::mock::world::{MockMetagraph, Recorder};
 use crate::subnet::baseline::Span;
-use crate::subnet::chain::BLOCK_TIME_MS;
+use crate::subnet::chain::{BLOCK_TIME_MS, Chain};
 use crate::subnet::trace::Event;
 
 const BLOCK: Duration = Duration::from_millis(BLOCK_TIME_MS);
@@ -36,6 +36,10 @@ const PASSES_TO_DRAG: f64 = 40.0;
 /// Before a stride. It is under the shortest pause of a validator that gets strides, and more than two blocks.
 const REST_BEFORE_A_STRIDE: Duration = Duration::from_secs(25);
 const LEAPS_TO_FORCE_A_JUMP: u32 = 4;
+/// After so many with no weights, the calm play gets none until the validator's pause has been timed again.
+const JUMPS_IN_VAIN: u64 = 4;
+/// Some validators set weights only in the last blocks of an epoch.
+const BEFORE_AN_EPOCH: u64 = 10;
 /// Between two jumps, in a round that waits for passes. A jump makes the validator sync, which costs more than a pass.
 const PASSES_APART: f64 = 4.0;
 /// A round that is still not over after this many sets of weights waits for passes.
@@ -70,6 +74,8 @@ impl Need {
 pub struct ChainPace {
     recorder: Recorder,
     pause: Option<Duration>,
+    /// Since when that is being timed a second time.
+    timed_again: Option<Duration>,
     is_fine: bool,
     /// The round waits for nothing but time. A fault that this hurries is still confirmed at the usual pace.
     drags_on: bool,
@@ -128,6 +134,7 @@ impl ChainPace {
         ChainPace {
             recorder,
             pause,
+            timed_again: None,
             is_fine,
             drags_on: false,
             need: Need::default(),
@@ -165,9 +172,21 @@ impl ChainPace {
         }
     }
 
+    fn time_the_pause(&mut self, play: &Play) {
+        let is_calm = play.conditions.baseline.is_none() && play.conditions.stride.is_zero();
+        let is_in_vain =
+            self.leaps >= JUMPS_IN_VAIN && matches!(&play.seen[..], [it] if it.submissions.is_empty());
+        if is_calm && is_in_vain && clock::is_virtual() && self.timed_again.is_none() {
+            (self.pause, self.timed_again) = (None, Some(play.now));
+        }
+        let timed =
+            || self.timed_again.map_or_else(|| survey::pause(play), |it| survey::pause_since(play, it));
+        self.pause = self.pause.or_else(timed);
+    }
+
     /// Leaps if it is time to, and says when to call it again at the latest.
     pub fn keep(&mut self, play: &Play, metagraph: &MockMetagraph) -> Duration {
-        self.pause = self.pause.or_else(|| survey::pause(play));
+        self.time_the_pause(play);
         self.shorter_pause.take_if(|(round, _)| *round != play.seen.len());
         if play.last_request != self.last_request.0 {
             self.note_a_request(play);
@@ -267,7 +286,7 @@ impl ChainPace {
         };
         let blocks = match is_short && !is_silent {
             true => (block + least).next_multiple_of(SHORT_JUMP) - block,
-            false => self.blocks_from(block),
+            false => metagraph.server.with(|chain| self.blocks_ahead(chain)),
         };
         let stated = play
             .latest()
@@ -297,13 +316,18 @@ impl ChainPace {
 
     fn leap(&mut self, progress: Progress, metagraph: &MockMetagraph) {
         (self.last_leap, self.leaps) = (progress, self.leaps + 1);
-        metagraph.server.leap(|block| self.blocks_from(block));
+        metagraph.server.with(|chain| chain.advance(self.blocks_ahead(chain)));
     }
 
-    /// Those that do not land on a round number land all over an epoch, for a validator that acts near its end.
-    fn blocks_from(&self, block: u64) -> u64 {
+    /// They land on a round number, just before the end of an epoch, and all over one.
+    fn blocks_ahead(&self, chain: &Chain) -> u64 {
         match self.leaps % 4 {
-            0 => (block + SHORTEST_LEAP).next_multiple_of(ROUND_NUMBER) - block,
+            0 => (chain.block() + SHORTEST_LEAP).next_multiple_of(ROUND_NUMBER) - chain.block(),
+            2 => {
+                let (left, epoch) = (chain.blocks_until_epoch(), u64::from(chain.hyperparameters.tempo) + 1);
+                let further = (SHORTEST_LEAP + BEFORE_AN_EPOCH).saturating_sub(left).next_multiple_of(epoch);
+                left + further - BEFORE_AN_EPOCH
+            }
             _ => SHORTEST_LEAP + self.leaps * 53 % 360,
         }
     }
