@@ -181,7 +181,7 @@ fn marks(play: &Play, trace: &Trace) -> Vec<Mark> {
     }
     marks.extend(trace.events.iter().filter_map(|timed| match &timed.event {
         Event::Exited { how, .. } => Some((timed.at, format!("the validator {how}"))),
-        Event::GaveUp { reason } => Some((timed.at, format!("synaptest gave up: {reason}"))),
+        Event::GaveUp { reason, .. } => Some((timed.at, format!("synaptest gave up: {reason}"))),
         _ => None,
     }));
     marks.sort_by_key(|(at, _)| *at);

@@ -67,6 +67,29 @@ pub async fn timeout<T>(time: Duration, future: impl Future<Output = T>) -> Opti
     }
 }
 
+/// For what nothing announces, such as a port that opens. It looks often at first and later less often, until `end`
+/// comes, or `limit` passes in real time, or `factor` times as much by the clock.
+pub async fn poll<T>(
+    limit: Duration,
+    factor: u32,
+    end: impl Future<Output = ()>,
+    look: impl Fn() -> Option<T>,
+) -> Option<T> {
+    const FIRST_PAUSE: Duration = Duration::from_millis(50);
+    let (began, give_up, mut end) = (now(), tokio::time::Instant::now() + limit, std::pin::pin!(end));
+    loop {
+        let (seen, waited) = (look(), now() - began);
+        if seen.is_some() || tokio::time::Instant::now() >= give_up || waited >= factor * limit {
+            return seen;
+        }
+        tokio::select! {
+            () = &mut end => return None,
+            () = sleep(FIRST_PAUSE.max(waited / 20)) => {}
+            () = tokio::time::sleep_until(give_up) => {}
+        }
+    }
+}
+
 /// While this lives, a reply is on its way, and so the clock does not jump.
 pub fn owe() -> Option<Guard> {
     of_programs().map(|clock| clock.owe())

@@ -41,7 +41,8 @@ impl Planner<'_> {
             .iter()
             .for_each(|shown| self.suspect(suspicion(&groups[0][0], shown, up_to(&played.scenario, 0))));
         // Where honest miners alone bring on a fallback to equal weights, it says nothing of these.
-        let is_a_habit = |it: &&Established| it.is_unprovoked && it.fault.rule == IDLE_UIDS;
+        let is_a_habit =
+            |it: &&Established| it.is_unprovoked && !it.is_intermittent && it.fault.rule == IDLE_UIDS;
         let habits = self.causes.values().filter(is_a_habit).map(|it| &it.fault);
         let old = Vec::from_iter(in_calm.iter().map(|it| &it.fault).chain(habits).map(|it| it.cause(OP)));
         // Any other fault may have left its mark on the validator, so the rounds after it do not count.
@@ -54,6 +55,12 @@ impl Planner<'_> {
         let last_counted = harm.map_or(review.rounds_over, |shown| shown.round.min(review.rounds_over));
 
         for (group, round) in groups.into_iter().zip(1..) {
+            for shown in review.faults.iter().filter(|shown| shown.round == round && !is_new(shown)) {
+                let reason = "the validator breaks it with no hostile miner too";
+                group
+                    .iter()
+                    .for_each(|trial| self.cases[trial.case].coverage.leave(shown.fault.rule, reason));
+            }
             for shown in review.faults.iter().filter(is_new).filter(|shown| shown.round == round) {
                 let culprit = shown.uid.and_then(|uid| group.get(layout::slot_of(uid)?));
                 culprit.into_iter().for_each(|trial| self.suspect(suspicion(trial, shown, alone(trial))));

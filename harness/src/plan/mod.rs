@@ -18,8 +18,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use crate::judge::program::{Play, Review, Shown, review};
-use crate::judge::{Cause, Consensus, Coverage, Fault};
+use crate::judge::program::{Play, Review, Shown, VITAL, review};
+use crate::judge::{Cause, Consensus, Coverage, Fault, FaultKind};
 use crate::subnet::chain_rules::OP;
 use crate::subnet::delivery::Delivery;
 use crate::subnet::scenario::{MinerSpec, Round, Scenario, layout};
@@ -204,6 +204,13 @@ impl<'p> Planner<'p> {
         {
             if !self.causes.contains_key(&suspicion.shown.fault.cause(OP)) {
                 self.suspect(suspicion);
+            } else if let Some(rest) = suspicion.unplayed
+                && self.cases[suspicion.case]
+                    .faults
+                    .iter()
+                    .all(|it| it.cause(OP) != suspicion.shown.fault.cause(OP))
+            {
+                self.go_on_with(suspicion.case, rest);
             }
         }
         if self.causes.values().any(|cause| (self.fails_the_run)(&cause.fault)) {
@@ -240,6 +247,9 @@ impl<'p> Planner<'p> {
     fn record_whole(&mut self, case: usize, each: Option<&EachCall>, review: &Review, played: &Arc<Played>) {
         self.cases[case].plays.push(Arc::clone(played));
         self.cases[case].consensus.clone_from(&review.consensus);
+        let is_the_end =
+            |shown: &&Shown| shown.fault.kind <= FaultKind::Hang || VITAL.contains(&shown.fault.rule);
+        let end = review.causes().into_iter().find(is_the_end).filter(|shown| !shown.is_plain);
         for shown in review.causes() {
             let suspicion = |replay| Suspicion {
                 case,
@@ -253,7 +263,7 @@ impl<'p> Planner<'p> {
                 _ if shown.is_outright() => self.establish(case, shown, played, false),
                 Some(narrowed) => {
                     self.suspect(suspicion(narrowed));
-                    let has_ended_it = !shown.is_plain && shown.round + 1 == review.coverage.len();
+                    let has_ended_it = end.is_some_and(|end| std::ptr::eq(end, shown));
                     let unplayed = each.filter(|_| has_ended_it).and_then(|each| each.after(shown.round));
                     self.in_groups.push(Suspicion { unplayed, ..whole });
                 }

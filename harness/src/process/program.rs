@@ -140,15 +140,11 @@ impl Program {
             && self.supervisor.wait().is_ok_and(|status| status.success())
     }
 
-    /// As [`Program::ended`], for one who does not hold the program meanwhile.
-    pub fn end(&self) -> impl Future<Output = ()> + use<> {
+    /// The program need not be held meanwhile.
+    pub fn ended(&self) -> impl Future<Output = ()> + use<> {
         let mut report = self.report.clone();
         // This fails only if the runtime that reads its pipes has gone.
         async move { _ = report.wait_for(Option::is_some).await }
-    }
-
-    pub async fn ended(&mut self) {
-        self.end().await;
     }
 
     /// Sends a signal to it and to all that it started.

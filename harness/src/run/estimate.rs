@@ -37,7 +37,10 @@ pub fn announce(targets: &[Target], plays: &[Vec<&Case>], probes: usize, total: 
     let playing: Duration = targets.iter().zip(plays).filter_map(of_a_validator).sum();
     let time = match playing.max(PROBE * probes as u32).as_secs() {
         ..45 => "less than a minute".into(),
-        seconds => format!("about {}", count((seconds + 30) / 60, "minute")),
+        seconds => format!(
+            "about {}, or up to twice as long if it finds faults",
+            count((seconds + 30) / 60, "minute")
+        ),
     };
     account::tell(&format!("the check has {}, and will take {time}", count(total, "case")));
 }

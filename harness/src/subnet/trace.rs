@@ -157,6 +157,9 @@ pub enum Event {
     /// We ended the play before the judge had seen enough.
     GaveUp {
         reason: String,
+        /// A limit in real time ran out.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        is_out_of_time: bool,
     },
     /// The last event of a program's trace.
     Closed,
@@ -254,6 +257,13 @@ impl Violation {
     /// Charges it to a rule that explains it better.
     pub fn blame(self, rule: &'static Rule) -> Violation {
         Violation { rule, level: rule.level, ..self }
+    }
+}
+
+impl Event {
+    /// For any reason but a limit in real time.
+    pub fn gave_up(reason: impl Into<String>) -> Event {
+        Event::GaveUp { reason: reason.into(), is_out_of_time: false }
     }
 }
 

@@ -294,7 +294,7 @@ fn a_silent_validator_has_crashed_if_it_left_a_traceback_and_hangs_if_not() {
 fn a_limit_of_ours_is_no_verdict() {
     let exited = (0, Event::Exited { how: "exited with status 1".into(), last_words: LastWords::default() });
     for (events, named) in [
-        (vec![(0, Event::GaveUp { reason: "no time".into() })], "no time"),
+        (vec![(0, Event::gave_up("no time"))], "no time"),
         (vec![raised(Some("it asks for Item")), exited], "it asks for Item"),
         (vec![(0, Event::Unsupported { item: "Item".into() }), (86_400, Event::Closed)], "it asks for Item"),
     ] {

@@ -102,7 +102,7 @@ static CHECKS: &[(Rounds, Check)] = &[
 ];
 const UNREADABLE: &str = "the validator's weights are committed, and can be read only on the virtual clock";
 /// Once one of these is broken, the other checks would wait in vain.
-static VITAL: [&Rule; 3] = [rules::ASKS_MINERS, rules::SETS_WEIGHTS, wire::KEEPS_ANSWERS];
+pub static VITAL: [&Rule; 3] = [rules::ASKS_MINERS, rules::SETS_WEIGHTS, wire::KEEPS_ANSWERS];
 
 fn checks(round: &Round) -> impl Iterator<Item = &'static (Rounds, Check)> {
     CHECKS.iter().filter(|(rounds, _)| match *rounds {
@@ -136,7 +136,9 @@ fn statuses(round: &PlayedRound) -> Vec<(&'static Rule, Status)> {
 
 /// Whether the latest round has had passes enough for a verdict, and lacks only the hours.
 pub fn lacks_only_time(play: &Play) -> bool {
-    let Some(round) = play.latest().filter(|it| !liveness::is_warming_up(it)) else { return false };
+    let is_under_way =
+        |it: &PlayedRound| it.length().passes >= thresholds::LEAST_PASSES && !liveness::is_warming_up(it);
+    let Some(round) = play.latest().filter(is_under_way) else { return false };
     let is_pending = |round| statuses(&round).iter().any(|it| matches!(it.1, Status::Pending(_)));
     is_pending(round) && !is_pending(PlayedRound { ignores_time: true, ..round })
 }

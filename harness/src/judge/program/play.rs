@@ -12,6 +12,8 @@ use crate::subnet::trace::{Conditions, Event, Given, LastWords, Timed, Trace, Vi
 
 /// Sooner than a mock miner replies.
 const AT_ONCE: Duration = Duration::from_millis(40);
+/// A validator that has lived through one so long has no watchdog.
+const LONG_JUMP: Duration = Duration::from_hours(1);
 /// A traceback this long before the last request may still be what ended the loop.
 const TRACEBACK_LEAD: Duration = Duration::from_secs(1);
 
@@ -127,6 +129,8 @@ pub struct Play<'s> {
     pub calls: Vec<ChainCall>,
     pub trust: Vec<f64>,
     pub given_up: Option<String>,
+    /// That was because a limit in real time ran out.
+    pub is_out_of_time: bool,
     events_taken: usize,
 }
 
@@ -151,6 +155,7 @@ impl<'s> Play<'s> {
             calls: Vec::new(),
             trust: Vec::new(),
             given_up: None,
+            is_out_of_time: false,
             events_taken: 0,
         };
         play.catch_up(trace, Duration::ZERO);
@@ -259,13 +264,21 @@ impl<'s> Play<'s> {
             }
             Event::Exited { how, last_words } => {
                 // A main thread may notice only after a jump that its worker has died.
-                self.has_quit_over_a_jump = match self.last_words() {
+                // An error from before its last request may have been handled, and a watchdog be why it left.
+                let may_have_a_watchdog =
+                    self.conditions.has_a_watchdog || self.baseline.longest_jump < LONG_JUMP;
+                let is_fatal = |_: &&LastWords| {
+                    !may_have_a_watchdog || self.last_traceback.as_ref().map(|it| it.0) >= self.last_request
+                };
+                self.has_quit_over_a_jump = match self.last_words().filter(is_fatal) {
                     Some(_) => self.has_timed_out_over_a_jump,
                     None => self.follows_a_jump(at) && last_words.site.is_none(),
                 };
                 self.exit = Some((how.clone(), last_words.clone()));
             }
-            Event::GaveUp { reason } => self.given_up = Some(reason.clone()),
+            Event::GaveUp { reason, is_out_of_time } => {
+                (self.given_up, self.is_out_of_time) = (Some(reason.clone()), *is_out_of_time)
+            }
             Event::ReadFlood { .. } | Event::Reported { .. } | Event::Replayed { .. } | Event::Closed => {}
         }
         Some(())

@@ -15,6 +15,8 @@ const STAYING: usize = 4;
 /// A validator may use a route only in every tenth or twentieth pass.
 const PASSES_TO_SEE_EVERY_ROUTE: f64 = 22.0;
 pub(super) const FOR_EVERY_ROUTE: &str = "go on asking its miners";
+/// Of each round, for telling whether it samples.
+const LATEST_SETS: usize = 12;
 const NEWCOMER: u16 = 19;
 /// These three register together.
 const PEER: u16 = 20;
@@ -124,7 +126,7 @@ fn until_behind(round: &PlayedRound, uid: u16, other: u16) -> Option<Span> {
     until(round, heard(round, uid)?.max(heard(round, other)?), |it| it.share(uid) < LESS * it.share(other))
 }
 
-/// Whether, as it set weights, it had ever given one honest miner two tasks more than another. That shows a sample
+/// Whether, as it set weights, it had more than once given one honest miner two tasks more than another. That shows a sample
 /// which leaves out only a few.
 fn asks_unevenly(play: &Play, route: Option<&String>) -> bool {
     play.rounds().any(|round| {
@@ -134,7 +136,7 @@ fn asks_unevenly(play: &Play, route: Option<&String>) -> bool {
             let counts = known.iter().map(|miner| round.tasks(miner).filter(counts).count());
             counts.clone().max() > counts.min().map(|least| least + 1)
         };
-        round.seen.submissions.iter().any(is_uneven)
+        round.seen.submissions.iter().rev().take(LATEST_SETS).filter(|it| is_uneven(it)).nth(1).is_some()
     })
 }
 

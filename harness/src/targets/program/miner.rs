@@ -2,7 +2,7 @@
 
 use std::net::{Ipv4Addr, TcpStream};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use tokio::net::TcpSocket;
 
@@ -26,8 +26,6 @@ use crate::subnet::chain_probe::{key_without_permit, key_without_stake};
 use crate::subnet::scenario::ChainFault;
 use crate::subnet::trace::Event;
 
-/// Nothing tells us that a port has opened, so we try it: this often at first, and later less often.
-const FIRST_PAUSE: Duration = Duration::from_millis(50);
 /// By default this makes two hours.
 const PATIENCE_FACTOR: u32 = 80;
 /// A miner that has overslept first does what it would have done meanwhile.
@@ -269,23 +267,9 @@ impl MinerProgram {
 
     /// Waits until `look` sees something, the miner exits, or `limit` passes in real time. On a virtual clock it gets
     /// [`PATIENCE_FACTOR`] times as long by that clock, if that comes first.
-    pub async fn wait_for<T>(
-        &mut self,
-        limit: Duration,
-        look: impl Fn(&MinerProgram) -> Option<T>,
-    ) -> Option<T> {
-        let (began, really_began) = (clock::now(), Instant::now());
-        loop {
-            let (seen, waited) = (look(self), clock::now() - began);
-            let has_time = really_began.elapsed() < limit && waited < PATIENCE_FACTOR * limit;
-            let program = self.program.as_mut().filter(|_| seen.is_none() && has_time);
-            let Some(program) = program else { return seen };
-            tokio::select! {
-                () = program.ended() => return None,
-                () = clock::sleep(FIRST_PAUSE.max(waited / 20)) => {}
-                () = tokio::time::sleep_until((really_began + limit).into()) => {}
-            }
-        }
+    pub async fn wait_for<T>(&self, limit: Duration, look: impl Fn(&MinerProgram) -> Option<T>) -> Option<T> {
+        let Some(program) = &self.program else { return look(self) };
+        clock::poll(limit, PATIENCE_FACTOR, program.ended(), || look(self)).await
     }
 
     /// The port that it served on the chain, or else the one that it was given. Outside an isolated network

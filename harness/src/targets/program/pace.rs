@@ -175,7 +175,7 @@ impl ChainPace {
     fn time_the_pause(&mut self, play: &Play) {
         let is_calm = play.conditions.baseline.is_none() && play.conditions.stride.is_zero();
         let is_in_vain =
-            self.leaps >= JUMPS_IN_VAIN && matches!(&play.seen[..], [it] if it.submissions.is_empty());
+            self.leaps > JUMPS_IN_VAIN && matches!(&play.seen[..], [it] if it.submissions.is_empty());
         if is_calm && is_in_vain && clock::is_virtual() && self.timed_again.is_none() {
             (self.pause, self.timed_again) = (None, Some(play.now));
         }
@@ -237,9 +237,11 @@ impl ChainPace {
 
     /// If a jump is due: how long no reply must have been owed before it.
     pub fn quiet_for_a_jump(&self, play: &Play) -> Option<Duration> {
-        let is_costly = self.last_request.1.elapsed() > COSTLY_SILENCE;
         // While a program starts, it may wait with a time limit for a helper of its own.
         let since = self.last_leap.at.max(play.started);
+        let has_started =
+            play.last_request > Some(play.started) || play.now >= play.started + LONGEST_SILENCE;
+        let is_costly = has_started && self.last_request.1.elapsed() > COSTLY_SILENCE;
         let has_asked = play.last_request > Some(since)
             && play.passes() + 1.0 > self.last_leap.passes + self.passes_apart(play) - 0.01;
         let is_due = has_asked || play.now >= since + LONGEST_SILENCE;
@@ -280,8 +282,8 @@ impl ChainPace {
         let drags = !is_unhurried && play.latest().is_some_and(|it| it.length().time > FINEST_HOURS);
         let least = match (drags, self.need) {
             (false, _) => SHORT_JUMP / 2,
-            // Under an hour, so that it lives through every hour of the day.
-            (true, Need::Time) => 14 * SHORT_JUMP,
+            // Under an hour, so that it lives through every hour of the day, each time at another minute.
+            (true, Need::Time) => 13 * SHORT_JUMP,
             (true, _) => 5 * SHORT_JUMP,
         };
         let blocks = match is_short && !is_silent {
@@ -315,7 +317,7 @@ impl ChainPace {
     }
 
     fn leap(&mut self, progress: Progress, metagraph: &MockMetagraph) {
-        (self.last_leap, self.leaps) = (progress, self.leaps + 1);
+        (self.last_leap, self.leaps, self.passes_allowed) = (progress, self.leaps + 1, 0.0);
         metagraph.server.with(|chain| chain.advance(self.blocks_ahead(chain)));
     }
 
@@ -323,8 +325,8 @@ impl ChainPace {
     fn blocks_ahead(&self, chain: &Chain) -> u64 {
         match self.leaps % 4 {
             0 => (chain.block() + SHORTEST_LEAP).next_multiple_of(ROUND_NUMBER) - chain.block(),
-            2 => {
-                let (left, epoch) = (chain.blocks_until_epoch(), u64::from(chain.hyperparameters.tempo) + 1);
+            2 if u64::from(chain.hyperparameters.tempo) < ROUND_NUMBER => {
+                let (left, epoch) = (chain.blocks_until_epoch(), u64::from(chain.hyperparameters.tempo));
                 let further = (SHORTEST_LEAP + BEFORE_AN_EPOCH).saturating_sub(left).next_multiple_of(epoch);
                 left + further - BEFORE_AN_EPOCH
             }

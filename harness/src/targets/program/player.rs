@@ -152,7 +152,7 @@ impl ProgramPlayer {
                     recorder.record(Event::Crossed)
                 }
                 Step::Wait(awaited) => match watchdog.check(&play, awaited) {
-                    Err(reason) => recorder.record(Event::GaveUp { reason }),
+                    Err(reason) => recorder.record(Event::GaveUp { reason, is_out_of_time: true }),
                     Ok(give_up) => {
                         self.sample(&play);
                         let next_look = pace
@@ -304,8 +304,8 @@ impl ProgramPlayer {
                     let obstacle = self.neuron.obstacle()(&program.last_lines());
                     Event::Exited { how, last_words: LastWords { error: None, site, obstacle } }
                 }
-                Some(ProgramExit::Capped(how)) => Event::GaveUp { reason: format!("the validator {how}") },
-                None => Event::GaveUp { reason: "the validator was lost".into() },
+                Some(ProgramExit::Capped(how)) => Event::gave_up(format!("the validator {how}")),
+                None => Event::gave_up("the validator was lost"),
             }),
             Some(()) = is_quiet => return true,
             () = clock::sleep(longest) => {}
@@ -320,7 +320,7 @@ impl ProgramPlayer {
         for (other, seat) in self.others.iter_mut().zip(play.conditions.validators.iter().skip(1)) {
             let reason =
                 other.exit().map(|how| format!("{}, which played beside the validator, {how}", seat.name));
-            reason.into_iter().for_each(|reason| self.world.recorder().record(Event::GaveUp { reason }));
+            reason.into_iter().for_each(|reason| self.world.recorder().record(Event::gave_up(reason)));
         }
         if play.seen.last().is_some_and(|seen| seen.turned_inactive.is_none())
             && self.metagraph.has_only_inactive_miners()

@@ -4,7 +4,6 @@ use std::io;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpStream};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use tokio::sync::watch;
 
@@ -17,8 +16,6 @@ use crate::process::access::Paths;
 use crate::process::isolation::Network;
 use crate::process::program::{Invocation, Program, ProgramExit};
 
-/// Nothing tells us that a port has opened, so we try it: this often at first, and later less often.
-const FIRST_PAUSE: Duration = Duration::from_millis(50);
 /// By a virtual clock a service gets this many times `--program-timeout`.
 const PATIENCE_FACTOR: u32 = 10;
 /// An idle server may poll, and each waking is a step of the clock. So it is woken this many times less often.
@@ -46,8 +43,8 @@ pub async fn start_all(
         let name = format!("the service `{}`", service.command);
         let running = RunningService::spawn(settings, paths, service, network, web)
             .map_err(|error| Error::Usage(format!("{name} cannot start: {error}")))?;
-        let limit = settings.timeout;
-        if tokio::time::timeout(limit, running.listens(service.port, limit)).await != Ok(true) {
+        let (end, listens) = (running.program().ended(), || is_open(service.port).then_some(()));
+        if clock::poll(settings.timeout, PATIENCE_FACTOR, end, listens).await.is_none() {
             let problem = match running.exit() {
                 Some(how) => format!("{how} before it listened on port {}", service.port),
                 None => format!("did not listen on port {} within --program-timeout", service.port),
@@ -55,7 +52,7 @@ pub async fn start_all(
             return Err(running.error(name, problem));
         }
         let running = Arc::new(running);
-        let (end, watched, failure) = (running.program().end(), Arc::downgrade(&running), failure.clone());
+        let (end, watched, failure) = (running.program().ended(), Arc::downgrade(&running), failure.clone());
         tokio::spawn(async move {
             end.await;
             // One that has been dropped was ended by us.
@@ -102,20 +99,6 @@ impl RunningService {
 
     fn program(&self) -> MutexGuard<'_, Program> {
         self.program.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// False if it ends first, or takes too long by the clock.
-    async fn listens(&self, port: u16, limit: Duration) -> bool {
-        let began = clock::now();
-        while !is_open(port) {
-            let (waited, end) = (clock::now() - began, self.program().end());
-            if waited > PATIENCE_FACTOR * limit
-                || clock::timeout(FIRST_PAUSE.max(waited / 20), end).await.is_some()
-            {
-                return false;
-            }
-        }
-        true
     }
 
     fn exit(&self) -> Option<String> {

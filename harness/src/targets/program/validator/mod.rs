@@ -96,7 +96,7 @@ impl ValidatorProgram {
             };
             if let Err(error) = recorded {
                 let mut trace = Trace::default();
-                trace.append(Event::GaveUp { reason: error.to_string() });
+                trace.append(Event::gave_up(error.to_string()));
                 take(trace, String::new());
             }
         }

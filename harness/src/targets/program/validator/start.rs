@@ -103,7 +103,7 @@ impl ValidatorProgram {
             let problem =
                 format!("{problem}. {}{}", account::how_far(&play), on_which_clock.unwrap_or_default());
             // A cap explains itself.
-            let error = match play.given_up.is_some() && !has_run_out_of_time(&play) {
+            let error = match play.given_up.is_some() && !play.is_out_of_time {
                 true => Error::Target { target: "the validator".into(), problem, log: evidence.tail },
                 false => evidence.error("the validator", &problem, validator.observed(&play)),
             };
@@ -216,7 +216,7 @@ impl ValidatorProgram {
             // The virtual clock stands still only for a program that is at work.
             was_cut_short: match play.conditions.is_real_time {
                 true => play.exit.is_none() && last_sign > play.now / 2,
-                false => has_run_out_of_time(play),
+                false => play.is_out_of_time,
             },
         }
     }
@@ -243,10 +243,6 @@ impl ValidatorProgram {
         self.cost = stages.cost(&Play::of(scenario, &result.trace));
         Ok(result)
     }
-}
-
-fn has_run_out_of_time(play: &Play) -> bool {
-    play.given_up.as_ref().is_some_and(|reason| reason.starts_with("the validator did not "))
 }
 
 /// In words that follow its name.
