@@ -11,6 +11,11 @@ pub type Object = Map<String, Value>;
 /// The largest integer that every language reads exactly.
 pub const MAX_SAFE_INTEGER: i64 = (1 << 53) - 1;
 
+/// It takes the values over, where `json!` would copy each.
+pub fn object<const N: usize>(members: [(&str, Value); N]) -> Value {
+    Value::from_iter(members)
+}
+
 /// A document as the `bytes` of an input or an answer: standard padded base64.
 pub fn encode(bytes: &[u8]) -> Value {
     STANDARD.encode(bytes).into()

@@ -17,7 +17,7 @@ pub use plan::Sketch;
 pub use task::quality_input;
 
 use crate::bittensor::envelope;
-use crate::json::value::{decode, encode};
+use crate::json::value::{decode, encode, object};
 use crate::json::{Document, Tree};
 use crate::model::Level::{Open, Should};
 use crate::model::choices::Choices;
@@ -38,7 +38,7 @@ fn sketch_input(choices: &mut Choices, faulty_percent: usize, break_it: Break) -
     }
     let bytes =
         if breaks && !cyclic { spell_broken(choices, reply, break_it) } else { spell(choices, reply) };
-    (sketch, json!({"constraints": constraints, "bytes": encode(&bytes)}))
+    (sketch, object([("constraints", constraints), ("bytes", encode(&bytes))]))
 }
 
 fn spell_broken(choices: &mut Choices, mut reply: Tree, break_it: Break) -> Vec<u8> {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::bittensor::ss58;
-use crate::json::value::MAX_SAFE_INTEGER;
+use crate::json::value::{MAX_SAFE_INTEGER, object};
 use crate::model::Level::{Open, Should};
 use crate::model::choices::Choices;
 use crate::model::samples::{fraction, integer_edge, neighbour};
@@ -139,7 +139,7 @@ pub fn weights_input(choices: &mut Choices) -> Value {
     if choices.one_in("stray score", 40) {
         miners[0]["scores"] = json!([choices.pick("stray score value", &[-0.5, 1.5])]);
     }
-    json!({"miners": miners})
+    object([("miners", miners.into())])
 }
 
 pub fn selection_input(choices: &mut Choices) -> Value {
@@ -180,5 +180,6 @@ pub fn selection_input(choices: &mut Choices) -> Value {
         _ if choices.rare_at("negative block", Open) => -1,
         _ => choices.below("usual block", 1 << 24) as i64,
     };
-    json!({"validator_hotkey": ss58::encode(&choices.noise()), "block": block, "tasks": tasks})
+    let hotkey = ss58::encode(&choices.noise());
+    object([("validator_hotkey", hotkey.into()), ("block", block.into()), ("tasks", tasks.into())])
 }

@@ -45,7 +45,9 @@ pub fn scripts(
             false => step.cost * choices.pick("cost drift", drift),
         };
         let output = match final_output {
-            Some(output) if all_alike || choices.one_in("final output", 2) => with_every_field(output),
+            Some(output) if all_alike || choices.one_in("final output", 2) => {
+                with_every_field(output.clone())
+            }
             _ => output(choices, step),
         };
         let mut script = if calm { Vec::new() } else { failures(choices, step, &output) };
@@ -114,14 +116,13 @@ fn output(choices: &mut Choices, step: &StepSketch) -> Value {
         () if choices.rare_at("null artifacts", Open) => json!({"text": text, "artifacts": null}),
         () if choices.rarely_at("no artifacts", Should, 4) => json!({"text": text}),
         () => with_every_field(
-            &json!({"text": text, "artifacts": {"code": if choices.one_in("empty code", 4) { "" } else { "x = 1" }}}),
+            json!({"text": text, "artifacts": {"code": if choices.one_in("empty code", 4) { "" } else { "x = 1" }}}),
         ),
     }
 }
 
 /// Adds the metadata that generated DataRefs name.
-fn with_every_field(output: &Value) -> Value {
-    let mut output = output.clone();
+fn with_every_field(mut output: Value) -> Value {
     if let Some(artifacts) = output.get_mut("artifacts").and_then(Value::as_object_mut) {
         artifacts
             .insert("metadata".into(), json!({"rank": 0, "name": "n", "tags": ["t"], "a": {"b": "deep"}}));

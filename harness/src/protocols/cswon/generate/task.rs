@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::rag::rag;
 use super::transform::transform;
+use crate::json::value::object;
 use crate::model::Level::{Open, Should};
 use crate::model::choices::Choices;
 use crate::model::near_misses::with_more;
@@ -83,7 +84,8 @@ pub fn quality_input(choices: &mut Choices) -> Value {
         () if choices.one_in("text only", 8) => json!({"text": text}),
         () => json!({"text": text, "artifacts": {"code": code, "metadata": {}}}),
     };
-    json!({"task_type": if choices.rare_at("unknown type", Open) { "summary" } else { task_type }, "output": output, "reference": reference})
+    let task_type = if choices.rare_at("unknown type", Open) { "summary" } else { task_type };
+    object([("task_type", task_type.into()), ("output", output), ("reference", reference)])
 }
 
 fn agent(choices: &mut Choices) -> (String, Value) {
@@ -123,5 +125,5 @@ fn agent(choices: &mut Choices) -> (String, Value) {
             _ => json!({"type": "regex", "pattern": choices.pick("regex", PATTERNS)}),
         }
     };
-    (text, json!({"goal_checklist": (0..count).map(criterion).collect::<Vec<_>>()}))
+    (text, object([("goal_checklist", (0..count).map(criterion).collect())]))
 }
