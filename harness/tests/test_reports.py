@@ -176,6 +176,10 @@ def test_an_interrupted_run_leaves_a_partial_report_and_the_earlier_one(user, na
     )
     assert "interrupted" in user.shell(f"echo $$ >pid; exec {run}", code=2)
     assert user.json("out/report.json")["complete"] is False
+    user.run("check", "--op", "pelion.[bn]*", "--out", "whole")
+    counted = [user.json(f"{folder}/report.json")["implementations"][0] for folder in ("out", "whole")]
+    totals = {sum(it[key] for key in ("passed", "failed", "warned", "skipped")) for it in counted}
+    assert len(totals) == 1 and counted[0]["unjudged"] > 0
     assert valid_junit(user, "out/junit.xml").get("errors") == "1"
     assert user.read("out/previous-report.json") == earlier
 

@@ -15,6 +15,8 @@ use super::supervisor::{Criteria, Supervisor};
 use super::tally::{Occurrences, Tally, TargetTally};
 use super::{AuditedCase, CaseResult, Class, estimate, examine, planned};
 use crate::interrupt::interrupted;
+use crate::judge::{CaseKind, Judgement};
+use crate::model::Reply;
 use crate::suite::{Case, scenarios};
 use crate::targets::{Spec, Target};
 
@@ -27,6 +29,7 @@ const DEFAULT_SCENARIOS_AT_ONCE: usize = 6;
 const REFERENCE_SCENARIOS_AT_ONCE: usize = 16;
 /// One case in this many is asked a second time, to see whether the answer holds still.
 const ASKED_AGAIN: u8 = 8;
+const INTERRUPTED: &str = "interrupted";
 /// A process for each of many causes would take long. Deaths and firm faults come first.
 const CONFIRMING_TIME: Duration = Duration::from_secs(4);
 
@@ -55,7 +58,9 @@ pub fn check(
     );
     progress(0, total);
     // The order is mixed but fixed. Slow scenarios start first, so that they end with the others.
-    cases.sort_by_cached_key(|case| (!scenarios::is_slow(case), Sha256::digest(&case.id)));
+    // A miner's probes take turns, so there the slow ones come last, and a run that is cut short has the others.
+    let takes_hours = |case: &Case| matches!(case.input.kind, CaseKind::ChainProbe(it) if it.takes_hours());
+    cases.sort_by_cached_key(|case| (takes_hours(case), !scenarios::is_slow(case), Sha256::digest(&case.id)));
     let done = AtomicUsize::new(0);
     let progress = &|more| progress(done.fetch_add(more, Relaxed) + more, total);
     // A validator's plays need nothing of the rest, such as its miner's probes.
@@ -120,6 +125,11 @@ fn put_all(
         // The first job comes last, so that each target gets its own process back.
         targets.iter_mut().zip(job.drivers).for_each(|(target, driver)| *target = driver.target);
     }
+    let left = CaseResult::of(Reply::Unjudged(INTERRUPTED.into()), Judgement::default());
+    for case in stages.into_iter().flat_map(Stage::unplayed) {
+        let each = tally.by_target.iter_mut().zip(&*targets).filter(|(_, target)| target.takes(&case.input));
+        each.for_each(|(counted, _)| counted.count(case, &[], &left));
+    }
     tally
         .by_target
         .iter_mut()
@@ -147,14 +157,18 @@ impl<'c> Stage<'c> {
         Stage { batches: Mutex::new(cases.chunks(batch)), jobs, handed_out: Once::new() }
     }
 
+    fn unplayed(self) -> impl Iterator<Item = &'c &'c Case> {
+        self.batches.into_inner().expect("no holder of this lock panics").flatten()
+    }
+
     /// A job that has no part in this stage waits for its end.
     fn batches_for(&self, job: usize) -> impl Iterator<Item = &'c [&'c Case]> {
         if job >= self.jobs {
             self.handed_out.wait();
         }
         std::iter::from_fn(|| {
-            let next = self.batches.lock().expect("no holder of this lock panics").next();
-            next.filter(|_| !interrupted()).or_else(|| {
+            let next = || self.batches.lock().expect("no holder of this lock panics").next();
+            (!interrupted()).then(next).flatten().or_else(|| {
                 self.handed_out.call_once(|| ());
                 None
             })
@@ -237,6 +251,10 @@ fn put(batch: &[AuditedCase], driver: &mut Driver, counted: &mut TargetTally) ->
         driver.target.restart();
         let (began, result) = (Instant::now(), examine(&batch[at], &mut driver.target));
         results[at] = Some(driver.file(&batch[at], result, began, counted));
+    }
+    for (result, audited) in results.iter_mut().zip(batch).filter(|it| driver.target.takes(&it.1.case.input))
+    {
+        result.get_or_insert_with(|| audited.unjudged(INTERRUPTED));
     }
     results
 }
