@@ -13,6 +13,8 @@ const FORGERIES_PER_UNSIGNED_PROBE: u64 = 5;
 const NEEDS_A_SIGNATURE: u64 = 10_005_000;
 const UNREADABLE_BODIES: [&str; 6] =
     ["empty-body", "cut-body", "body-not-an-object", "body-not-utf8", "wrong-type", "deep-body"];
+/// The behaviours that make any stock dendrite raise.
+const NULLS: [&str; 2] = ["null-envelope", "null-timeout"];
 /// What `Dendrite.call` runs on a reply outside its own `try`.
 const UNGUARDED: [&str; 4] = ["process_error_message", "from_headers", "to_headers", "get_size"];
 
@@ -34,7 +36,7 @@ impl Report {
 
 fn of_the_dendrite(finding: &Finding) -> Option<&'static str> {
     let rule = finding.cause.rule.as_str();
-    if escapes_the_dendrite(finding) {
+    if escapes_the_dendrite(finding) || loses_a_pass_to_the_dendrite(finding) {
         Some(
             "One miner's reply makes the SDK's `dendrite.call` raise, and SDK 10.5 still does so. \
              Ask each miner in a `try` of its own, and count an exception as no answer.",
@@ -57,6 +59,14 @@ fn of_the_dendrite(finding: &Finding) -> Option<&'static str> {
     } else {
         None
     }
+}
+
+/// The validator caught the error, but only around all its miners.
+fn loses_a_pass_to_the_dendrite(finding: &Finding) -> bool {
+    let rounds = finding.input["rounds"].as_array().into_iter().flatten();
+    let mut miners = rounds.flat_map(|round| round["miners"].as_array().into_iter().flatten());
+    finding.cause.rule == wire::KEEPS_ANSWERS.id
+        && miners.any(|miner| NULLS.iter().any(|name| miner["behaviour"] == *name))
 }
 
 fn escapes_the_dendrite(finding: &Finding) -> bool {

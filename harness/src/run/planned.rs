@@ -11,6 +11,7 @@ use super::schedule::{Row, play_out};
 use super::supervisor::Criteria;
 use super::tally::{Occurrences, TargetTally};
 use crate::interrupt::interrupted;
+use crate::judge::program::VITAL;
 use crate::judge::{CaseInput, CaseKind, Consensus, Fault, FaultKind, Judgement, WeightHistory, program};
 use crate::model::{Level, Reply};
 use crate::plan::{CaseProgress, Established, Planner};
@@ -19,7 +20,7 @@ use crate::subnet::chain_rules::OP;
 use crate::subnet::scenario::{Scenario, layout};
 use crate::suite::Case;
 use crate::targets::Target;
-use crate::targets::program::NO_VALIDATOR;
+use crate::targets::program::{NO_VALIDATOR, account};
 
 /// For each death. Every try is a start, so there are few.
 const SHRINKING_TIME: Duration = Duration::from_secs(20);
@@ -73,7 +74,7 @@ pub fn play(
     // One is kept back, since what the plays have shown may have yet to be confirmed.
     let unplayed = Mutex::new(BTreeSet::from_iter(1..cases.len()));
     // After an interruption each play ends at once. The planner still runs out, so that a death that was seen stands.
-    let mut intermittent = BTreeSet::new();
+    let (mut intermittent, mut told) = (BTreeSet::new(), BTreeSet::new());
     let on_played = |cases: &[usize]| {
         let mut unplayed = unplayed.lock().expect("no holder of this lock panics");
         progress(cases.iter().filter(|case| unplayed.remove(case)).count());
@@ -85,6 +86,11 @@ pub fn play(
     play_out(&mut planner, &|| validator.copies(), &play_row, &mut |planner| {
         let doubted = planner.causes.iter().filter(|it| it.1.is_intermittent && !interrupted());
         intermittent.extend(doubted.map(|it| it.0.clone()));
+        let failures =
+            planner.causes.iter().filter(|(_, known)| fails_the_run(&known.fault) && !interrupted());
+        for (_, Established { fault, .. }) in failures.filter(|(cause, _)| told.insert((*cause).clone())) {
+            account::tell(&format!("found {}: {}", fault.rule.id, fault.message));
+        }
     });
     progress(cases.len().min(1));
     let Planner { cases: results, causes, .. } = planner;
@@ -93,6 +99,12 @@ pub fn play(
     };
     let causes = causes.into_iter().map(|(cause, mut known)| {
         known.is_intermittent &= intermittent.contains(&cause);
+        // It went on, so nothing else would show what it logged.
+        if let Some(error) =
+            validator.usual_errors.new_in(&known.example.log).filter(|_| VITAL.contains(&known.fault.rule))
+        {
+            known.fault.message += &format!("; its log repeats `{error}`, unlike that of its baseline");
+        }
         Occurrences { cases: shown_by(&known) as u64, example: example(cases[known.case], known) }
     });
     let mut seen = TargetTally::default();

@@ -23,12 +23,15 @@ pub fn is_paid(round: &PlayedRound) -> Option<Status> {
     let least = Span::passes(LEAST_PASSES.max(4.0 * calm.passes_between_weights)) + round.time_to_pay();
     let never_paid = |outcome: String, when_calm: &str| {
         round.never_did(format!(
-            "UID {} gave {} good replies in {} {}, and {outcome}; among honest miners, {when_calm} after {:.0}",
+            "UID {} gave {} good replies in {} {}, and {outcome}; among honest miners, {when_calm} after {}",
             newcomer.uid,
             round.tasks(newcomer).count(),
             in_words(round.since(heard).time),
             round.occasion(),
-            calm.lag.passes.max(1.0)
+            match calm.lag.passes.round() {
+                ..2.0 => "one pass".into(),
+                passes => format!("{passes} passes"),
+            }
         ))
     };
     if let Some(paid) = submissions.iter().find(|submission| round.pays(submission, newcomer.uid)) {

@@ -14,7 +14,7 @@ const MINERS: u16 = Baseline::EVERYONE;
 const STAYING: usize = 4;
 /// A validator may use a route only in every tenth or twentieth pass.
 const PASSES_TO_SEE_EVERY_ROUTE: f64 = 22.0;
-pub(super) const FOR_EVERY_ROUTE: &str = "go on asking its miners";
+pub(super) const FOR_EVERY_ROUTE: &str = "make 22 passes, in case it sends some synapse only seldom";
 /// Of each round, for telling whether it samples.
 const LATEST_SETS: usize = 12;
 const NEWCOMER: u16 = 19;

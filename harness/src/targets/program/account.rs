@@ -11,6 +11,7 @@ use crate::text::excerpt;
 use crate::text::output::count;
 
 const WAITS_APART: Duration = Duration::from_secs(45);
+const LONG_WAIT: Duration = Duration::from_secs(90);
 
 type Listener = Box<dyn Fn(&str) + Send + Sync>;
 
@@ -23,6 +24,28 @@ pub fn listen(listener: impl Fn(&str) + Send + Sync + 'static) {
 
 pub fn tell(sentence: &str) {
     LISTENER.get().into_iter().for_each(|listener| listener(sentence));
+}
+
+/// Says now and then what a case that takes long is waiting for.
+pub struct LongWaits(Mutex<Instant>);
+
+impl Default for LongWaits {
+    fn default() -> LongWaits {
+        LongWaits(Instant::now().into())
+    }
+}
+
+impl LongWaits {
+    pub fn begin_again(&self) {
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Instant::now();
+    }
+
+    pub fn tell(&self, sentence: impl FnOnce() -> String) {
+        if self.0.lock().unwrap_or_else(PoisonError::into_inner).elapsed() > LONG_WAIT {
+            self.begin_again();
+            tell(&sentence());
+        }
+    }
 }
 
 /// How far a validator has come.

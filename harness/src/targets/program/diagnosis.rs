@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
+use super::logged_errors;
 use super::settings::FLAGS;
 use crate::error::Error;
-use crate::process::traceback::{HEADING, Traceback};
+use crate::process::traceback::Traceback;
 use crate::text::excerpt;
 
 /// Beside a traceback, only so many of the last lines count as evidence.
@@ -62,6 +63,11 @@ const OBSTACLES: &[(&str, &str)] = &[
         r"(?i)read-only file system|readonly database",
         "it writes to a path that is read-only in the sandbox. Point it at $$HOME or its own folder, or let it write \
          there for real with --writable",
+    ),
+    (
+        r"(?i)value too large for defined data type",
+        "it writes to a file or folder whose owner or group is not your own, which the sandbox cannot copy. Give it \
+         yours, with `chown -R \"$$(id -u):$$(id -g)\"`",
     ),
     (
         r"(?i)cross-device link",
@@ -150,21 +156,13 @@ struct LastErrors {
     logged: Option<String>,
 }
 
-/// A stock dendrite logs this for each UID that does not serve.
-fn is_routine(line: &str) -> bool {
-    line.contains("Cannot connect to host 0.0.0.0:0")
-}
-
 impl LastErrors {
     fn in_log(log: &str) -> LastErrors {
-        static LOGGED: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r"\b(ERROR|CRITICAL|FATAL)\b|(^|: )(?i:error):").expect("the pattern is valid")
-        });
         let raised = Traceback::last_in(log);
         let ends_it =
             |line: &str| raised.as_ref().is_some_and(|it| line.contains(it.error.trim_end_matches('…')));
         let mut since = log.lines().rev().take_while(|line| !ends_it(line));
-        let logged = since.find(|line| LOGGED.is_match(line) && !line.contains(HEADING) && !is_routine(line));
+        let logged = since.find(|line| logged_errors::in_line(line).is_some());
         LastErrors { logged: logged.map(|line| excerpt(line.trim(), 300)), raised }
     }
 
@@ -206,7 +204,7 @@ impl Evidence {
     fn likely_cause(&self, errors: &LastErrors, observed: Observed) -> Option<String> {
         static PATTERNS: LazyLock<Vec<Regex>> = LazyLock::new(|| patterns(SIGNS));
         // What it printed before its last error did not stop it.
-        let mut lines = Vec::from_iter(self.tail.lines().filter(|line| !is_routine(line)));
+        let mut lines = Vec::from_iter(self.tail.lines().filter(|line| !logged_errors::is_routine(line)));
         if let Some(raised) = &errors.raised {
             let since = lines.iter().rev().take_while(|line| !line.contains(&raised.error));
             lines = since.take(LAST_LINES).copied().chain([&*raised.text]).collect();

@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
+use super::account::LongWaits;
 use super::miner::MinerProgram;
 use super::neuron::Role;
 use crate::bittensor::keys::Key;
 use crate::judge::chain_probe::{Aftermath, ChainExchange};
+use crate::judge::program::in_words;
 use crate::judge::program::thresholds::NEVER;
 use crate::mock::outage::LONGEST_OUTAGE;
 use crate::mock::{client, clock};
@@ -178,7 +180,7 @@ impl Watch<'_> {
 
     /// False if `patience` passes first.
     async fn until(&mut self, patience: Duration, is_so: impl AsyncFn(&Self) -> bool) -> Result<bool, Reply> {
-        let began = clock::now();
+        let (began, waits) = (clock::now(), LongWaits::default());
         loop {
             let (is_so, waited) = (is_so(self).await, clock::now() - began);
             if let Some(death) = self.program.death(Duration::from_millis(100)).await {
@@ -186,6 +188,10 @@ impl Watch<'_> {
             } else if is_so || waited >= patience {
                 return Ok(is_so);
             }
+            waits.tell(|| {
+                let (waited, most) = (in_words(waited), in_words(patience));
+                format!("the miner works long each time that it wakes, so we have watched it for only {waited} of up to {most}")
+            });
             clock::skip((waited / 2).clamp(PAUSES[0], PAUSES[1])).await;
         }
     }

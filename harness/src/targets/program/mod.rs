@@ -5,6 +5,7 @@ mod diagnosis;
 mod environment;
 mod example;
 mod files;
+mod logged_errors;
 mod miner;
 mod miner_chain;
 mod miner_target;

@@ -11,14 +11,15 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::account::Cost;
+use super::account::{Cost, LongWaits};
+use super::logged_errors::UsualErrors;
 use super::miner::MinerProgram;
 use super::others::seats;
 use super::player::{PlayResult, ProgramPlayer};
 use super::sandbox::{EventLoop, Launcher, Sandbox};
 use crate::error::{Error, Result};
 use crate::interrupt::interrupted;
-use crate::judge::program::{Play, Step, next_step, review};
+use crate::judge::program::{Play, Step, in_words, next_step, review};
 use crate::mock::world::{HonestSource, Learnt, NoReply, ReplyCache};
 use crate::model::hash::StableHash;
 use crate::plan::Survey;
@@ -31,15 +32,20 @@ use crate::subnet::{Subnet, axon};
 /// In real time validators mostly wait, so a core has room for several.
 const COPIES_PER_CORE: usize = 3;
 const MOST_COPIES: usize = 8;
+/// In bytes. A miner that leaks gets slower with each jump of the clock, so after this much it is started afresh.
+const MINERS_GROWTH: u64 = 128 << 20;
 
 /// Where one validator after another is played, with the user's miner beside it. That is not the one that is probed.
 struct Copy {
     miner: Option<MinerProgram>,
+    /// What that held after its first play, by when it had loaded all that it needs.
+    miners_memory: Option<u64>,
     events: EventLoop,
 }
 
 pub struct ValidatorProgram {
     pub cost: Cost,
+    pub usual_errors: UsualErrors,
     launcher: Launcher,
     command: String,
     /// The commands of the validators that it is compared with.
@@ -80,11 +86,24 @@ impl ValidatorProgram {
         is_fine: bool,
         on_played: &(dyn Fn(usize) + Sync),
     ) -> Vec<(Trace, String)> {
-        let mut played = Vec::new();
+        let (mut played, waits) = (Vec::new(), LongWaits::default());
+        let next_step = |play: &Play| {
+            let step = next_step(play);
+            if let (Step::Wait(awaited), Some(round)) = (step, play.latest()) {
+                waits.tell(|| {
+                    let (occasion, time) = (round.occasion(), in_words(round.length().time));
+                    format!(
+                        "still waiting for the validator to {awaited} {occasion}, after {time} by its clock"
+                    )
+                });
+            }
+            step
+        };
         while played.len() < scenarios.len() {
             let rest = &scenarios[played.len()..];
             let mut take = |trace, log| {
                 on_played(played.len());
+                waits.begin_again();
                 played.push((trace, log));
             };
             let recorded = match &self.unanswerable {
@@ -114,12 +133,17 @@ impl ValidatorProgram {
     ) -> Result<()> {
         let settings = &self.launcher.settings;
         let idle = self.idle().pop();
-        let mut copy = idle
-            .map_or_else(|| EventLoop::new(&self.launcher).map(|events| Copy { events, miner: None }), Ok)?;
-        if let Some(command) = &self.miner_command
-            && copy.miner.as_mut().is_none_or(|miner| miner.exit().is_some())
-        {
+        let mut copy = idle.map_or_else(
+            || EventLoop::new(&self.launcher).map(|events| Copy { events, miner: None, miners_memory: None }),
+            Ok,
+        )?;
+        let memory = copy.miner.as_ref().and_then(MinerProgram::memory);
+        copy.miners_memory = copy.miners_memory.or(memory);
+        let has_grown = memory > copy.miners_memory.map(|at_first| at_first + MINERS_GROWTH);
+        copy.miner.take_if(|miner| miner.exit().is_some() || has_grown);
+        if let (Some(command), None) = (&self.miner_command, &copy.miner) {
             copy.miner = Some(MinerProgram::start(&self.launcher, &copy.events, command, true)?);
+            copy.miners_memory = None;
         }
         // After a restart the same tasks come at other hours, and their answers may follow the time.
         let cache =

@@ -17,6 +17,7 @@ use crate::subnet::trace::Trace;
 use crate::subnet::{Subnet, axon};
 use crate::targets::program::account::{self, Cost, Stage, Stages};
 use crate::targets::program::diagnosis::Observed;
+use crate::targets::program::logged_errors::UsualErrors;
 use crate::targets::program::player::PlayResult;
 use crate::targets::program::sandbox::Launcher;
 use crate::targets::program::settings::{ANY_PROTOCOL, ProgramSpec};
@@ -44,6 +45,7 @@ impl ValidatorProgram {
         let is_wanted = |subnet: &&Subnet| spec.protocol.as_ref().is_none_or(|name| name == subnet.protocol);
         let mut validator = ValidatorProgram {
             cost: Cost::default(),
+            usual_errors: UsualErrors::default(),
             launcher: launcher.clone(),
             command: command.into(),
             rivals: spec.rivals.clone(),
@@ -145,7 +147,8 @@ impl ValidatorProgram {
                 &evidence.explain("the validator stopped while we watched it", validator.observed(&play)),
             );
         }
-        let mut validator = ValidatorProgram { learnt, memory, ..validator };
+        let mut validator =
+            ValidatorProgram { learnt, memory, usual_errors: UsualErrors::of(&evidence.log), ..validator };
         if !validator.works_with_a_cache(&play, &survey.baseline)? {
             validator.cache = None;
         }
