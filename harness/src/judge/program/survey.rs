@@ -1,8 +1,9 @@
 //! The calm play that comes before all others, and the [`Baseline`] that is read from it.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::play::{Play, SeenRequest, SubmittedWeights};
+use super::play::{Play, SubmittedWeights};
 use super::round::PlayedRound;
 use super::thresholds::{LESS, LONGEST_WARM_UP, PASSES_TO_BE_MISSED, PASSES_TO_SETTLE, TIME_TO_SCORE};
 use super::{Step, ending};
@@ -15,8 +16,8 @@ const STAYING: usize = 4;
 /// A validator may use a route only in every tenth or twentieth pass.
 const PASSES_TO_SEE_EVERY_ROUTE: f64 = 22.0;
 pub(super) const FOR_EVERY_ROUTE: &str = "make 22 passes, in case it sends some synapse only seldom";
-/// Of each round, for telling whether it samples.
-const LATEST_SETS: usize = 12;
+/// Requests that follow each other so soon are of one pass.
+const TOGETHER: Duration = Duration::from_millis(500);
 const NEWCOMER: u16 = 19;
 /// These three register together.
 const PEER: u16 = 20;
@@ -112,7 +113,7 @@ fn newcomer_paid(round: &PlayedRound) -> Option<Span> {
 }
 
 pub(super) fn told_apart(round: &PlayedRound, uid: u16) -> Option<Span> {
-    if uid == GUESSER && asks_unevenly(round.play, None) {
+    if uid == GUESSER && leaves_a_few_out(round.play, None) {
         // Sooner or later chance puts it a little behind, so it has to fall halfway to the one that refuses.
         let is_behind = |it: &SubmittedWeights| {
             it.share(uid) < (LESS * it.share(PEER)).min(it.share(PEER).midpoint(it.share(REFUSER)))
@@ -126,18 +127,25 @@ fn until_behind(round: &PlayedRound, uid: u16, other: u16) -> Option<Span> {
     until(round, heard(round, uid)?.max(heard(round, other)?), |it| it.share(uid) < LESS * it.share(other))
 }
 
-/// Whether, as it set weights, it had more than once given one honest miner two tasks more than another. That shows a sample
-/// which leaves out only a few.
-fn asks_unevenly(play: &Play, route: Option<&String>) -> bool {
-    play.rounds().any(|round| {
-        let known = Vec::from_iter(round.spec.honest().filter(|it| round.index == 0 || it.uid < NEWCOMER));
-        let is_uneven = |set: &SubmittedWeights| {
-            let counts = |it: &&SeenRequest| it.at < set.at && route.is_none_or(|route| *route == it.route);
-            let counts = known.iter().map(|miner| round.tasks(miner).filter(counts).count());
-            counts.clone().max() > counts.min().map(|least| least + 1)
-        };
-        round.seen.submissions.iter().rev().take(LATEST_SETS).filter(|it| is_uneven(it)).nth(1).is_some()
-    })
+/// Whether, in the first round, it has more than once asked most of its miners together and left a few out.
+fn leaves_a_few_out(play: &Play, route: Option<&String>) -> bool {
+    let tasks = first_requests(play, route);
+    let passes = tasks.chunk_by(|a, b| b.0 - a.0 < TOGETHER);
+    let sizes = Vec::from_iter(passes.map(|pass| BTreeSet::from_iter(pass.iter().map(|it| it.1)).len()));
+    let (all, most) = (usize::from(MINERS), usize::from(MINERS) * 3 / 4);
+    // A small one after it would be the rest of the same pass.
+    sizes.windows(2).filter(|pair| (most..all).contains(&pair[0]) && pair[1] >= most).count() > 1
+}
+
+/// When each miner was asked in the first round, in order, on this route or else on any.
+fn first_requests(play: &Play, route: Option<&String>) -> Vec<(Duration, u16)> {
+    let mut tasks = Vec::new();
+    for (uid, requests) in play.seen.iter().take(1).flat_map(|first| &first.requests) {
+        let on_the_route = requests.iter().filter(|it| route.is_none_or(|route| *route == it.route));
+        tasks.extend(on_the_route.map(|it| (it.at, *uid)));
+    }
+    tasks.sort();
+    tasks
 }
 
 fn paid(play: &Play) -> Paid {
@@ -197,13 +205,7 @@ pub fn baseline(play: &Play, task_routes: Vec<String>, pause: Duration) -> Basel
             .map(|pair| round.between(pair[0].at, pair[1].at).passes)
             .fold(1.0, f64::max)
     };
-    let mut tasks: Vec<(Duration, u16)> = Vec::new();
-    for (uid, requests) in &first.seen.requests {
-        tasks.extend(
-            requests.iter().filter(|it| Some(&it.route) == task_routes.first()).map(|it| (it.at, *uid)),
-        );
-    }
-    tasks.sort();
+    let tasks = task_routes.first().map(|route| first_requests(play, Some(route))).unwrap_or_default();
     let repeats = |at: &usize| tasks[..*at].iter().any(|earlier| earlier.1 == tasks[*at].1);
     let has_rested = |at: &usize| tasks[*at].0 - tasks[at - 1].0 > pause / 2;
     let of_newcomer = rounds.get(1).and_then(newcomer_paid);
@@ -219,7 +221,7 @@ pub fn baseline(play: &Play, task_routes: Vec<String>, pause: Duration) -> Basel
             Some(distinct) if distinct < MINERS.into() => {
                 (1..tasks.len()).find(has_rested).unwrap_or(distinct)
             }
-            _ => usize::from(MINERS) - usize::from(asks_unevenly(play, task_routes.first())),
+            _ => usize::from(MINERS) - usize::from(leaves_a_few_out(play, task_routes.first())),
         },
         task_routes,
         passes_between_weights: rounds.iter().map(between_weights).fold(1.0, f64::max),
